@@ -1,0 +1,170 @@
+//! Where every format's questions arrive: limits are applied, answers placed and passages shared.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::{LoadOptions, variants};
+use crate::DataError;
+use crate::dataset::{Dataset, Example, Gold, LabelFlaw, Place, Variant, excerpt};
+use crate::metrics::{Rules, normalize};
+use crate::span::{CharSpan, CodePoints, Span, whole_word_matches};
+
+/// A question as a file gives it.
+#[derive(Default)]
+pub(super) struct Question {
+    pub id: Option<String>,
+    pub text: String,
+    /// `None` if the file has no field for answers.
+    pub answers: Option<Vec<Answer>>,
+    pub is_impossible: Option<bool>,
+    pub variant_of: Option<String>,
+    pub added: Option<CharSpan>,
+}
+
+/// An answer as a file gives it. Offsets are in code points.
+#[derive(Default)]
+pub(super) struct Answer {
+    pub text: String,
+    pub start: Option<i64>,
+    /// A span that need match the text only once both are normalised.
+    pub loose_span: Option<CharSpan>,
+}
+
+pub(super) struct Builder<'a> {
+    pub options: &'a LoadOptions,
+    pub set: Dataset,
+    texts: HashSet<Arc<str>>,
+    /// The passage of the questions that follow, and its index.
+    passage: (Arc<str>, CodePoints),
+    no_title: Arc<str>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(name: &str, options: &'a LoadOptions) -> Self {
+        Self {
+            options,
+            set: Dataset { name: name.into(), ..Dataset::default() },
+            texts: HashSet::new(),
+            passage: (Arc::default(), CodePoints::new("")),
+            no_title: Arc::default(),
+        }
+    }
+
+    /// An error about the question that is being read.
+    pub fn malformed(&self, problem: impl std::fmt::Display) -> DataError {
+        let problem = format!("question number {}: {problem}", self.set.examples.len() + 1);
+        DataError::Malformed { file: self.set.name.clone(), problem }
+    }
+
+    pub fn set_passage(&mut self, text: &str) -> Result<(), DataError> {
+        if *self.passage.0 != *text {
+            let name = || format!(" of question number {}", self.set.examples.len() + 1);
+            self.options.limits.admit(&self.set.name, &name, "", text)?;
+            self.passage = (self.share(text), CodePoints::new(text));
+        }
+        Ok(())
+    }
+
+    pub fn passage(&self) -> &Arc<str> {
+        &self.passage.0
+    }
+
+    /// Gives a title to the questions from position `first` on that have none.
+    pub fn set_title(&mut self, first: usize, title: &str) {
+        let title = self.share(title);
+        for example in self.set.examples[first..].iter_mut().filter(|example| example.title.is_empty()) {
+            example.title = Arc::clone(&title);
+        }
+    }
+
+    fn share(&mut self, text: &str) -> Arc<str> {
+        self.texts.get(text).cloned().unwrap_or_else(|| {
+            let shared: Arc<str> = text.into();
+            self.texts.insert(Arc::clone(&shared));
+            shared
+        })
+    }
+
+    pub fn push(&mut self, question: Question) -> Result<(), DataError> {
+        let number = self.set.examples.len() + 1;
+        self.options.limits.admit(&self.set.name, &|| format!(" number {number}"), &question.text, "")?;
+        let mut answers = question.answers;
+        if question.is_impossible == Some(true) {
+            answers.get_or_insert_default().retain(|answer| !answer.text.trim().is_empty());
+        }
+        let flaw = match (answers.as_ref().map(Vec::is_empty), question.is_impossible) {
+            (None, _) => Some(LabelFlaw::Unlabelled),
+            (Some(false), Some(true)) => Some(LabelFlaw::ImpossibleButAnswered),
+            (Some(true), Some(false)) => Some(LabelFlaw::PossibleButUnanswered),
+            _ => None,
+        };
+        let (passage, index) = &self.passage;
+        let outside = || self.malformed("added_span lies outside the passage; correct or remove it");
+        let added =
+            question.added.map(|span| index.to_bytes(passage, span).ok_or_else(outside)).transpose()?;
+        let mut golds = Vec::with_capacity(answers.as_ref().map_or(0, Vec::len));
+        golds.extend(answers.into_iter().flatten().map(|answer| self.place(answer)));
+        self.set.examples.push(Example {
+            id: question.id.unwrap_or_else(|| format!("auto{number}")),
+            title: Arc::clone(&self.no_title),
+            passage: Arc::clone(passage),
+            question: question.text,
+            answers: golds,
+            flaw,
+            variant: question.variant_of.map(|of| Box::new(Variant { of, added })),
+        });
+        Ok(())
+    }
+
+    /// Verifies an answer's offset in the current passage, or finds one if it has none.
+    pub fn place(&self, answer: Answer) -> Gold {
+        let (passage, index) = &self.passage;
+        let Answer { text, start, loose_span } = answer;
+        let loose = loose_span.and_then(|span| index.to_bytes(passage, span));
+        let loose = loose.filter(|span| !span.is_empty() && normalize(span.of(passage)) == normalize(&text));
+        let place = match (loose, start) {
+            _ if text.trim().is_empty() => Place::Absent,
+            (Some(span), _) => Place::At(span),
+            (None, Some(stated)) => usize::try_from(stated)
+                .ok()
+                .and_then(|start| index.byte(passage, start))
+                .filter(|&byte| passage[byte..].starts_with(&text))
+                .map_or(Place::Misplaced(stated), |byte| Place::At(Span::at(byte, &text))),
+            (None, None) => whole_word_matches(passage, &text)
+                .next()
+                .or_else(|| passage.find(&text).map(|byte| Span::at(byte, &text)))
+                .map_or(Place::Absent, Place::At),
+        };
+        Gold { text, place }
+    }
+
+    pub fn finish(self, sha256: String) -> Result<Dataset, DataError> {
+        let mut set = Dataset { sha256, ..self.set };
+        drop(self.texts);
+        if set.examples.is_empty() {
+            let problem = "it holds no questions; docs/data.md lists the formats that are read".into();
+            return Err(DataError::Malformed { file: set.name, problem });
+        }
+        let transcoded = self.options.encoding.is_transcoded();
+        let garbled = |text: &str| text.contains(char::REPLACEMENT_CHARACTER);
+        if let Some(example) =
+            set.examples.iter().find(|e| transcoded && (garbled(&e.question) || garbled(&e.passage)))
+        {
+            let problem = format!(
+                "question {} has bytes that are not valid in the encoding; correct --encoding",
+                excerpt(&example.id)
+            );
+            return Err(DataError::Malformed { file: set.name, problem });
+        }
+        if set
+            .examples
+            .iter()
+            .any(|example| example.answers.is_empty() && example.flaw != Some(LabelFlaw::Unlabelled))
+        {
+            set.rules = Rules::Squad2;
+        }
+        set.examples.shrink_to_fit();
+        variants::link(&mut set.examples);
+        Ok(set)
+    }
+}

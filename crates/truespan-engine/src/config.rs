@@ -1,0 +1,148 @@
+//! `config.json`: which architecture a checkpoint has, and its sizes.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::EngineError;
+
+/// The architectures differ in tensor names and in their embeddings alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    /// Word, position and segment embeddings.
+    Bert,
+    /// RoBERTa and XLM-R: positions start after the padding id.
+    Roberta,
+    /// No segments.
+    DistilBert,
+    /// Embeddings can be narrower than the layers, and are then projected.
+    Electra,
+}
+
+/// The feed-forward block's non-linearity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activation {
+    /// GELU by the error function.
+    Gelu,
+    /// GELU by its tanh approximation.
+    GeluTanh,
+    /// `max(x, 0)`.
+    Relu,
+}
+
+/// A checked model configuration.
+#[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "the usual names of a transformer's sizes")]
+pub struct Config {
+    pub family: Family,
+    pub activation: Activation,
+    pub vocab_size: usize,
+    pub embedding_size: usize,
+    pub hidden_size: usize,
+    pub intermediate_size: usize,
+    pub layers: usize,
+    pub heads: usize,
+    pub segments: usize,
+    pub position_rows: usize,
+    /// The row of the position table that a sequence's first token takes.
+    pub first_position: usize,
+    pub layer_norm_eps: f32,
+}
+
+#[derive(Deserialize)]
+struct ConfigFile {
+    vocab_size: usize,
+    #[serde(alias = "dim")]
+    hidden_size: usize,
+    #[serde(alias = "hidden_dim")]
+    intermediate_size: usize,
+    #[serde(alias = "n_layers")]
+    num_hidden_layers: usize,
+    #[serde(alias = "n_heads")]
+    num_attention_heads: usize,
+    #[serde(alias = "activation")]
+    hidden_act: Option<String>,
+    max_position_embeddings: usize,
+    embedding_size: Option<usize>,
+    type_vocab_size: Option<usize>,
+    pad_token_id: Option<usize>,
+    layer_norm_eps: Option<f32>,
+    position_embedding_type: Option<String>,
+    is_decoder: Option<bool>,
+}
+
+impl Config {
+    /// Reads `config.json` in `folder`.
+    pub fn load(folder: &Path) -> Result<Self, EngineError> {
+        let path = folder.join("config.json");
+        if !path.exists() {
+            return Err(EngineError::missing(folder, "config.json"));
+        }
+        let unsupported = |what: String| Err(EngineError::Unsupported { what });
+        let json: Value = read_json(&path)?;
+        let family = match json["model_type"].as_str() {
+            Some("bert") => Family::Bert,
+            Some("roberta" | "xlm-roberta") => Family::Roberta,
+            Some("distilbert") => Family::DistilBert,
+            Some("electra") => Family::Electra,
+            Some(other) => return unsupported(format!("model_type is {other:?}")),
+            None => return unsupported(format!("{} names no model_type", path.display())),
+        };
+        let file = ConfigFile::deserialize(json).map_err(|e| EngineError::damaged(&path, e))?;
+        let activation = match file.hidden_act.as_deref().unwrap_or("gelu") {
+            "gelu" => Activation::Gelu,
+            "gelu_new" | "gelu_fast" | "gelu_pytorch_tanh" => Activation::GeluTanh,
+            "relu" => Activation::Relu,
+            other => return unsupported(format!("the activation is {other:?}")),
+        };
+        if let Some(kind) = file.position_embedding_type.filter(|kind| kind != "absolute") {
+            return unsupported(format!("position_embedding_type is {kind:?}"));
+        }
+        if file.is_decoder == Some(true) {
+            return unsupported("is_decoder is set".into());
+        }
+        let config = Self {
+            family,
+            activation,
+            vocab_size: file.vocab_size,
+            embedding_size: file
+                .embedding_size
+                .filter(|_| family == Family::Electra)
+                .unwrap_or(file.hidden_size),
+            hidden_size: file.hidden_size,
+            intermediate_size: file.intermediate_size,
+            layers: file.num_hidden_layers,
+            heads: file.num_attention_heads,
+            segments: match family {
+                Family::DistilBert => 0,
+                _ => file.type_vocab_size.unwrap_or(2),
+            },
+            position_rows: file.max_position_embeddings,
+            first_position: match family {
+                Family::Roberta => file.pad_token_id.unwrap_or(1).saturating_add(1),
+                _ => 0,
+            },
+            layer_norm_eps: file.layer_norm_eps.unwrap_or(1e-12),
+        };
+        let Self { embedding_size, hidden_size, intermediate_size, layers, heads, .. } = config;
+        if [embedding_size, hidden_size, intermediate_size, layers, heads].contains(&0)
+            || !hidden_size.is_multiple_of(heads)
+        {
+            let cause = "a size is zero, or the heads do not divide the hidden size";
+            return Err(EngineError::damaged(&path, cause));
+        }
+        Ok(config)
+    }
+
+    /// The most tokens that one sequence can have.
+    pub fn max_tokens(&self) -> usize {
+        self.position_rows.saturating_sub(self.first_position)
+    }
+}
+
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, EngineError> {
+    let text = std::fs::read_to_string(path).map_err(|e| EngineError::damaged(path, e))?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|e| EngineError::damaged(path, e))
+}

@@ -1,0 +1,200 @@
+//! The encoder's building blocks, on row-major `[tokens, width]` slices.
+//!
+//! `rten` picks the vector instructions at run time, and spreads a product over the current
+//! rayon pool.
+
+use rayon::prelude::*;
+use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
+use rten_simd::{SimdOp, SimdUnaryOp};
+use rten_tensor::Matrix;
+use rten_vecmath::{ApproxGelu, Gelu, Normalize, NormalizeOptions, Sum, SumSquareSub};
+
+use crate::{Activation, Config, EngineError, Weights};
+
+thread_local! {
+    static GEMM: GemmExecutor = GemmExecutor::new();
+}
+
+/// Rows that one task of an element-wise pass takes.
+const ROWS_A_TASK: usize = 16;
+const FEED_FORWARD_SLICE: usize = 768;
+
+/// A view of `shape` values of `data`, `strides` apart.
+pub(crate) fn matrix(data: &[f32], shape: [usize; 2], strides: [usize; 2]) -> Matrix<'_, f32> {
+    Matrix::from_slice_with_strides(shape, data, strides).expect("buffers are sized from the config")
+}
+
+pub(crate) fn multiply(
+    out: &mut [f32],
+    a: Matrix<'_, f32>,
+    b: GemmInputB<'_, f32>,
+    options: GemmOptions<'_, f32, f32, f32>,
+) {
+    GEMM.with(|gemm| gemm.gemm(out, GemmInputA::Unpacked(a), b, options))
+        .expect("shapes are checked when the weights load");
+}
+
+/// `x Wᵀ`, with `W` packed once for the CPU's kernel.
+struct Product {
+    weight: PackedBMatrix<f32>,
+    inputs: usize,
+    outputs: usize,
+}
+
+impl Product {
+    /// Packs `outputs` rows of `inputs` weights, which start `stride` apart.
+    fn pack(weight: &[f32], inputs: usize, outputs: usize, stride: usize) -> Self {
+        let transposed = matrix(weight, [inputs, outputs], [1, stride]);
+        Self { weight: GEMM.with(|gemm| gemm.prepack_b(transposed)), inputs, outputs }
+    }
+
+    /// Writes the result to the front of `buffer`, which grows if it must.
+    fn apply<'a>(&self, x: &[f32], buffer: &'a mut Vec<f32>) -> &'a mut [f32] {
+        let out = reuse(buffer, x.len() / self.inputs * self.outputs);
+        self.run(x, out, 0.0);
+        out
+    }
+
+    /// `out = x Wᵀ + beta × out`.
+    fn run(&self, x: &[f32], out: &mut [f32], beta: f32) {
+        let x = matrix(x, [x.len() / self.inputs, self.inputs], [self.inputs, 1]);
+        multiply(out, x, GemmInputB::Packed(&self.weight), GemmOptions { beta, ..Default::default() });
+    }
+}
+
+/// `x Wᵀ + b`.
+pub(crate) struct Linear {
+    product: Product,
+    bias: Vec<f32>,
+}
+
+impl Linear {
+    /// Loads the layers called `names` as one, with their outputs side by side.
+    pub(crate) fn load(
+        weights: &Weights,
+        names: &[String],
+        inputs: usize,
+        outputs: usize,
+    ) -> Result<Self, EngineError> {
+        let (mut weight, mut bias) = (Vec::new(), Vec::new());
+        for name in names {
+            weight.extend_from_slice(&weights.values(&format!("{name}.weight"), &[outputs, inputs])?);
+            bias.extend_from_slice(&weights.values(&format!("{name}.bias"), &[outputs])?);
+        }
+        Ok(Self { product: Product::pack(&weight, inputs, bias.len(), inputs), bias })
+    }
+
+    /// Writes the result to the front of `buffer`, which grows if it must.
+    pub(crate) fn apply<'a>(&self, x: &[f32], buffer: &'a mut Vec<f32>) -> &'a mut [f32] {
+        let out = self.product.apply(x, buffer);
+        each_row(out, &self.bias, |_| {});
+        out
+    }
+
+    /// `residual = norm(residual + x Wᵀ + b)`. The sum rides on the product and the bias on the norm.
+    pub(crate) fn add_and_norm(&self, x: &[f32], residual: &mut [f32], norm: &LayerNorm) {
+        self.product.run(x, residual, 1.0);
+        each_row(residual, &self.bias, |row| norm.apply_to_row(row));
+    }
+}
+
+/// The feed-forward block, cut into slices of its wide dimension.
+///
+/// A slice's activations are still in cache when the second product reads them. And the usual
+/// widths are multiples of 1,024, at which the rows that a kernel reads together share a cache set.
+pub(crate) struct FeedForward {
+    slices: Vec<(Linear, Product)>,
+    bias: Vec<f32>,
+    activation: Activation,
+}
+
+impl FeedForward {
+    pub(crate) fn load(
+        weights: &Weights,
+        [expand, contract]: [String; 2],
+        config: &Config,
+    ) -> Result<Self, EngineError> {
+        let (width, wide) = (config.hidden_size, config.intermediate_size);
+        let expand_weight = weights.values(&format!("{expand}.weight"), &[wide, width])?;
+        let expand_bias = weights.values(&format!("{expand}.bias"), &[wide])?;
+        let contract_weight = weights.values(&format!("{contract}.weight"), &[width, wide])?;
+        let slice = |start: usize| {
+            let size = FEED_FORWARD_SLICE.min(wide - start);
+            let product = Product::pack(&expand_weight[start * width..], width, size, width);
+            let expand = Linear { product, bias: expand_bias[start..start + size].to_vec() };
+            (expand, Product::pack(&contract_weight[start..], size, width, wide))
+        };
+        Ok(Self {
+            slices: (0..wide).step_by(FEED_FORWARD_SLICE).map(slice).collect(),
+            bias: weights.values(&format!("{contract}.bias"), &[width])?.into(),
+            activation: config.activation,
+        })
+    }
+
+    /// `hidden = norm(hidden + contract(activation(expand(hidden))))`. `input` is as long as `hidden`.
+    pub(crate) fn add_and_norm(
+        &self,
+        hidden: &mut [f32],
+        input: &mut [f32],
+        buffer: &mut Vec<f32>,
+        norm: &LayerNorm,
+    ) {
+        input.copy_from_slice(hidden);
+        for (expand, contract) in &self.slices {
+            let expanded = expand.product.apply(input, buffer);
+            each_row(expanded, &expand.bias, |row| match self.activation {
+                Activation::Gelu => Gelu {}.map_mut(row),
+                Activation::GeluTanh => ApproxGelu {}.map_mut(row),
+                Activation::Relu => row.iter_mut().for_each(|value| *value = value.max(0.0)),
+            });
+            contract.run(expanded, hidden, 1.0);
+        }
+        each_row(hidden, &self.bias, |row| norm.apply_to_row(row));
+    }
+}
+
+/// Adds `bias` to each row and hands it to `then` while it is in the first-level cache.
+fn each_row(rows: &mut [f32], bias: &[f32], then: impl Fn(&mut [f32]) + Sync) {
+    rows.par_chunks_mut(bias.len()).with_min_len(ROWS_A_TASK).for_each(|row| {
+        add(row, bias);
+        then(row);
+    });
+}
+
+pub(crate) fn add(row: &mut [f32], other: &[f32]) {
+    row.iter_mut().zip(other).for_each(|(sum, term)| *sum += term);
+}
+
+pub(crate) struct LayerNorm {
+    scale: Vec<f32>,
+    shift: Vec<f32>,
+    eps: f32,
+}
+
+impl LayerNorm {
+    pub(crate) fn load(weights: &Weights, name: &str, width: usize, eps: f32) -> Result<Self, EngineError> {
+        let values = |part| weights.values(&format!("{name}.{part}"), &[width]).map(Vec::from);
+        Ok(Self { scale: values("weight")?, shift: values("bias")?, eps })
+    }
+
+    pub(crate) fn apply_to_row(&self, row: &mut [f32]) {
+        let mean = Sum::new(row).dispatch() / row.len() as f32;
+        let variance = SumSquareSub::new(row, mean).dispatch() / row.len() as f32;
+        let options = NormalizeOptions {
+            pre_scale_bias: mean,
+            scale: (variance + self.eps).sqrt().recip(),
+            element_scale: Some(&self.scale),
+            bias: 0.0,
+            element_bias: Some(&self.shift),
+        };
+        Normalize::new_mut(row, options).dispatch();
+    }
+}
+
+/// The first `len` values of `buffer`, whatever they hold.
+pub(crate) fn reuse(buffer: &mut Vec<f32>, len: usize) -> &mut [f32] {
+    if buffer.len() < len {
+        buffer.resize(len, 0.0);
+    }
+    &mut buffer[..len]
+}

@@ -1,0 +1,157 @@
+//! A checkpoint's tokenizer, and where it puts its special tokens.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde_json::Value;
+use tokenizers::models::bpe::BPE;
+use tokenizers::models::wordpiece::WordPiece;
+use tokenizers::normalizers::BertNormalizer;
+use tokenizers::pre_tokenizers::bert::BertPreTokenizer;
+use tokenizers::pre_tokenizers::byte_level::ByteLevel;
+use tokenizers::processors::bert::BertProcessing;
+use tokenizers::processors::roberta::RobertaProcessing;
+use tokenizers::{AddedToken, Model};
+use truespan_core::span::Span;
+
+use crate::config::read_json;
+use crate::{Config, EngineError, Sequence};
+
+/// The file that describes a whole tokenizer.
+pub const TOKENIZER_FILE: &str = "tokenizer.json";
+/// The files from which a tokenizer is built when [`TOKENIZER_FILE`] is absent.
+pub const VOCABULARY_FILES: [&str; 4] = ["vocab.json", "merges.txt", "vocab.txt", "added_tokens.json"];
+
+pub(crate) struct Tokenizer {
+    inner: tokenizers::Tokenizer,
+    /// The special tokens before the question, after it, and after the passage.
+    frame: [Vec<u32>; 3],
+    /// Ids that give a sequence its structure, which no text may produce.
+    structural: HashSet<u32>,
+    unknown: u32,
+    has_segments: bool,
+}
+
+impl Tokenizer {
+    pub(crate) fn load(folder: &Path, config: &Config) -> Result<Self, EngineError> {
+        let settings_path = folder.join("tokenizer_config.json");
+        let settings = if settings_path.exists() { read_json(&settings_path)? } else { Value::Null };
+        let has = |file: &str| folder.join(file).exists();
+        let (file, built) = if has(TOKENIZER_FILE) {
+            (TOKENIZER_FILE, tokenizers::Tokenizer::from_file(folder.join(TOKENIZER_FILE)))
+        } else if has("vocab.json") && has("merges.txt") {
+            ("vocab.json", byte_level(folder, &settings))
+        } else if has("vocab.txt") {
+            ("vocab.txt", word_piece(folder, &settings))
+        } else {
+            return Err(EngineError::missing(folder, TOKENIZER_FILE));
+        };
+        built
+            .and_then(|inner| Self::new(inner, config))
+            .map_err(|cause| EngineError::damaged(&folder.join(file), cause))
+    }
+
+    fn new(mut inner: tokenizers::Tokenizer, config: &Config) -> tokenizers::Result<Self> {
+        inner.with_truncation(None)?.with_padding(None);
+        inner.set_encode_special_tokens(true);
+        let probe = inner.encode(("a", "a"), true)?;
+        let mut frame: [Vec<u32>; 3] = Default::default();
+        let mut part = 0;
+        for (&id, sequence) in probe.get_ids().iter().zip(probe.get_sequence_ids()) {
+            match sequence {
+                Some(index) => part = index + 1,
+                None => frame[part].push(id),
+            }
+        }
+        if part != 2 || frame[0].is_empty() {
+            return Err("it does not put a classification token before a pair of texts".into());
+        }
+        if frame.iter().flatten().any(|&id| id as usize >= config.vocab_size) {
+            return Err("its special tokens are not in the model's vocabulary".into());
+        }
+        let unknown = ["<unk>", "[UNK]"].iter().find_map(|name| inner.token_to_id(name));
+        let added = inner.get_added_tokens_decoder();
+        let special = added.iter().filter(|(_, token)| token.special).map(|(&id, _)| id);
+        Ok(Self {
+            structural: special.chain(frame.iter().flatten().copied()).collect(),
+            unknown: unknown.unwrap_or(0),
+            has_segments: probe.get_type_ids().contains(&1),
+            frame,
+            inner,
+        })
+    }
+
+    pub(crate) fn special_tokens(&self) -> usize {
+        self.frame.iter().map(Vec::len).sum()
+    }
+
+    /// The tokens of `text` and where each stands. Text such as `</s>` is only text.
+    pub(crate) fn encode(&self, text: &str) -> tokenizers::Result<(Vec<u32>, Vec<Span>)> {
+        let encoding = self.inner.encode(text, false)?;
+        // A SentencePiece vocabulary lists its special tokens as ordinary pieces too.
+        let plain = |id: &u32| if self.structural.contains(id) { self.unknown } else { *id };
+        let span = |&(start, end): &(usize, usize)| {
+            Span::new(text.floor_char_boundary(start.min(end)), text.ceil_char_boundary(end))
+        };
+        Ok((
+            encoding.get_ids().iter().map(plain).collect(),
+            encoding.get_offsets().iter().map(span).collect(),
+        ))
+    }
+
+    pub(crate) fn sequence(&self, question: &[u32], passage: &[u32]) -> Sequence {
+        let [before, between, after] = &self.frame;
+        let start = before.len() + question.len() + between.len();
+        Sequence {
+            ids: [before, question, between, passage, after].concat(),
+            second_segment: if self.has_segments { start } else { usize::MAX },
+            passage: start..start + passage.len(),
+        }
+    }
+}
+
+fn byte_level(folder: &Path, settings: &Value) -> tokenizers::Result<tokenizers::Tokenizer> {
+    let path = |file| folder.join(file).to_string_lossy().into_owned();
+    let model = BPE::from_file(&path("vocab.json"), &path("merges.txt")).build()?;
+    let prefix_space = settings["add_prefix_space"].as_bool().unwrap_or(false);
+    let processor = RobertaProcessing::new(special(&model, "</s>")?, special(&model, "<s>")?);
+    let mut tokenizer = tokenizers::Tokenizer::new(model);
+    tokenizer.with_pre_tokenizer(Some(ByteLevel::default().add_prefix_space(prefix_space)));
+    tokenizer.with_post_processor(Some(processor.add_prefix_space(prefix_space)));
+    with_added_tokens(tokenizer, folder)
+}
+
+fn word_piece(folder: &Path, settings: &Value) -> tokenizers::Result<tokenizers::Tokenizer> {
+    let model = WordPiece::from_file(&folder.join("vocab.txt").to_string_lossy()).build()?;
+    let flag = |name: &str| settings[name].as_bool();
+    let normalizer = BertNormalizer::new(
+        true,
+        flag("tokenize_chinese_chars").unwrap_or(true),
+        flag("strip_accents"),
+        flag("do_lower_case").unwrap_or(true),
+    );
+    let processor = BertProcessing::new(special(&model, "[SEP]")?, special(&model, "[CLS]")?);
+    let mut tokenizer = tokenizers::Tokenizer::new(model);
+    tokenizer.with_normalizer(Some(normalizer))?;
+    tokenizer.with_pre_tokenizer(Some(BertPreTokenizer)).with_post_processor(Some(processor));
+    with_added_tokens(tokenizer, folder)
+}
+
+fn special(model: &impl Model, name: &str) -> tokenizers::Result<(String, u32)> {
+    Ok((name.into(), model.token_to_id(name).ok_or_else(|| format!("it has no {name} token"))?))
+}
+
+fn with_added_tokens(
+    mut tokenizer: tokenizers::Tokenizer,
+    folder: &Path,
+) -> tokenizers::Result<tokenizers::Tokenizer> {
+    let path = folder.join("added_tokens.json");
+    if path.exists() {
+        let by_name: std::collections::HashMap<String, u32> = read_json(&path)?;
+        let mut added: Vec<_> =
+            by_name.into_iter().filter(|(name, _)| tokenizer.token_to_id(name).is_none()).collect();
+        added.sort_by_key(|&(_, id)| id);
+        tokenizer.add_tokens(added.into_iter().map(|(name, _)| AddedToken::from(name, false)))?;
+    }
+    Ok(tokenizer)
+}
