@@ -1,1 +1,27 @@
-//! x
+//! truespan's attacks, and the guard that answers them. A model is seen only as a `Reader`.
+//!
+//! This crate is internal and its API can change in any release. Depend on `truespan` instead.
+
+mod attacks;
+mod edit;
+mod english;
+pub mod guard;
+mod run;
+
+pub use attacks::control::mix_in_unanswerable;
+pub use attacks::{Attack, Context, Settings, Target, all, by_name};
+pub use edit::Position;
+pub use english::fake::AnswerPool;
+pub use english::vectors::Vectors;
+pub use run::{Attacked, run};
+
+/// Why an attack stopped.
+#[derive(Debug, thiserror::Error)]
+pub enum AttackError {
+    /// The data set cannot be attacked.
+    #[error(transparent)]
+    Data(#[from] truespan_core::DataError),
+    /// The model under attack cannot answer.
+    #[error(transparent)]
+    Read(#[from] truespan_core::reader::ReadError),
+}

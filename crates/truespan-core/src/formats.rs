@@ -19,7 +19,7 @@ mod write;
 
 pub use columns::Columns;
 pub use predictions::{load_null_odds, load_predictions};
-pub use source::{Encoding, Source};
+pub use source::{Encoding, Source, file_sha256, is_catching_panics};
 pub use write::write_squad;
 
 use self::builder::Builder;
@@ -43,7 +43,7 @@ pub struct Limits {
 impl Limits {
     /// Well above any published set.
     pub const DEFAULT: Self =
-        Self { data_mib: 2048, nesting: 64, passage_chars: 2_000_000, question_chars: 10_000 };
+        Self { data_mib: 2048, nesting: 64, passage_chars: 2_000_000, question_chars: 100_000 };
     /// The deepest nesting that a thread's stack is sure to hold.
     pub const NESTING_CEILING: u64 = 500;
 

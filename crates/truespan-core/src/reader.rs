@@ -123,6 +123,9 @@ pub enum ReadError {
     /// No request can succeed, so the run should stop.
     #[error("{0}")]
     Unavailable(String),
+    /// A reading could not be stored.
+    #[error("{0}")]
+    Storage(String),
 }
 
 /// The result of one query.

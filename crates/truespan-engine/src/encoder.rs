@@ -185,14 +185,8 @@ impl Family {
     pub fn layer_names(self, index: usize) -> [String; 8] {
         match self {
             Self::DistilBert => [
-                "attention.q_lin",
-                "attention.k_lin",
-                "attention.v_lin",
-                "attention.out_lin",
-                "sa_layer_norm",
-                "ffn.lin1",
-                "ffn.lin2",
-                "output_layer_norm",
+                "attention.q_lin", "attention.k_lin", "attention.v_lin", "attention.out_lin",
+                "sa_layer_norm", "ffn.lin1", "ffn.lin2", "output_layer_norm",
             ]
             .map(|part| format!("transformer.layer.{index}.{part}")),
             _ => [

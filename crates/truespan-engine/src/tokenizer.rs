@@ -87,11 +87,18 @@ impl Tokenizer {
 
     /// The tokens of `text` and where each stands. Text such as `</s>` is only text.
     pub(crate) fn encode(&self, text: &str) -> tokenizers::Result<(Vec<u32>, Vec<Span>)> {
-        let encoding = self.inner.encode(text, false)?;
+        // How a file ends its lines should not change its answers, so the model sees CRLF as LF.
+        let breaks: Vec<usize> =
+            text.match_indices("\r\n").enumerate().map(|(earlier, (at, _))| at - earlier).collect();
+        let restore = |offset: usize| offset + breaks.partition_point(|&at| at < offset);
+        let encoding = self.inner.encode(text.replace("\r\n", "\n"), false)?;
         // A SentencePiece vocabulary lists its special tokens as ordinary pieces too.
         let plain = |id: &u32| if self.structural.contains(id) { self.unknown } else { *id };
         let span = |&(start, end): &(usize, usize)| {
-            Span::new(text.floor_char_boundary(start.min(end)), text.ceil_char_boundary(end))
+            Span::new(
+                text.floor_char_boundary(restore(start.min(end))),
+                text.ceil_char_boundary(restore(end)),
+            )
         };
         Ok((
             encoding.get_ids().iter().map(plain).collect(),

@@ -34,13 +34,7 @@ impl Field {
             Self::Context => &["context", "passage", "paragraph", "document", "review", "text"],
             Self::Question => &["question", "query", "questions", "question_text"],
             Self::Answer => &[
-                "answer",
-                "answers",
-                "answer_text",
-                "answers.text",
-                "gold",
-                "gold_answer",
-                "human_ans_spans",
+                "answer", "answers", "answer_text", "answers.text", "gold", "gold_answer", "human_ans_spans",
             ],
             Self::AnswerStart => {
                 &["answer_start", "answers.answer_start", "answer_starts", "start", "human_ans_indices"]

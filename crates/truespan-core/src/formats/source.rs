@@ -1,7 +1,7 @@
 //! A user's file as bytes and as text: decompressed, decoded and held to the size limit.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::Path;
 use std::str::FromStr;
 
@@ -111,19 +111,7 @@ impl Source {
 
     /// The SHA-256 of the input as stored, in hexadecimal.
     pub fn sha256(&self) -> Result<String, DataError> {
-        struct Hasher(Sha256);
-        impl Write for Hasher {
-            fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-                self.0.update(bytes);
-                Ok(bytes.len())
-            }
-            fn flush(&mut self) -> io::Result<()> {
-                Ok(())
-            }
-        }
-        let mut hasher = Hasher(Sha256::new());
-        io::copy(&mut self.file()?, &mut hasher).map_err(|e| self.unreadable(e))?;
-        Ok(hex::encode(hasher.0.finalize()))
+        sha256(self.file()?).map_err(|e| self.unreadable(e))
     }
 
     /// The whole input as one passage, without its byte order mark.
@@ -151,6 +139,20 @@ impl Source {
             return Err(self.bad_encoding("the text"));
         }
         Ok(text)
+    }
+
+    /// Calls `read` with each line. What it fails with is reported with the line's number.
+    pub fn each_line(
+        &self,
+        options: &LoadOptions,
+        mut read: impl FnMut(&str) -> Result<(), String>,
+    ) -> Result<(), DataError> {
+        for (index, line) in BufReader::new(self.text(options)?).lines().enumerate() {
+            let place = || format!("line {}", index + 1);
+            let line = line.map_err(|_| self.bad_encoding(&place()))?;
+            read(&line).map_err(|problem| self.malformed(format!("{}: {problem}", place())))?;
+        }
+        Ok(())
     }
 
     pub(super) fn container(&self) -> Container {
@@ -228,8 +230,10 @@ impl Source {
         format: &str,
         parse: impl FnOnce() -> Result<(), DataError>,
     ) -> Result<(), DataError> {
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(parse))
-            .unwrap_or_else(|_| Err(self.damaged(format, "its structure is inconsistent")))
+        CATCHING.set(true);
+        let parsed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(parse));
+        CATCHING.set(false);
+        parsed.unwrap_or_else(|_| Err(self.damaged(format, "its structure is inconsistent")))
     }
 
     pub(super) fn damaged(&self, format: &str, cause: impl std::fmt::Display) -> DataError {
@@ -240,4 +244,30 @@ impl Source {
 /// The length of a stream, or any number above `most`.
 pub(super) fn count_bytes(reader: impl Read, most: u64) -> io::Result<u64> {
     io::copy(&mut BufReader::with_capacity(1 << 18, reader.take(most.saturating_add(1))), &mut io::sink())
+}
+
+/// The SHA-256 of a file, in hexadecimal.
+pub fn file_sha256(path: &Path) -> Result<String, DataError> {
+    File::open(path)
+        .and_then(sha256)
+        .map_err(|cause| DataError::Unreadable { file: path.display().to_string(), cause })
+}
+
+fn sha256(file: File) -> io::Result<String> {
+    let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 18, file), Sha256::new());
+    while let block @ [_, ..] = reader.fill_buf()? {
+        let length = block.len();
+        hasher.update(block);
+        reader.consume(length);
+    }
+    Ok(hex::encode(hasher.finalize()))
+}
+
+thread_local! {
+    static CATCHING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// Whether a panic on this thread would be turned into an error, so that a hook need not print it.
+pub fn is_catching_panics() -> bool {
+    CATCHING.get()
 }

@@ -9,9 +9,11 @@ use crate::metrics::Rules;
 use crate::span::CodePoints;
 
 /// Writes `set` a paragraph at a time, so that loading the output gives the same rows in order.
-pub fn write_squad(set: &Dataset, out: &mut dyn Write) -> io::Result<()> {
+/// `attack` records how the set was made.
+pub fn write_squad(set: &Dataset, attack: Option<&Value>, out: &mut dyn Write) -> io::Result<()> {
     let version = if set.rules == Rules::Squad2 { "v2.0" } else { "1.1" };
-    write!(out, "{{\"version\":\"{version}\",\"data\":[")?;
+    let attack = attack.map(|attack| format!("\"attack\":{attack},")).unwrap_or_default();
+    write!(out, "{{\"version\":\"{version}\",{attack}\"data\":[")?;
     let comma = |index: usize| if index == 0 { "" } else { "," };
     for (index, article) in set.examples.chunk_by(|a, b| a.title == b.title).enumerate() {
         write!(out, "{}\n{{\"title\":{},\"paragraphs\":[", comma(index), json!(article[0].title))?;

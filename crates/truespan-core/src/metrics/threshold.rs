@@ -26,6 +26,8 @@ pub struct Thresholds {
     pub f1_at_best_thresh: f64,
     /// The best threshold for F1 among those that keep tied odds together.
     pub safe_f1_thresh: f64,
+    /// The F1 that it gives.
+    pub safe_f1: f64,
     /// F1 when each fifth of the passages takes the safe threshold of the other four.
     pub held_out_f1: f64,
 }
@@ -90,6 +92,7 @@ impl Graded<'_> {
             best_f1_thresh,
             f1_at_best_thresh: percent(f1_at(&rows, best_f1_thresh)),
             safe_f1_thresh: safe_search(&rows),
+            safe_f1: percent(f1_at(&rows, safe_search(&rows))),
             held_out_f1: percent(held_out.sum()),
         })
     }

@@ -1,0 +1,120 @@
+//! The attacks, a file each. To add one, write its file and list it in [`all`].
+
+mod addany;
+mod addonesent;
+mod addsent;
+mod case;
+pub(crate) mod control;
+mod paraphrase;
+mod typo;
+mod unanswerable;
+
+use truespan_core::dataset::Example;
+use truespan_core::random::Random;
+use truespan_core::reader::{ReadError, Reader};
+
+use crate::edit::Position;
+use crate::{AnswerPool, Vectors};
+
+/// Every attack.
+pub fn all() -> &'static [&'static dyn Attack] {
+    &[
+        &addsent::AddSent,
+        &addonesent::AddOneSent,
+        &unanswerable::Unanswerable,
+        &addany::ADD_ANY,
+        &addany::ADD_COMMON,
+        &paraphrase::Paraphrase,
+        &typo::Typo,
+        &case::Case,
+    ]
+}
+
+/// The attack of this name, in any letter case.
+pub fn by_name(name: &str) -> Option<&'static dyn Attack> {
+    all().iter().copied().find(|attack| attack.name().eq_ignore_ascii_case(name.trim()))
+}
+
+/// A way to make attacked rows from a clean one.
+pub trait Attack: Sync {
+    /// Its name on the command line and in reports.
+    fn name(&self) -> &'static str;
+
+    /// Raised whenever the same seed and data would give other rows.
+    fn version(&self) -> u32;
+
+    /// What it does, to follow "When" in a report.
+    fn description(&self) -> &'static str;
+
+    /// Whether it works on English alone.
+    fn needs_english(&self, _target: &Target<'_>) -> bool {
+        true
+    }
+
+    /// Whether it queries the model.
+    fn needs_reader(&self) -> bool {
+        false
+    }
+
+    /// The attacked rows for one question, or none if it has no safe one. Ids are given later.
+    fn variants(
+        &self,
+        target: &Target<'_>,
+        context: &Context<'_>,
+        random: &mut Random,
+    ) -> Result<Vec<Example>, ReadError>;
+
+    /// Whether the variants that a set brought stay beside the new rows.
+    fn keeps_given_variants(&self) -> bool {
+        false
+    }
+
+    /// Whether `row` counts towards the attack's coverage.
+    fn covers(&self, _original: &Example, _row: &Example) -> bool {
+        true
+    }
+
+    /// Drops rows that the set as a whole should not have. `rows` holds each original's.
+    fn thin(&self, _rows: &mut [Vec<Example>], _originals: &[&Example], _settings: &Settings) {}
+}
+
+/// A question to attack.
+pub struct Target<'a> {
+    /// The clean row. At least one of its answers is placed, unless it is unanswerable.
+    pub original: &'a Example,
+    /// The variants that the set brought for it.
+    pub given: Vec<&'a Example>,
+    /// Whether the set brought variants for any question.
+    pub set_has_variants: bool,
+}
+
+/// The choices that a user makes.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// Fixes every random choice.
+    pub seed: u64,
+    /// Where added text goes.
+    pub position: Position,
+    /// The unanswerable part of the rows that `unanswerable` gives.
+    pub share: f64,
+    /// The most queries that a word search spends on a question.
+    pub query_budget: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { seed: 0, position: Position::End, share: 1.0 / 3.0, query_budget: 1000 }
+    }
+}
+
+/// What an attack can draw on.
+pub struct Context<'a> {
+    /// The user's choices.
+    pub settings: Settings,
+    /// The data's own answers. Build it from the whole set, so that shards agree with the whole.
+    pub pool: &'a AnswerPool,
+    /// Word vectors whose neighbours replace the built-in ones.
+    pub vectors: Option<&'a Vectors>,
+    /// The model, for the attacks that query it.
+    pub reader: Option<&'a dyn Reader>,
+}

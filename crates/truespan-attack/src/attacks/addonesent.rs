@@ -1,0 +1,41 @@
+//! AddOneSent (Jia and Liang 2017): one of AddSent's distractors, at random.
+
+use rand::seq::IndexedRandom;
+use truespan_core::dataset::Example;
+use truespan_core::random::Random;
+use truespan_core::reader::ReadError;
+
+use super::addsent::{AddSent, distractors};
+use crate::edit::with_added_text;
+use crate::{Attack, Context, Target};
+
+pub(super) struct AddOneSent;
+
+impl Attack for AddOneSent {
+    fn name(&self) -> &'static str {
+        "addonesent"
+    }
+
+    fn version(&self) -> u32 {
+        AddSent.version()
+    }
+
+    fn description(&self) -> &'static str {
+        AddSent.description()
+    }
+
+    fn variants(
+        &self,
+        target: &Target<'_>,
+        context: &Context<'_>,
+        random: &mut Random,
+    ) -> Result<Vec<Example>, ReadError> {
+        let sentences = distractors(target.original, context, random);
+        let Some(sentence) = sentences.choose(random) else { return Ok(Vec::new()) };
+        Ok(vec![with_added_text(
+            target.original,
+            context.settings.position.choose(target.original, random),
+            sentence,
+        )])
+    }
+}

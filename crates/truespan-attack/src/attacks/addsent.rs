@@ -1,0 +1,72 @@
+//! AddSent (Jia and Liang 2017): a sentence that answers a slightly different question.
+
+use truespan_core::dataset::Example;
+use truespan_core::random::Random;
+use truespan_core::reader::ReadError;
+
+use crate::edit::{Answers, with_added_text};
+use crate::english::fake::Faker;
+use crate::english::mutate::Mutator;
+use crate::english::parse::Question;
+use crate::{Attack, Context, Target};
+
+const MOST_DISTRACTORS: usize = 5;
+const ATTEMPTS: usize = 15;
+
+pub(super) struct AddSent;
+
+impl Attack for AddSent {
+    fn name(&self) -> &'static str {
+        "addsent"
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn description(&self) -> &'static str {
+        "one sentence that resembles the question is added to the passage"
+    }
+
+    fn variants(
+        &self,
+        target: &Target<'_>,
+        context: &Context<'_>,
+        random: &mut Random,
+    ) -> Result<Vec<Example>, ReadError> {
+        let sentences = distractors(target.original, context, random);
+        let add = |sentence: &String| {
+            with_added_text(
+                target.original,
+                context.settings.position.choose(target.original, random),
+                sentence,
+            )
+        };
+        Ok(sentences.iter().map(add).collect())
+    }
+}
+
+/// Up to five safe distractors, each with its own fake answer.
+pub(super) fn distractors(example: &Example, context: &Context<'_>, random: &mut Random) -> Vec<String> {
+    let Some(question) = Question::parse(&example.question) else { return Vec::new() };
+    let answers = Answers::of(example);
+    let mutator = Mutator::new(&question, example, context.vectors);
+    let faker = Faker::new(&question, example, &answers, context.pool);
+    let (mut sentences, mut fakes) = (Vec::new(), Vec::new());
+    for attempt in 0..ATTEMPTS {
+        let Some((changed, new_words)) = mutator.mutate(attempt, random) else { continue };
+        let Some(fake) = faker.draw(random).filter(|fake| !fakes.contains(fake)) else { continue };
+        let sentence = changed.statement(&fake, random);
+        // A statement can drop words of the question phrase. Without its change it would answer the question.
+        let keeps_change =
+            new_words.iter().any(|word| sentence.to_lowercase().contains(&word.to_lowercase()));
+        if keeps_change && !answers.appear_in(&sentence) {
+            sentences.push(sentence);
+            fakes.push(fake);
+        }
+        if sentences.len() == MOST_DISTRACTORS {
+            break;
+        }
+    }
+    sentences
+}

@@ -1,0 +1,46 @@
+//! The question in another letter case.
+
+use rand::seq::SliceRandom;
+use truespan_core::dataset::Example;
+use truespan_core::random::Random;
+use truespan_core::reader::ReadError;
+
+use crate::edit::with_question;
+use crate::english::words::capitalised;
+use crate::{Attack, Context, Target};
+
+pub(super) struct Case;
+
+impl Attack for Case {
+    fn name(&self) -> &'static str {
+        "case"
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn description(&self) -> &'static str {
+        "the question is typed in another letter case"
+    }
+
+    fn needs_english(&self, _: &Target<'_>) -> bool {
+        false
+    }
+
+    fn variants(
+        &self,
+        target: &Target<'_>,
+        _: &Context<'_>,
+        random: &mut Random,
+    ) -> Result<Vec<Example>, ReadError> {
+        let question = &target.original.question;
+        let mut forms = [
+            question.to_lowercase(),
+            question.to_uppercase(),
+            question.split_inclusive(' ').map(capitalised).collect(),
+        ];
+        forms.shuffle(random);
+        Ok(forms.into_iter().find_map(|form| with_question(target.original, form)).into_iter().collect())
+    }
+}

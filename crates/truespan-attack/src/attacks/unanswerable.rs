@@ -1,0 +1,100 @@
+//! AddSent+ and AddOneSent+: a variant loses every sentence that holds an answer and keeps its
+//! distractor, so the right response is to abstain.
+
+use rand::seq::SliceRandom;
+use truespan_core::dataset::Example;
+use truespan_core::random::{Random, stream};
+use truespan_core::reader::ReadError;
+use truespan_core::sentences::sentences;
+use truespan_core::span::{Span, whole_word_matches};
+
+use super::addsent::AddSent;
+use super::control::rows_for_share;
+use crate::edit::{Answers, blank_variant};
+use crate::{Attack, Context, Settings, Target};
+
+pub(super) struct Unanswerable;
+
+impl Attack for Unanswerable {
+    fn name(&self) -> &'static str {
+        "unanswerable"
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn description(&self) -> &'static str {
+        "the answer is removed from the passage and a sentence that resembles the question stays"
+    }
+
+    fn needs_english(&self, target: &Target<'_>) -> bool {
+        !target.set_has_variants
+    }
+
+    fn keeps_given_variants(&self) -> bool {
+        true
+    }
+
+    fn variants(
+        &self,
+        target: &Target<'_>,
+        context: &Context<'_>,
+        random: &mut Random,
+    ) -> Result<Vec<Example>, ReadError> {
+        let mut rows =
+            if target.set_has_variants { Vec::new() } else { AddSent.variants(target, context, random)? };
+        let twins: Vec<_> = target.given.iter().copied().chain(&rows).filter_map(twin).collect();
+        rows.extend(twins);
+        Ok(rows)
+    }
+
+    fn covers(&self, original: &Example, row: &Example) -> bool {
+        row.answers.is_empty() && !original.answers.is_empty()
+    }
+
+    /// Keeps enough new twins for the share, spread over as many questions as possible.
+    fn thin(&self, rows: &mut [Vec<Example>], originals: &[&Example], settings: &Settings) {
+        let mut random = stream(settings.seed, &["twins"]);
+        let (mut twins, mut staying) = (Vec::new(), originals.to_vec());
+        for (question, rows) in rows.iter().enumerate() {
+            let is_new_twin = |row: &Example| row.id.is_empty() && self.covers(originals[question], row);
+            let mut own: Vec<usize> = (0..rows.len()).filter(|&row| is_new_twin(&rows[row])).collect();
+            own.shuffle(&mut random);
+            twins.extend(own.into_iter().enumerate().map(|(round, row)| (round, question, row)));
+            staying.extend(rows.iter().filter(|row| !is_new_twin(row)));
+        }
+        twins.shuffle(&mut random);
+        twins.sort_by_key(|&(round, ..)| round);
+        let mut dropped = twins.split_off(rows_for_share(staying, settings.share).min(twins.len()));
+        dropped.sort_by_key(|&(_, _, row)| std::cmp::Reverse(row));
+        for (_, question, row) in dropped {
+            rows[question].remove(row);
+        }
+    }
+}
+
+/// `None` if an answer would survive, or nothing but the distractor would.
+fn twin(variant: &Example) -> Option<Example> {
+    let (passage, added) = (&*variant.passage, variant.added()?);
+    let mentions = variant.answers.iter().flat_map(|gold| whole_word_matches(passage, gold.text.trim()));
+    let golds: Vec<Span> = variant.gold_spans().chain(mentions).collect();
+    let kept = |part: Span| -> Vec<&str> {
+        let spans = sentences(part.of(passage)).into_iter().map(|sentence| sentence.shifted(part.start));
+        spans
+            .filter(|sentence| golds.iter().all(|gold| gold.overlap(*sentence) == 0))
+            .map(|span| span.of(passage))
+            .collect()
+    };
+    let (before, after) = (kept(Span::new(0, added.start)), kept(Span::new(added.end, passage.len())));
+    let start = before.iter().map(|sentence| sentence.len() + 1).sum();
+    let text = [&before[..], &[added.of(passage)], &after[..]].concat().join(" ");
+    if golds.is_empty() || before.len() + after.len() == 0 || Answers::of(variant).appear_in(&text) {
+        return None;
+    }
+    Some(Example {
+        passage: text.into(),
+        answers: Vec::new(),
+        ..blank_variant(variant, Some(Span::at(start, added.of(passage))))
+    })
+}

@@ -1,0 +1,166 @@
+//! The word tables, which `scripts/make_lexicon.py` makes.
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::sync::LazyLock;
+
+use flate2::read::GzDecoder;
+
+/// What is known of a lower-case word.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Entry {
+    /// The percentages of its uses in each word class.
+    pub noun: u8,
+    pub verb: u8,
+    pub adjective: u8,
+    pub adverb: u8,
+    /// WordNet's broad kind for the noun, such as 5 for animals.
+    pub category: u8,
+    /// For a verb's base form, its -s form and its past.
+    pub third_person: &'static str,
+    pub past: &'static str,
+    forms: &'static str,
+}
+
+/// An inflected form, by its letter in the table.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub(crate) enum Form {
+    Base = b'b',
+    ThirdPerson = b's',
+    Past = b'd',
+    Participle = b'n',
+    Gerund = b'g',
+    Plural = b'p',
+}
+
+impl Entry {
+    pub fn can_be(&self, form: Form) -> bool {
+        self.forms.as_bytes().contains(&(form as u8))
+    }
+}
+
+/// A kind of replacement for a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Swap {
+    OppositeNoun,
+    OppositeVerb,
+    OppositeAdjective,
+    OppositeAdverb,
+    /// Another thing of the same broad kind.
+    Kin,
+    /// A name that is used in the same way.
+    Name,
+}
+
+pub(crate) struct Lexicon {
+    words: HashMap<&'static str, Entry>,
+    /// By word: each kind of swap, with its words still tab-separated.
+    swaps: HashMap<&'static str, Vec<(Swap, &'static str)>>,
+    pools: HashMap<&'static str, Vec<&'static str>>,
+}
+
+pub(crate) fn lexicon() -> &'static Lexicon {
+    static LEXICON: LazyLock<Lexicon> =
+        LazyLock::new(|| Lexicon::load().expect("the built-in tables are well formed"));
+    &LEXICON
+}
+
+impl Lexicon {
+    fn load() -> Option<Self> {
+        let lines = |packed: &[u8]| {
+            let mut text = String::new();
+            GzDecoder::new(packed).read_to_string(&mut text).ok()?;
+            Some(text.leak().lines().filter_map(|line| line.split_once('\t')))
+        };
+        let mut lexicon = Self { words: HashMap::new(), swaps: HashMap::new(), pools: HashMap::new() };
+        for (word, rest) in lines(include_bytes!("../../tables/words.tsv.gz"))? {
+            let mut cells = rest.split('\t');
+            let forms = cells.next()?;
+            let [noun, verb, adjective, adverb, category] =
+                [(); 5].map(|()| cells.next().and_then(|cell| cell.parse().ok()).unwrap_or(0));
+            let (third_person, past) = (cells.next()?, cells.next()?);
+            lexicon
+                .words
+                .insert(word, Entry { noun, verb, adjective, adverb, category, third_person, past, forms });
+        }
+        for (word, rest) in lines(include_bytes!("../../tables/swaps.tsv.gz"))? {
+            let (kind, others) = rest.split_once('\t')?;
+            let kind = match kind {
+                "n" => Swap::OppositeNoun,
+                "v" => Swap::OppositeVerb,
+                "a" => Swap::OppositeAdjective,
+                "r" => Swap::OppositeAdverb,
+                "kin" => Swap::Kin,
+                _ => Swap::Name,
+            };
+            lexicon.swaps.entry(word).or_default().push((kind, others));
+        }
+        for (kind, words) in lines(include_bytes!("../../tables/pools.tsv.gz"))? {
+            lexicon.pools.insert(kind, words.split('\t').collect());
+        }
+        Some(lexicon)
+    }
+
+    pub fn knows(&self, word: &str) -> bool {
+        self.words.contains_key(word)
+    }
+
+    /// An unknown word has no class at all.
+    pub fn entry(&self, word: &str) -> Entry {
+        self.words.get(word).copied().unwrap_or_default()
+    }
+
+    pub fn swaps(&self, word: &str, kind: Swap) -> Vec<&'static str> {
+        let found = self.swaps.get(word).and_then(|kinds| kinds.iter().find(|(listed, _)| *listed == kind));
+        found.map_or_else(Vec::new, |(_, others)| others.split('\t').collect())
+    }
+
+    /// A word's opposites in every class.
+    pub fn opposites(&self, word: &str) -> Vec<&'static str> {
+        let kinds = [Swap::OppositeNoun, Swap::OppositeVerb, Swap::OppositeAdjective, Swap::OppositeAdverb];
+        kinds.into_iter().flat_map(|kind| self.swaps(word, kind)).chain(contrasts(word)).collect()
+    }
+
+    pub fn pool(&self, kind: &str) -> &[&'static str] {
+        self.pools.get(kind).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// Sets of words that exclude one another, where WordNet has no antonym or an odd one.
+const CONTRASTS: &[&[&str]] = &[
+    &["first", "last"],
+    &["most", "least"],
+    &["more", "less"],
+    &["best", "worst"],
+    &["better", "worse"],
+    &["before", "after"],
+    &["above", "below"],
+    &["inside", "outside"],
+    &["earliest", "latest"],
+    &["oldest", "newest"],
+    &["biggest", "smallest"],
+    &["largest", "smallest"],
+    &["main", "minor"],
+    &["primary", "secondary"],
+    &["majority", "minority"],
+    &["modern", "ancient"],
+    &["current", "former"],
+    &["original", "final"],
+    &["originally", "eventually"],
+    &["usually", "rarely"],
+    &["north", "south", "east", "west"],
+    &["northern", "southern", "eastern", "western"],
+    &["spring", "summer", "autumn", "winter"],
+    &["morning", "afternoon", "night"],
+    &["father", "mother", "uncle", "aunt"],
+    &["son", "daughter", "nephew", "niece"],
+    &["red", "green", "blue", "yellow", "black", "white"],
+    &["daily", "weekly", "monthly", "yearly"],
+];
+
+/// The words that contrast with `word`.
+pub(crate) fn contrasts(word: &str) -> Vec<&'static str> {
+    let sets = CONTRASTS.iter().filter(|set| set.contains(&word));
+    sets.flat_map(|set| set.iter().copied()).filter(|&other| other != word).collect()
+}

@@ -1,0 +1,77 @@
+//! Numbers and dates, and others like them.
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+use truespan_core::random::Random;
+
+pub(crate) const MONTHS: &[&str] = &[
+    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October",
+    "November", "December",
+];
+pub(crate) const WEEKDAYS: &[&str] =
+    &["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+const SERIES: &[&[&str]] = &[
+    MONTHS,
+    WEEKDAYS,
+    &["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"],
+    &[
+        "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty",
+        "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety",
+    ],
+    &["second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"],
+    &[
+        "eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth", "seventeenth",
+        "eighteenth", "nineteenth", "twentieth",
+    ],
+    &["hundred", "thousand", "million", "billion"],
+    &["hundreds", "thousands", "millions", "dozens"],
+    &["II", "III", "IV", "VI", "VII", "VIII", "IX", "XI", "XII", "XIV", "XV", "XX", "XXXIII"],
+];
+
+fn series(word: &str) -> Option<&'static [&'static str]> {
+    SERIES.iter().copied().find(|series| series.contains(&word))
+}
+
+/// Whether a word holds a digit, or is a number, month or weekday spelled out.
+pub(crate) fn is_number(word: &str) -> bool {
+    word.contains(|c: char| c.is_ascii_digit()) || word.split('-').any(|part| series(part).is_some())
+}
+
+/// Another number of the same form and about the same size. It can happen to be the same.
+pub(crate) fn another(word: &str, random: &mut Random) -> String {
+    let Some(start) = word.find(|c: char| c.is_ascii_digit()) else {
+        let part = |part| series(part).and_then(|series| series.choose(random).copied()).unwrap_or(part);
+        return word.split('-').map(part).collect::<Vec<_>>().join("-");
+    };
+    let end = word[start..].find(|c: char| !c.is_ascii_digit()).map_or(word.len(), |length| start + length);
+    let (digits, rest) = (&word[start..end], &word[end..]);
+    let value: u64 = digits[..digits.len().min(15)].parse().unwrap_or(1);
+    let other = match value {
+        1000..=2100 if rest == "s" => value - 10 * random.random_range(1..=5),
+        1000..=2100 => value - random.random_range(1..=30),
+        0..=9 => random.random_range(2..=9),
+        10..=28 => random.random_range(10..=28),
+        _ => {
+            let unit = 10u64.pow(value.ilog10() - 1).min(if value.is_multiple_of(10) { u64::MAX } else { 1 });
+            let most = (value * 3 / 2).min(10u64.pow(value.ilog10() + 1) - 1);
+            random.random_range(value / 2 / unit..=most / unit) * unit
+        }
+    };
+    let ordinal = ["st", "nd", "rd", "th"].iter().find_map(|ending| rest.strip_prefix(ending));
+    let ending = match (ordinal, other % 100, other % 10) {
+        (None, ..) => "",
+        (_, 11..=13, _) => "th",
+        (_, _, 1) => "st",
+        (_, _, 2) => "nd",
+        (_, _, 3) => "rd",
+        _ => "th",
+    };
+    let rest = ordinal.unwrap_or(rest);
+    // The far end of a range moves with the near one.
+    let far =
+        rest.strip_prefix(['-', '–']).and_then(|far| far.parse::<u64>().ok()).filter(|&far| far > value);
+    match far {
+        Some(far) => format!("{}{other}–{}", &word[..start], other.saturating_add(far - value)),
+        None => format!("{}{other}{ending}{rest}", &word[..start]),
+    }
+}

@@ -1,0 +1,92 @@
+//! A user's own word vectors, as a source of neighbouring names.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
+use truespan_core::DataError;
+use truespan_core::formats::{LoadOptions, Source};
+
+use super::lexicon::lexicon;
+use super::words::{capitalised, is_function_word};
+
+const NEIGHBOURS: usize = 6;
+
+/// The unit vectors of those words in a GloVe text file that are not ordinary English words.
+pub struct Vectors {
+    words: Vec<String>,
+    rows: HashMap<String, usize>,
+    values: Vec<f32>,
+    width: usize,
+    found: Mutex<HashMap<usize, Vec<String>>>,
+}
+
+impl Vectors {
+    /// Reads lines of a word and its numbers, with or without word2vec's line of counts.
+    pub fn load(source: &Source, options: &LoadOptions) -> Result<Self, DataError> {
+        let mut vectors = Self {
+            words: Vec::new(),
+            rows: HashMap::new(),
+            values: Vec::new(),
+            width: 0,
+            found: Mutex::default(),
+        };
+        source.each_line(options, |line| {
+            let mut fields = line.split_ascii_whitespace();
+            let Some(word) = fields.next().map(str::to_lowercase) else { return Ok(()) };
+            let row: Vec<f32> = fields
+                .map(str::parse)
+                .collect::<Result<_, _>>()
+                .map_err(|_| "give a word and then its numbers")?;
+            if vectors.width == 0 && row.len() > 1 {
+                vectors.width = row.len();
+            } else if vectors.width == 0 {
+                return Ok(());
+            } else if row.len() != vectors.width {
+                return Err(format!(
+                    "it has {} numbers and the lines above have {}; correct or remove it",
+                    row.len(),
+                    vectors.width
+                ));
+            }
+            let length = row.iter().map(|value| value * value).sum::<f32>().sqrt();
+            let is_name =
+                word.chars().all(char::is_alphabetic) && !lexicon().knows(&word) && !is_function_word(&word);
+            if is_name && length.is_normal() && !vectors.rows.contains_key(&word) {
+                vectors.values.extend(row.iter().map(|value| value / length));
+                vectors.rows.insert(word.clone(), vectors.words.len());
+                vectors.words.push(word);
+            }
+            Ok(())
+        })?;
+        if vectors.width == 0 {
+            return Err(DataError::Malformed {
+                file: source.name().into(),
+                problem: "it holds no vectors; give a GloVe text file".into(),
+            });
+        }
+        Ok(vectors)
+    }
+
+    /// The nearest names to a lower-case word, capitalised.
+    pub(crate) fn neighbours(&self, word: &str) -> Option<Vec<String>> {
+        let row = *self.rows.get(word)?;
+        let found = || self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = found().get(&row) {
+            return Some(known.clone());
+        }
+        let vector = &self.values[row * self.width..][..self.width];
+        let closeness = |other: &[f32]| other.iter().zip(vector).map(|(a, b)| a * b).sum::<f32>();
+        let mut others: Vec<(f32, &String)> =
+            self.values.chunks(self.width).map(closeness).zip(&self.words).collect();
+        others.retain(|(_, other)| !other.chars().take(3).eq(word.chars().take(3)));
+        let nearer = |a: &(f32, &String), b: &(f32, &String)| b.0.total_cmp(&a.0).then(a.1.cmp(b.1));
+        if others.len() > NEIGHBOURS {
+            others.select_nth_unstable_by(NEIGHBOURS, nearer);
+            others.truncate(NEIGHBOURS);
+        }
+        others.sort_by(nearer);
+        let names: Vec<String> = others.iter().map(|(_, other)| capitalised(other)).collect();
+        found().insert(row, names.clone());
+        Some(names)
+    }
+}

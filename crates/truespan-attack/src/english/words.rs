@@ -1,0 +1,141 @@
+//! Words with their punctuation, and the closed classes of English.
+
+use super::lexicon::{Entry, Form, lexicon};
+
+pub(crate) const QUESTION_WORDS: &[&str] =
+    &["what", "which", "who", "whom", "whose", "when", "where", "why", "how"];
+pub(crate) const BE: &[&str] = &["is", "are", "was", "were"];
+pub(crate) const DO: &[&str] = &["do", "does", "did"];
+pub(crate) const HAVE: &[&str] = &["has", "have", "had"];
+pub(crate) const MODALS: &[&str] =
+    &["can", "could", "will", "would", "shall", "should", "may", "might", "must", "cannot"];
+pub(crate) const DETERMINERS: &[&str] = &[
+    "the", "a", "an", "this", "these", "those", "his", "her", "its", "their", "my", "your", "our", "some",
+    "any", "each", "every", "another", "no", "all", "both", "many", "several", "such",
+];
+pub(crate) const PRONOUNS: &[&str] =
+    &["i", "you", "he", "she", "it", "we", "they", "there", "him", "them", "me", "us"];
+pub(crate) const PREPOSITIONS: &[&str] = &[
+    "of", "in", "on", "at", "to", "for", "from", "by", "with", "as", "into", "onto", "about", "after",
+    "before", "during", "between", "through", "under", "over", "against", "among", "within", "without",
+    "upon", "since", "until", "toward", "towards", "around", "near", "across", "along", "behind", "besides",
+    "beyond", "despite", "per", "than", "via", "above", "below", "throughout", "like", "according",
+];
+pub(crate) const CLAUSE_OPENERS: &[&str] = &[
+    "that", "which", "who", "whom", "whose", "when", "where", "because", "if", "while", "although", "though",
+    "so",
+];
+const OTHER_FUNCTION_WORDS: &[&str] =
+    &["and", "or", "but", "not", "be", "been", "being", "also", "much", "other", "one"];
+
+pub(crate) fn is_function_word(lower: &str) -> bool {
+    let classes = [
+        QUESTION_WORDS, BE, DO, HAVE, MODALS, DETERMINERS, PRONOUNS, PREPOSITIONS, CLAUSE_OPENERS,
+        OTHER_FUNCTION_WORDS,
+    ];
+    classes.iter().any(|class| class.contains(&lower))
+}
+
+/// A run of text between spaces.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Word {
+    /// Opening quotes and brackets.
+    pub before: String,
+    pub text: String,
+    /// A possessive ending, and closing punctuation.
+    pub after: String,
+}
+
+pub(crate) fn words(text: &str) -> Vec<Word> {
+    let word = |run: &str| {
+        let rest = run.trim_start_matches(|c: char| !c.is_alphanumeric());
+        let core = rest.trim_end_matches(|c: char| !c.is_alphanumeric());
+        let core = ["'s", "’s"].iter().find_map(|ending| core.strip_suffix(ending)).unwrap_or(core);
+        Word {
+            before: run[..run.len() - rest.len()].into(),
+            text: core.into(),
+            after: rest[core.len()..].into(),
+        }
+    };
+    text.split_whitespace().map(word).collect()
+}
+
+/// Joins words with spaces, with "a" or "an" as the next word needs.
+pub(crate) fn join(words: &[Word]) -> String {
+    let text = |at: usize| {
+        let (word, next) = (&words[at], words.get(at + 1).filter(|next| next.is_lower()));
+        let sound = |next: &Word| {
+            next.text.starts_with(['a', 'e', 'i', 'o', 'u'])
+                && !["uni", "us", "eu", "one"].iter().any(|s| next.text.starts_with(s))
+        };
+        match next.filter(|next| ["a", "an"].contains(&word.text.as_str()) && !next.text.starts_with('h')) {
+            Some(next) => format!("{}{}{}", word.before, if sound(next) { "an" } else { "a" }, word.after),
+            None => format!("{}{}{}", word.before, word.text, word.after),
+        }
+    };
+    (0..words.len()).map(text).collect::<Vec<_>>().join(" ")
+}
+
+pub(crate) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+impl Word {
+    pub fn is(&self, lower: &str) -> bool {
+        self.text.eq_ignore_ascii_case(lower)
+    }
+
+    /// Whether it is in a closed class. "US" and "May" are not.
+    pub fn among(&self, class: &[&str]) -> bool {
+        class.contains(&self.text.as_str())
+    }
+
+    pub fn is_auxiliary(&self) -> bool {
+        [BE, DO, HAVE, MODALS].iter().any(|class| self.among(class))
+    }
+
+    pub fn is_capitalised(&self) -> bool {
+        self.text.starts_with(char::is_uppercase)
+    }
+
+    pub fn is_lower(&self) -> bool {
+        self.text.starts_with(char::is_lowercase)
+    }
+
+    pub fn is_possessive(&self) -> bool {
+        self.after.starts_with("'s")
+            || self.after.starts_with("’s")
+            || (self.text.ends_with('s') && self.after == "'")
+    }
+
+    pub fn ends_phrase(&self) -> bool {
+        self.after.contains([',', ';', ':'])
+    }
+
+    /// Its open classes. A name or a function word has none.
+    pub fn entry(&self) -> Entry {
+        if is_function_word(&self.text) { Entry::default() } else { lexicon().entry(&self.text) }
+    }
+
+    pub fn is_adverb(&self) -> bool {
+        self.entry().adverb > 50 || self.among(&["not", "also", "first"])
+    }
+
+    /// How likely it is, from 0 to 100, to be a verb in this form.
+    pub fn verb_odds(&self, form: Form) -> i32 {
+        match (form, self.text.as_str()) {
+            (Form::Base, "be" | "have" | "do")
+            | (Form::Participle, "been" | "had")
+            | (Form::Gerund, "being") => 100,
+            (Form::Base, "like") => 30,
+            (Form::Past | Form::Participle, text)
+                if self.is_lower() && text.ends_with("ed") && !lexicon().knows(text) =>
+            {
+                80
+            }
+            _ if self.entry().can_be(form) => self.entry().verb.into(),
+            _ => 0,
+        }
+    }
+}
