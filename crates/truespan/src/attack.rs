@@ -1,0 +1,77 @@
+//! Runs an attack for a user: with progress, and with a word about whatever it left alone.
+
+use std::time::Instant;
+
+use indicatif::HumanDuration;
+use truespan_attack::{Attack, Attacked, Context};
+use truespan_core::dataset::Dataset;
+use truespan_core::reader::Query;
+
+use crate::error::OrError;
+use crate::status::{Status, counted};
+use crate::{Error, Model, Result};
+
+/// Rows that are timed to estimate a search.
+const TIMED_ROWS: usize = 4;
+
+pub(crate) fn find(name: &str, also: &[&str]) -> Result<&'static dyn Attack> {
+    truespan_attack::by_name(name).ok_or_else(|| {
+        let names: Vec<_> =
+            truespan_attack::all().iter().map(|attack| attack.name()).chain(also.iter().copied()).collect();
+        Error::usage(format!("there is no attack called {name:?}; use {}", names.join(", ")))
+    })
+}
+
+/// `model` is the one behind the context's reader. Returns the attacked set and its warnings.
+pub(crate) fn run(
+    attack: &dyn Attack,
+    set: &Dataset,
+    context: &Context<'_>,
+    model: Option<&Model>,
+    status: Status,
+) -> Result<(Attacked, Vec<String>)> {
+    let name = attack.name();
+    let originals: Vec<Query<'_>> = set
+        .examples
+        .iter()
+        .filter(|example| example.variant.is_none())
+        .map(|example| example.query())
+        .collect();
+    if let Some(model) = model.filter(|_| attack.needs_reader() && status.visible) {
+        let (timed, started) = (&originals[..originals.len().min(TIMED_ROWS)], Instant::now());
+        model.raw().read(timed, 1);
+        let queries = originals.len().saturating_mul(context.settings.query_budget);
+        let longest = std::time::Duration::try_from_secs_f64(
+            started.elapsed().as_secs_f64() * queries as f64 / timed.len() as f64,
+        );
+        let longest = HumanDuration(longest.unwrap_or_default());
+        status.note(format!("{name} will send up to {queries} queries, which can take {longest}; --limit and --query-budget make it shorter"));
+    }
+    let progress = status.progress(name, originals.len());
+    let attacked = truespan_attack::run(attack, set, context, &|| progress.advance(1)).or_error()?;
+    drop(progress);
+
+    let mut warnings = Vec::new();
+    if attacked.foreign > 0 {
+        warnings.push(format!(
+            "{}: {name} cannot apply to {} whose text is not English",
+            set.name,
+            counted(attacked.foreign, "question")
+        ));
+    }
+    if attacked.repaired > 0 {
+        warnings.push(format!(
+            "{}: {} had the wrong offset, and the attacks used the repaired one",
+            set.name,
+            counted(attacked.repaired, "answer")
+        ));
+    }
+    if !attacked.unusable.is_empty() {
+        let questions = counted(attacked.unusable.len(), "question");
+        warnings.push(format!(
+            "{}: the attacks skipped {questions} with a bad label; `truespan check` lists them",
+            set.name
+        ));
+    }
+    Ok((attacked, warnings))
+}

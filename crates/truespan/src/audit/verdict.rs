@@ -1,0 +1,88 @@
+//! A report in plain words.
+
+use super::{AuditResult, NO_ATTACK, PUBLISHED, Report};
+use crate::status::counted;
+
+/// Losses of F1 from which an attack's harm is called large, and noticeable.
+const LARGE: f64 = 10.0;
+const NOTICEABLE: f64 = 3.0;
+
+pub(crate) struct Verdict {
+    pub headline: &'static str,
+    /// Sentences about each result.
+    pub findings: Vec<String>,
+}
+
+pub(crate) fn verdict(report: &Report) -> Verdict {
+    let tested = || report.results.iter().filter(|result| result.coverage > 0.0);
+    let clean = tested().filter_map(|result| result.deployed.orig_f1).fold(0.0, f64::max);
+    let headline = match tested().map(loss).reduce(f64::max) {
+        None => "No attack was applied, so this says nothing about robustness.",
+        Some(loss) if loss >= LARGE => "This model is easy to fool.",
+        Some(_) if clean < 50.0 => "This model often fails on this data even without an attack.",
+        Some(loss) if loss >= NOTICEABLE => "This model can be fooled at times.",
+        Some(_) if tested().all(|result| result.coverage < 0.5) => {
+            "The attacks reached too few questions to judge this model."
+        }
+        Some(_) => "This model held up against these attacks.",
+    };
+    Verdict { headline, findings: report.results.iter().map(finding).collect() }
+}
+
+fn loss(result: &AuditResult) -> f64 {
+    let worst_case = |scores: &crate::Scores| scores.orig_f1.unwrap_or(0.0) - scores.adv_f1.unwrap_or(0.0);
+    // Twins stay out of the worst case, and show in the plain mean.
+    let mean = result.deployed.orig_f1.unwrap_or(0.0) - result.deployed.f1;
+    worst_case(&result.forced).max(worst_case(&result.deployed)).max(mean)
+}
+
+fn finding(result: &AuditResult) -> String {
+    let AuditResult { attack, forced, deployed, .. } = result;
+    let set = std::path::Path::new(&result.set)
+        .file_name()
+        .map_or(result.set.as_str().into(), |name| name.to_string_lossy());
+    let questions = counted(result.questions, "question");
+    let [clean, worst, served_clean, served_worst] =
+        [forced.orig_f1, forced.adv_f1, deployed.orig_f1, deployed.adv_f1].map(|f1| f1.unwrap_or(0.0));
+    let mut text = if attack == NO_ATTACK {
+        format!("On the {questions} of {set}, with no attack, F1 in service is {served_clean:.1}.")
+    } else if result.coverage == 0.0 {
+        format!("{attack} reached none of the {questions} of {set}, so it tested nothing.")
+    } else {
+        let when = match truespan_attack::by_name(attack) {
+            Some(attack) => format!("When {}", attack.description()),
+            None if attack == PUBLISHED => "Under the set's own attacks".into(),
+            None => format!("Under {attack}"),
+        };
+        let mut text = match deployed.no_answer_f1.filter(|_| attack == "unanswerable") {
+            Some(abstains) => {
+                format!("{when}, the model rightly abstains on {abstains:.0}% of the unanswerable rows.")
+            }
+            None if (clean, worst) == (served_clean, served_worst) => {
+                format!("{when}, F1 goes from {clean:.1} to {worst:.1}.")
+            }
+            None => format!(
+                "{when}, F1 goes from {clean:.1} to {worst:.1}. In service, where the model may abstain, it goes from {served_clean:.1} to {served_worst:.1}."
+            ),
+        };
+        text += &format!(" This reached {:.0}% of the {questions} of {set}.", 100.0 * result.coverage);
+        text
+    };
+    if let Some(comparison) = &result.baseline {
+        let (gain, [low, high]) =
+            (comparison.deployed_difference.adv_f1, comparison.deployed_difference.adv_f1_ci);
+        let judgement = if low > 0.0 {
+            "better than"
+        } else if high < 0.0 {
+            "worse than"
+        } else {
+            "not clearly different from"
+        };
+        text += &format!(
+            " In service its worst case is {judgement} the baseline's ({gain:+.1} F1, {low:+.1} to {high:+.1}): {} fixed, {} broken.",
+            comparison.fixed.len(),
+            comparison.broken.len()
+        );
+    }
+    text
+}

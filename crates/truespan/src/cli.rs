@@ -1,0 +1,120 @@
+//! The command line, a file a command. It is not part of the library's API.
+
+mod ask;
+mod attack;
+mod audit;
+mod check;
+mod data;
+mod flags;
+mod predict;
+mod print;
+mod score;
+
+use std::ffi::OsString;
+
+use clap::error::ErrorKind as ClapError;
+use clap::{Parser, Subcommand};
+
+use crate::status::Status;
+use crate::{Error, ErrorKind, Result};
+
+const STATUS: Status = Status { visible: true };
+
+/// Find answers in documents, and measure how easily the model is fooled.
+#[derive(Parser)]
+#[command(name = "truespan", version, max_term_width = 100)]
+#[command(
+    after_help = "Exit codes: 0 done; 1 a gate failed or check found errors; 2 bad usage or input; 3 the run failed."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: flags::Common,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Attack a model on your data, score it and write a report
+    Audit(audit::Arguments),
+    /// Answer a question from text, files or standard input
+    Ask(ask::Arguments),
+    /// Answer every question of a data set, into the official {id: answer} file
+    Predict(predict::Arguments),
+    /// Score anyone's predictions
+    Score(score::Arguments),
+    /// Find what is wrong in a data set
+    Check(check::Arguments),
+    /// Write an adversarial copy of a data set, as SQuAD JSON
+    Attack(attack::Arguments),
+    /// List or download published data sets
+    #[command(subcommand)]
+    Data(data::Arguments),
+}
+
+/// How a command that ran to its end came out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Passed,
+    Failed,
+}
+
+/// Runs the command line and returns its exit code.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    quieten_caught_panics();
+    let outcome = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => run(arguments),
+        Err(error)
+            if matches!(
+                error.kind(),
+                ClapError::DisplayHelp
+                    | ClapError::DisplayVersion
+                    | ClapError::DisplayHelpOnMissingArgumentOrSubcommand
+            ) =>
+        {
+            let _ = error.print();
+            return error.exit_code() as u8;
+        }
+        Err(error) => Err(Error::usage(one_line(&error))),
+    };
+    match outcome {
+        Ok(ending) => u8::from(ending == Ending::Failed),
+        Err(error) => {
+            STATUS.note(format!("error: {error}"));
+            if matches!(error.kind(), ErrorKind::Network | ErrorKind::System) { 3 } else { 2 }
+        }
+    }
+}
+
+fn run(Arguments { command, common }: Arguments) -> Result<Ending> {
+    if let Some(threads) = common.threads {
+        // This fails only if the pool is already running, in a program that embeds the command.
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
+    }
+    match command {
+        Command::Audit(arguments) => audit::run(&arguments, &common),
+        Command::Ask(arguments) => ask::run(&arguments, &common),
+        Command::Predict(arguments) => predict::run(&arguments, &common),
+        Command::Score(arguments) => score::run(&arguments, &common),
+        Command::Check(arguments) => check::run(&arguments, &common),
+        Command::Attack(arguments) => attack::run(&arguments, &common),
+        Command::Data(arguments) => data::run(&arguments, &common),
+    }
+}
+
+fn one_line(error: &clap::Error) -> String {
+    let text = error.to_string();
+    let cause = text.lines().take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
+    let words: Vec<_> = cause.flat_map(str::split_whitespace).skip(1).collect();
+    format!("{}; see --help", words.join(" "))
+}
+
+/// The loader reports a panic of a binary format's parser as the damaged file that it means.
+fn quieten_caught_panics() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !truespan_core::formats::is_catching_panics() {
+            report(panic);
+        }
+    }));
+}

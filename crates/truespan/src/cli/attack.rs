@@ -1,0 +1,153 @@
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::json;
+use truespan_attack::{AnswerPool, Context, mix_in_unanswerable};
+use truespan_core::dataset::Dataset;
+use truespan_core::formats::write_squad;
+use truespan_core::reader::{Outcome, Query, Reader};
+
+use super::flags::{AttackFlags, Common, DataFlags, ModelFlags, Selection};
+use super::{Ending, STATUS, print};
+use crate::error::OrError;
+use crate::model::Served;
+use crate::output::Output;
+use crate::status::{counted, printable};
+use crate::{Error, ErrorKind, Result};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// A file, a published set's name, or - for standard input
+    data: PathBuf,
+    /// addsent, addonesent, unanswerable, addany, addcommon, paraphrase, typo or case
+    #[arg(long)]
+    kind: String,
+    /// Where to write each original and its variants
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// For unanswerable: mix in this SQuAD 2.0 file's unanswerable questions in place of twins
+    #[arg(long, value_name = "FILE")]
+    control: Option<PathBuf>,
+    #[command(flatten)]
+    attack: AttackFlags,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    model: ModelFlags,
+    #[command(flatten)]
+    input: DataFlags,
+}
+
+struct Counting<'a>(Served<'a>, AtomicUsize);
+
+impl Reader for Counting<'_> {
+    fn read(&self, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
+        self.1.fetch_add(queries.len(), Ordering::Relaxed);
+        self.0.read(queries, top_k)
+    }
+}
+
+pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
+    let attack = crate::attack::find(&arguments.kind, &[])?;
+    let mixes = attack.keeps_given_variants();
+    if arguments.control.is_some() && !mixes {
+        return Err(Error::usage("--control goes with --kind unanswerable"));
+    }
+    let mut set = arguments.input.open(&arguments.data)?;
+    let inputs: Vec<_> = arguments.control.iter().chain([&arguments.data]).map(PathBuf::as_path).collect();
+    let out = Output::prepare(&arguments.out, &inputs)?;
+    let donor = arguments.control.as_ref().map(|path| arguments.input.open_other(path)).transpose()?;
+    let pool = AnswerPool::new(&set);
+    arguments.selection.apply(&mut set)?;
+    set.require_labels().or_error()?;
+    let vectors = arguments.attack.vectors(&arguments.input)?;
+    let model = attack.needs_reader().then(|| arguments.model.load(common)).transpose()?;
+    let reader = model.as_ref().map(|model| Counting(Served(model, model.raw()), AtomicUsize::new(0)));
+
+    let settings = arguments.attack.settings(common);
+    let context = Context {
+        // The control has the same distractors and no twins.
+        settings: truespan_attack::Settings {
+            share: if donor.is_some() { 0.0 } else { settings.share },
+            ..settings
+        },
+        pool: &pool,
+        vectors: vectors.as_ref().map(|(vectors, _)| vectors),
+        reader: reader.as_ref().map(|reader| reader as &dyn Reader),
+    };
+    let (mut attacked, warnings) = crate::attack::run(attack, &set, &context, model.as_ref(), STATUS)?;
+    warnings.iter().for_each(|warning| STATUS.warn(warning));
+    keep_sound_labels(&mut attacked.set, &attacked.unusable);
+    if attacked.set.examples.is_empty() {
+        return Err(Error::new(
+            ErrorKind::Data,
+            format!("{}: no question is left to attack; run `truespan check`, or widen --shard", set.name),
+        ));
+    }
+    if donor.as_ref().is_some_and(|donor| donor.examples.iter().all(|example| !example.answers.is_empty())) {
+        return Err(Error::new(
+            ErrorKind::Data,
+            "the --control file has no unanswerable question; give a SQuAD 2.0 file",
+        ));
+    }
+    let mixed_in = donor.map(|donor| mix_in_unanswerable(&mut attacked.set, &donor, &settings));
+    let about = json!({"kind": attack.name(), "version": attack.version(), "seed": settings.seed, "position": settings.position.to_string()});
+    out.write(|out| write_squad(&attacked.set, Some(&about), out))?;
+
+    let (questions, covered, rows) = (attacked.questions, attacked.covered, attacked.set.examples.len());
+    let unanswerable = attacked.set.examples.iter().filter(|example| example.answers.is_empty()).count();
+    if mixes && ((unanswerable + 1) as f64) < settings.share * rows as f64 {
+        STATUS.warn(format!(
+            "only {:.1}% of the rows could be made unanswerable, short of --share",
+            100.0 * unanswerable as f64 / rows as f64
+        ));
+    }
+    let (coverage, queries) = (covered as f64 / questions as f64, reader.map(|reader| reader.1.into_inner()));
+    let path = arguments.out.display().to_string();
+    if common.json {
+        print::json(&json!({
+            "out": path, "attack": attack.name(), "attack_version": attack.version(), "questions": questions, "coverage": coverage,
+            "rows": rows, "unanswerable": unanswerable, "repaired": attacked.repaired, "skipped": attacked.unusable.len(),
+            "not_english": attacked.foreign, "queries": queries,
+        }))?;
+    } else {
+        let reach = match mixed_in {
+            Some(count) => format!("mixed in {}", counted(count, "unanswerable question")),
+            None => format!(
+                "{} covered {covered} of {} ({:.1}%)",
+                attack.name(),
+                counted(questions, "question"),
+                100.0 * coverage
+            ),
+        };
+        let cost = queries
+            .map(|queries| format!(", at {:.0} queries a question", queries as f64 / questions as f64))
+            .unwrap_or_default();
+        print::line(format!("{reach}{cost}; wrote {} to {}", counted(rows, "row"), printable(&path)))?;
+    }
+    Ok(Ending::Passed)
+}
+
+/// Every offset in the file is right: a question with no usable label goes, and so does an extra
+/// answer that has no place.
+fn keep_sound_labels(set: &mut Dataset, unusable: &std::collections::HashSet<String>) {
+    set.examples.retain(|example| {
+        !unusable.contains(example.variant.as_ref().map_or(&example.id, |variant| &variant.of))
+    });
+    set.examples.retain(|example| example.answers.is_empty() || example.gold_spans().next().is_some());
+    let mut dropped = 0;
+    for example in &mut set.examples {
+        dropped += example
+            .answers
+            .extract_if(.., |gold| gold.span().is_none())
+            .filter(|_| example.variant.is_none())
+            .count();
+    }
+    if dropped > 0 {
+        STATUS.warn(format!(
+            "{}: left out {} that the passage does not hold",
+            set.name,
+            counted(dropped, "further answer")
+        ));
+    }
+}

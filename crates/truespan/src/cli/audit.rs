@@ -1,0 +1,138 @@
+use std::path::PathBuf;
+
+use super::flags::{AttackFlags, Common, DataFlags, ModelFlags, Selection, warn_of_repeats};
+use super::{Ending, STATUS, print};
+use crate::audit::Step;
+use crate::audit::gate::Gate;
+use crate::audit::verdict::verdict;
+use crate::error::OrError;
+use crate::status::printable;
+use crate::{Audit, AuditResult, DataSet, Error, ErrorKind, Report, Result, Scores};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Files, published sets' names, or - for standard input. With none, the built-in sample
+    data: Vec<PathBuf>,
+    /// The folder for report.html, report.json and the answers so far
+    #[arg(long, value_name = "DIR", default_value = "report")]
+    out: PathBuf,
+    /// Any of addsent, addonesent, unanswerable, addany, addcommon, paraphrase, typo, case, published
+    /// and none [default: published if the set has variants, else addsent,paraphrase,typo,case]
+    #[arg(long, value_name = "KINDS", value_delimiter = ',')]
+    attacks: Vec<String>,
+    /// Exit with 1 if a deployed score is under a value, as in adv_f1=70. Can be repeated
+    #[arg(long, value_name = "METRIC=VALUE", value_delimiter = ',')]
+    fail_under: Vec<Gate>,
+    /// A second model to compare with on the very same rows. It runs without --guard
+    #[arg(long, value_name = "MODEL")]
+    baseline: Option<String>,
+    #[command(flatten)]
+    attack: AttackFlags,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    model: ModelFlags,
+    #[command(flatten)]
+    input: DataFlags,
+}
+
+pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
+    // Whatever can be refused is refused before a model is downloaded.
+    arguments.attacks.iter().try_for_each(|name| Step::named(name).map(drop))?;
+    if arguments.out.is_file() {
+        return Err(Error::usage(format!("{} is a file; give --out a folder", arguments.out.display())));
+    }
+    let open = |path: &PathBuf| {
+        let set = arguments.input.open(path)?;
+        set.groups().and(set.require_labels()).or_error()?;
+        warn_of_repeats(&set);
+        Ok(DataSet(set))
+    };
+    let sets = if arguments.data.is_empty() {
+        vec![DataSet::sample()?]
+    } else {
+        arguments.data.iter().map(open).collect::<Result<_>>()?
+    };
+    let vectors = arguments.attack.vectors(&arguments.input)?;
+    let model = arguments.model.load(common)?;
+    let baseline = arguments
+        .baseline
+        .as_ref()
+        .map(|name| arguments.model.load_named(name, false, common))
+        .transpose()?;
+
+    let mut audit = Audit::new(&model).attacks(&arguments.attacks).out(&arguments.out);
+    (audit.limit, audit.shard) = (arguments.selection.limit, arguments.selection.shard);
+    (audit.settings, audit.vectors) = (arguments.attack.settings(common), vectors);
+    if let Some(baseline) = &baseline {
+        audit = audit.baseline(baseline);
+    }
+    let report = audit.run(&sets)?;
+    if common.json { print::json(&report) } else { show(&report) }?;
+    STATUS.note(format!("wrote {} and report.json", arguments.out.join("report.html").display()));
+
+    let breaches: Vec<String> = arguments.fail_under.iter().flat_map(|gate| gate.breaches(&report)).collect();
+    breaches.iter().for_each(|breach| STATUS.note(format!("gate failed: {breach}")));
+    if breaches.is_empty()
+        && !arguments.fail_under.is_empty()
+        && report.results.iter().any(|result| result.failed > 0)
+    {
+        return Err(Error::new(
+            ErrorKind::Network,
+            "a gate cannot pass while requests have failed; run again to retry them",
+        ));
+    }
+    Ok(if breaches.is_empty() { Ending::Passed } else { Ending::Failed })
+}
+
+fn show(report: &Report) -> Result<()> {
+    let verdict = verdict(report);
+    print::line(verdict.headline)?;
+    verdict.findings.iter().try_for_each(|finding| print::line(printable(finding)))?;
+    for results in report.results.chunk_by(|a, b| a.set == b.set) {
+        print::line(format!("\n{}", printable(&results[0].set)))?;
+        let header = [
+            "attack",
+            "answers",
+            "coverage",
+            "clean F1",
+            "worst-case F1 (95%)",
+            "mean F1",
+            "fooled",
+            "abstained",
+            "other",
+        ];
+        print::table(&header, results.iter().flat_map(rows), 2)?;
+    }
+    Ok(())
+}
+
+fn rows(result: &AuditResult) -> Vec<Vec<String>> {
+    let row = |name: &str, scores: &Scores| {
+        let worst = scores
+            .adv_f1
+            .filter(|_| result.coverage > 0.0)
+            .map_or("not tested".into(), |f1| print::with_interval(f1, scores.adv_f1_ci));
+        let coverage = format!("{:.1}%", 100.0 * result.coverage);
+        vec![
+            result.attack.clone(),
+            name.into(),
+            coverage,
+            format!("{:.1}", scores.orig_f1.unwrap_or(0.0)),
+            worst,
+            format!("{:.1}", scores.f1),
+        ]
+    };
+    let mut rows = vec![row("forced", &result.forced), row("deployed", &result.deployed)];
+    rows[1].extend(
+        [result.failures.fooled, result.failures.abstained, result.failures.other]
+            .map(|count| count.to_string()),
+    );
+    if let Some(baseline) = &result.baseline {
+        rows.extend([
+            row("baseline, forced", &baseline.forced),
+            row("baseline, deployed", &baseline.deployed),
+        ]);
+    }
+    rows
+}

@@ -1,0 +1,81 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde_json::json;
+use truespan_core::check::{Problem, Severity, repair, shared_passages};
+use truespan_core::formats::write_squad;
+
+use super::flags::{Common, DataFlags};
+use super::{Ending, print};
+use crate::Result;
+use crate::output::Output;
+use crate::status::{counted, printable};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// A file, a published set's name, or - for standard input
+    data: PathBuf,
+    /// Write a copy as SQuAD JSON, with what is unambiguous repaired
+    #[arg(long, value_name = "FILE")]
+    fix: Option<PathBuf>,
+    /// Report passages that this other set has too
+    #[arg(long, value_name = "FILE")]
+    against: Vec<PathBuf>,
+    #[command(flatten)]
+    input: DataFlags,
+}
+
+pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
+    let mut set = arguments.input.open(&arguments.data)?;
+    let inputs: Vec<_> = arguments.against.iter().chain([&arguments.data]).map(PathBuf::as_path).collect();
+    let copy = arguments.fix.as_ref().map(|path| Output::prepare(path, &inputs)).transpose()?;
+    let mut shared = Vec::new();
+    for other in &arguments.against {
+        shared.extend(shared_passages(&set, &arguments.input.open_other(other)?));
+    }
+    let problems = [repair(&mut set), shared].concat();
+    if let Some(copy) = &copy {
+        copy.write(|out| write_squad(&set, None, out))?;
+    }
+
+    let is_repaired = |problem: &Problem| problem.fixable && copy.is_some();
+    let repaired = problems.iter().filter(|problem| is_repaired(problem)).count();
+    let errors = problems
+        .iter()
+        .filter(|problem| problem.severity == Severity::Error && !is_repaired(problem))
+        .count();
+    let unanswerable =
+        set.examples.iter().filter(|example| example.answers.is_empty() && example.flaw.is_none()).count();
+    let questions = set.examples.len();
+    if common.json {
+        print::json(
+            &json!({"questions": questions, "unanswerable": unanswerable, "repaired": repaired, "problems": problems}),
+        )?;
+    } else {
+        let mut kinds: BTreeMap<String, usize> = BTreeMap::new();
+        for problem in &problems {
+            let kind = json!(problem.kind).as_str().unwrap_or_default().replace('_', " ");
+            if !is_repaired(problem) {
+                let level = if problem.severity == Severity::Error { "error" } else { "warning" };
+                print::line(printable(&format!("{level}: {}: {kind}: {}", problem.id, problem.message)))?;
+            }
+            *kinds.entry(kind).or_default() += 1;
+        }
+        let kinds: String = kinds.iter().map(|(kind, count)| format!("\n  {kind}: {count}")).collect();
+        print::line(format!(
+            "{}, {unanswerable} unanswerable; {}{kinds}",
+            counted(questions, "question"),
+            counted(problems.len(), "problem")
+        ))?;
+        match (&arguments.fix, problems.iter().filter(|problem| problem.fixable).count()) {
+            (Some(path), _) => print::line(printable(&format!(
+                "wrote {}: {repaired} repaired, {} left",
+                path.display(),
+                problems.len() - repaired
+            )))?,
+            (None, 0) => {}
+            (None, fixable) => print::line(format!("--fix FILE would repair {fixable}"))?,
+        }
+    }
+    Ok(if errors == 0 { Ending::Passed } else { Ending::Failed })
+}
