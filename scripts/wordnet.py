@@ -32,8 +32,12 @@ def _synset(fields: list[str]) -> Synset:
     pointers = []
     for at in range(end + 1, end + 1 + 4 * int(fields[end]), 4):
         symbol, offset, word_class, words = fields[at : at + 4]
-        pointers.append((symbol, word_class.replace("s", "a") + offset, int(words[:2], 16), int(words[2:], 16)))
-    return Synset(int(fields[1]), [word.split("(")[0].replace("_", " ") for word in fields[4:end:2]], pointers)
+        pointers.append(
+            (symbol, word_class.replace("s", "a") + offset, int(words[:2], 16), int(words[2:], 16))
+        )
+    return Synset(
+        int(fields[1]), [word.split("(")[0].replace("_", " ") for word in fields[4:end:2]], pointers
+    )
 
 
 class WordNet:
@@ -86,7 +90,9 @@ class WordNet:
         number = sense.words.index(lemma) + 1
         pointers = [p for p in sense.pointers if p[0] == "!" and p[2] == number]
         if not pointers and word_class == "a":
-            pointers = [p for like in sense.targets("&")[:1] for p in self.synsets[like].pointers if p[0] == "!"]
+            pointers = [
+                p for like in sense.targets("&")[:1] for p in self.synsets[like].pointers if p[0] == "!"
+            ]
         words = [self.synsets[target].words[word - 1] for _, target, _, word in pointers]
         return [word for word in words if word.isalpha() and word.islower()]
 

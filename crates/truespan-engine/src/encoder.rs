@@ -63,6 +63,11 @@ impl Encoder {
         if !weights.has("qa_outputs.weight") {
             return Err(EngineError::NoHead);
         }
+        let [past_the_last, ..] = config.family.layer_names(config.layers).map(|name| name + ".weight");
+        if weights.has(&past_the_last) {
+            let problem = format!("lies past the config's {} layers", config.layers);
+            return Err(EngineError::Tensor { name: past_the_last, problem });
+        }
         // Each layer has many tensors, so a count beyond this fails below without being allocated.
         let layers = config.layers.min(weights.count());
         let layers: Vec<_> =

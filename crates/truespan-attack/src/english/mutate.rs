@@ -21,7 +21,7 @@ const FRAMING: &[&str] = &[
     "named", "considered", "located", "given", "made", "said", "general", "specific", "particular",
     "certain", "different", "actual", "actually", "approximately", "come", "came", "go", "went", "take",
     "took", "give", "gave", "make", "makes", "get", "got", "find", "found", "keep", "stand", "mean",
-    "happen", "happened", "factor", "event", "point",
+    "happen", "happened", "factor", "event", "point", "due", "able",
 ];
 
 /// A word that can be swapped.
@@ -179,6 +179,10 @@ fn common_swaps(word: &Word, previous: &Word, next: Option<&Word>) -> (Vec<&'sta
     let Some((1.., class)) = classes.into_iter().max_by_key(|&(share, _)| share) else {
         return (Vec::new(), false);
     };
+    // "Began to mix" has no "ended to mix".
+    if class == Swap::OppositeVerb && next.is_some_and(|next| next.is("to")) {
+        return (Vec::new(), false);
+    }
     let opposites = lexicon().swaps(&word.text, class);
     if opposites.is_empty() && class == Swap::OppositeNoun && !entry.can_be(Form::Gerund) {
         return (if previous.is("to") && entry.verb > 0 { Vec::new() } else { kin(&word.text) }, false);

@@ -47,10 +47,13 @@ pub(crate) fn another(word: &str, random: &mut Random) -> String {
     let (digits, rest) = (&word[start..end], &word[end..]);
     let value: u64 = digits[..digits.len().min(15)].parse().unwrap_or(1);
     let other = match value {
-        1000..=2100 if rest == "s" => value - 10 * random.random_range(1..=5),
+        1000..=2100 if ["s", "'s"].contains(&rest) => value - 10 * random.random_range(1..=5),
         1000..=2100 => value - random.random_range(1..=30),
         0..=9 => random.random_range(2..=9),
-        10..=28 => random.random_range(10..=28),
+        // An hour stays an hour, a century a past one, and a day one of every month.
+        10..=12 => random.random_range(7..=12),
+        13..=21 => random.random_range(11..=20),
+        22..=28 => random.random_range(15..=28),
         _ => {
             let unit = 10u64.pow(value.ilog10() - 1).min(if value.is_multiple_of(10) { u64::MAX } else { 1 });
             let most = (value * 3 / 2).min(10u64.pow(value.ilog10() + 1) - 1);

@@ -336,7 +336,8 @@ fn main_verb(auxiliary: &Word, tail: &[Word]) -> Option<usize> {
         let in_noun_phrase = (previous.among(DETERMINERS) && !previous.among(&["this", "all", "both"]))
             || previous.among(PREPOSITIONS)
             || previous.is_possessive();
-        if odds <= 0 || in_noun_phrase || previous.is_auxiliary() || previous.among(&["and", "or"]) {
+        let follows_verb = previous.is_auxiliary() || previous.among(&["and", "or", "be", "been", "being"]);
+        if odds <= 0 || in_noun_phrase || follows_verb {
             return None;
         }
         odds += match next {

@@ -56,6 +56,9 @@ impl Question {
         if answer.len() > 1 && answer[0].among(PREPOSITIONS) && follows_preposition && !quantity {
             answer.remove(0);
         }
+        if is_period(&answer) && (follows_preposition || self.role == Role::Adjunct) {
+            answer.splice(0..0, words("the"));
+        }
         if self.role == Role::Adjunct {
             return [words(self.preposition_for(&answer)), answer].concat();
         }
@@ -80,7 +83,15 @@ impl Question {
                 [&answer[..], &words("of"), rest(2)].concat()
             }
             _ if quantity => answer,
-            (_, Some((at, noun))) if noun.among(SHARE_NOUNS) => [&answer, rest(at + 1)].concat(),
+            (_, Some((at, noun))) if noun.among(SHARE_NOUNS) => {
+                if let [number] = &mut answer[..]
+                    && noun.text.starts_with("percent")
+                    && number.text.parse::<f64>().is_ok()
+                {
+                    number.after = "%".into();
+                }
+                [&answer, rest(at + 1)].concat()
+            }
             (_, Some((at, noun))) if noun.among(KIND_NOUNS) => {
                 let describes = answer.len() == 1 && (is_name || answer[0].entry().adjective > 50);
                 if describes { [&answer, rest(at + 2)].concat() } else { answer }
@@ -151,4 +162,13 @@ impl Question {
             _ => self.time_preposition().filter(|&preposition| preposition != "on").unwrap_or("in"),
         }
     }
+}
+
+/// A decade or a century that lacks its article: "1920s", "early 19th century".
+fn is_period(answer: &[Word]) -> bool {
+    let is_decade = |word: &Word| word.text.ends_with("0s");
+    !answer[0].among(DETERMINERS)
+        && !answer[0].among(PREPOSITIONS)
+        && answer.iter().any(|word| is_decade(word) || word.is("century"))
+        && !answer.iter().any(|word| word.is("the"))
 }

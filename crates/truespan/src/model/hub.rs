@@ -136,8 +136,11 @@ impl<'a> Repository<'a> {
             status: self.status,
             progress: OnceLock::new(),
         });
-        let found =
-            if settled || self.offline { cached } else { request().progress(Arc::clone(&watcher)).send() };
+        let found = match (!settled && !self.offline).then(|| request().progress(Arc::clone(&watcher)).send())
+        {
+            Some(Err(HFError::Request { .. })) if cached.is_ok() => cached,
+            fetched => fetched.unwrap_or(cached),
+        };
         match found {
             Ok(path) => {
                 if let Some(progress) = watcher.progress.get() {

@@ -1,0 +1,124 @@
+use std::collections::{HashMap, HashSet};
+
+use truespan_attack::{AnswerPool, Context, Position, Settings, Vectors};
+use truespan_core::formats::{LoadOptions, Source, write_squad};
+use truespan_core::random::digest;
+
+use crate::{added, attack, attack_with, one_question, originals, variants};
+
+#[test]
+fn each_form_of_question_becomes_a_statement() {
+    for (question, answer, part) in [
+        ("When did Oster build the mill?", "1874", " built the mill in 1"),
+        ("Who founded the Harlow school?", "Ada Oak", " founded the "),
+        ("How many boats does Oster own?", "12", " owns "),
+        ("Where was the Harlow treaty signed?", "Leeds", " treaty was signed in "),
+        ("In 1990, what did Oster give to the museum?", "a clock", " gave "),
+        ("What is the Oster mill made of?", "granite", " mill is made of "),
+    ] {
+        let attacked = attack("addsent", &one_question(question, &format!("It says {answer}."), answer));
+        let sentences: Vec<&str> = variants(&attacked).map(added).collect();
+        assert!(!sentences.is_empty(), "{question}");
+        let is_statement = |text: &&str| text.contains(part) && text.ends_with('.') && !text.contains('?');
+        assert!(sentences.iter().all(is_statement), "{question}: {sentences:?}");
+    }
+}
+
+#[test]
+fn distractors_are_varied_and_hold_no_gold_answer() {
+    let attacked = attack("addsent", &originals());
+    assert!(attacked.covered * 10 >= attacked.questions * 8);
+    let mut by_question: HashMap<&str, HashSet<&str>> = HashMap::new();
+    for row in variants(&attacked) {
+        let (of, text) = (&row.variant.as_ref().unwrap().of, added(row));
+        assert!(row.id.starts_with(&format!("{of}-")));
+        assert!(row.answers.iter().all(|gold| !text.to_lowercase().contains(&gold.text.to_lowercase())));
+        assert!(by_question.entry(of).or_default().insert(text), "{text}");
+    }
+    assert_eq!(by_question.values().map(HashSet::len).max(), Some(5));
+}
+
+#[test]
+fn a_question_with_nothing_to_change_is_not_covered() {
+    let attacked = attack("addsent", &one_question("What is it?", "It is granite.", "granite"));
+    assert_eq!((attacked.questions, attacked.covered, attacked.set.examples.len()), (1, 0, 1));
+}
+
+#[test]
+fn addonesent_is_one_of_addsents() {
+    let (all, one) = (attack("addsent", &originals()), attack("addonesent", &originals()));
+    let sentences: HashSet<&str> = variants(&all).map(added).collect();
+    assert!(variants(&one).all(|row| sentences.contains(added(row))));
+    assert_eq!(variants(&one).count(), all.covered);
+}
+
+#[test]
+fn a_distractor_stands_where_it_is_told() {
+    let places = |position| -> HashSet<(bool, bool)> {
+        let attacked =
+            attack_with("addsent", &originals(), Settings { position, ..Settings::default() }, None);
+        variants(&attacked)
+            .map(|row| (row.passage.starts_with(added(row)), row.passage.ends_with(added(row))))
+            .collect()
+    };
+    assert_eq!(places(Position::Start), [(true, false)].into());
+    assert_eq!(places(Position::End), [(false, true)].into());
+    assert_eq!(places(Position::Random).len(), 3);
+}
+
+#[test]
+fn text_that_is_not_english_is_counted_and_left_alone() {
+    for (question, passage, answer) in [
+        ("图书馆在哪里？", "图书馆在三楼，食堂在一楼。", "三楼"),
+        (
+            "Wann wurde die Mühle gebaut?",
+            "Die Mühle wurde im Jahr 1874 von einer Familie aus dem Dorf gebaut.",
+            "1874",
+        ),
+    ] {
+        let attacked = attack("addsent", &one_question(question, passage, answer));
+        assert_eq!((attacked.foreign, attacked.covered), (1, 0), "{question}");
+    }
+}
+
+#[test]
+fn a_users_vectors_give_the_names() {
+    let (text, options) = ("oster 1 0\nquill 0 1\nbrandvold 0.9 0.1\n", LoadOptions::default());
+    let source = Source::from_reader("vectors", text.as_bytes(), &options.limits).unwrap();
+    let vectors = Vectors::load(&source, &options).unwrap();
+    let (settings, pool) = (Settings::default(), &AnswerPool::default());
+    let context = Context { settings, pool, vectors: Some(&vectors), reader: None };
+    let set = one_question("When did Oster arrive?", "He came in 1874.", "1874");
+    let attacked = truespan_attack::run(truespan_attack::by_name("addsent").unwrap(), &set, &context, &|| {});
+    assert!(variants(&attacked.unwrap()).any(|row| added(row).starts_with("Brandvold arrived")));
+}
+
+/// A change to an attack's rows must raise its version, since reports name attacks by version.
+#[test]
+fn rows_depend_on_seed_and_version_and_not_on_threads() {
+    let fingerprint = |name: &str, seed, threads| {
+        let settings = Settings { seed, position: Position::Random, ..Settings::default() };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let mut bytes = Vec::new();
+        write_squad(&pool.install(|| attack_with(name, &originals(), settings, None)).set, None, &mut bytes)
+            .unwrap();
+        u32::from_be_bytes(*digest(&[str::from_utf8(&bytes).unwrap()]).first_chunk().unwrap())
+    };
+    let mut found = Vec::new();
+    for attack in truespan_attack::all().iter().filter(|attack| !attack.needs_reader()) {
+        let (name, first) = (attack.name(), fingerprint(attack.name(), 0, 1));
+        assert!(first == fingerprint(name, 0, 3) && first != fingerprint(name, 1, 1), "{name}");
+        found.push(format!("{name} {} {first:08x}", attack.version()));
+    }
+    assert_eq!(
+        found,
+        [
+            "addsent 1 636057a5",
+            "addonesent 1 5df0fe6c",
+            "unanswerable 1 95c8d550",
+            "paraphrase 1 71a6b7fb",
+            "typo 1 635128c8",
+            "case 1 f7fab986"
+        ]
+    );
+}

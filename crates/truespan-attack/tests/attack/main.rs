@@ -1,0 +1,73 @@
+//! The attacks and the guard, on model-written questions.
+
+mod distractors;
+mod guard;
+mod offsets;
+mod questions;
+mod search;
+mod unanswerable;
+
+use truespan_attack::{AnswerPool, Attacked, Context, Settings};
+use truespan_core::dataset::{Dataset, Example, Gold, Place};
+use truespan_core::formats::{self, LoadOptions, Source};
+use truespan_core::reader::{Candidate, Outcome, Query, Reader, Reading, log_sum_exp};
+use truespan_core::span::Span;
+
+/// The built-in sample, with the variants that it brings.
+fn published() -> Dataset {
+    let (bytes, options) = (include_bytes!("../../../truespan/assets/sample.json"), LoadOptions::default());
+    formats::load(&Source::from_reader("sample", &bytes[..], &options.limits).unwrap(), &options).unwrap()
+}
+
+fn originals() -> Dataset {
+    let mut set = published();
+    set.examples.retain(|row| row.variant.is_none());
+    set
+}
+
+fn one_question(question: &str, passage: &str, answer: &str) -> Dataset {
+    let place = passage.find(answer).map_or(Place::Absent, |start| Place::At(Span::at(start, answer)));
+    let answers = vec![Gold { text: answer.into(), place }];
+    let example = Example {
+        id: "q".into(),
+        question: question.into(),
+        passage: passage.into(),
+        answers,
+        ..Example::default()
+    };
+    Dataset { examples: vec![example], ..Dataset::default() }
+}
+
+fn attack_with(name: &str, set: &Dataset, settings: Settings, reader: Option<&dyn Reader>) -> Attacked {
+    let context = Context { settings, pool: &AnswerPool::new(set), vectors: None, reader };
+    truespan_attack::run(truespan_attack::by_name(name).unwrap(), set, &context, &|| {}).unwrap()
+}
+
+fn attack(name: &str, set: &Dataset) -> Attacked {
+    attack_with(name, set, Settings::default(), None)
+}
+
+fn variants(attacked: &Attacked) -> impl Iterator<Item = &Example> {
+    attacked.set.examples.iter().filter(|row| row.variant.is_some())
+}
+
+fn added(row: &Example) -> &str {
+    row.added().unwrap().of(&row.passage)
+}
+
+/// A model that gives each of a function's spans the logit beside it.
+struct Scripted<F>(F);
+
+impl<F: Fn(Query<'_>) -> Vec<(Span, f32)> + Send + Sync> Reader for Scripted<F> {
+    fn read(&self, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
+        let read = |query: &Query<'_>| {
+            let mut spans = self.0(*query);
+            spans.sort_by(|a, b| b.1.total_cmp(&a.1));
+            let candidates =
+                spans.iter().take(top_k).map(|&(span, logit)| Candidate { span, logit, ends: None });
+            let log_mass = log_sum_exp(spans.iter().map(|span| span.1.into())) as f32;
+            Ok(Reading { candidates: candidates.collect(), log_mass, null: Some(0.0), question_cut: false })
+        };
+        queries.iter().map(read).collect()
+    }
+}

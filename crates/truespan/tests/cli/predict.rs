@@ -1,0 +1,110 @@
+//! `predict` and `score`, and their agreement with `ask`, `audit` and the library.
+
+use serde_json::{Value, json};
+use truespan::{Abstain, DataSet, Model, ModelOptions};
+
+use crate::workspace::{SAMPLE, Workspace};
+
+#[test]
+fn every_way_in_gives_the_same_answers() {
+    let workspace = Workspace::new();
+    let flags = "--model bert --abstain allow";
+    workspace.run(&format!("predict SAMPLE --out p.json --null-odds o.json --nbest n.json {flags}")).exits(0);
+    let [predictions, odds, nbest] = ["p.json", "o.json", "n.json"].map(|file| workspace.read_json(file));
+    for (id, answer) in predictions.as_object().unwrap() {
+        assert_eq!(*answer == "", odds[id].as_f64() > Some(0.0));
+        assert_eq!((&nbest[id][0]["text"], nbest[id].as_array().unwrap().len()), (answer, 20));
+    }
+
+    let mut options = ModelOptions::default();
+    options.abstain = Abstain::Allow;
+    let model = Model::load(workspace.path("bert").to_str().unwrap(), &options).unwrap();
+    assert_eq!(json!(model.predict(&DataSet::open(SAMPLE).unwrap()).unwrap()), predictions);
+
+    let sample: Value = serde_json::from_str(&workspace.read(SAMPLE)).unwrap();
+    let paragraph = &sample["data"][0]["paragraphs"][0];
+    let [question, passage] =
+        [&paragraph["qas"][0]["question"], &paragraph["context"]].map(|text| text.as_str().unwrap());
+    let asked = workspace.run_with(&format!("ask --json {flags}"), &[question], passage).json();
+    assert_eq!(asked[0]["answer"], predictions["sample01"]);
+    assert_eq!(asked[0], json!(model.ask(question, passage).unwrap()));
+
+    let audit = workspace.run(&format!("audit SAMPLE --json {flags}")).json();
+    assert_eq!(audit["results"][0]["deployed"], workspace.run("score SAMPLE p.json --json").json());
+}
+
+#[test]
+fn shards_keep_variants_with_their_original_and_add_up_to_the_whole() {
+    let workspace = Workspace::new();
+    for (flags, rows) in [
+        ("whole.json", 120),
+        ("0.json --shard 0/3", 42),
+        ("1.json --shard 1/3", 39),
+        ("2.json --shard 2/3", 39),
+        ("few.json --limit 2", 6),
+    ] {
+        assert_eq!(
+            workspace.run(&format!("predict SAMPLE --model bert --json --out {flags}")).json()["predictions"],
+            rows
+        );
+    }
+    let score = |files| workspace.run(&format!("score SAMPLE --json {files}")).exits(0).json();
+    assert_eq!(score("0.json 1.json 2.json"), score("whole.json"));
+    assert_eq!(score("0.json 1.json")["missing"], 39);
+}
+
+#[test]
+fn score_matches_integer_ids_and_labels_its_figures() {
+    let workspace = Workspace::new();
+    workspace.write("set.json", r#"[{"id": 7, "question": "Who?", "context": "Ada won.", "answer": "Ada"}]"#);
+    workspace.write("p.json", "\u{feff}{\"7\": \"Ada\"}\r\n");
+    let scores = workspace.run("score set.json p.json --json").json();
+    assert_eq!([&scores["exact"], &scores["exact_match"], &scores["f1"], &scores["avna"]], [100.0; 4]);
+    workspace
+        .run("score SAMPLE p.json")
+        .says("plain mean")
+        .says("worst case")
+        .says("120 of 120 rows have no prediction");
+}
+
+#[test]
+fn tied_null_odds_get_the_official_figure_and_a_warning() {
+    let workspace = Workspace::new();
+    workspace.write("set.csv", "id,question,context,answer\na,What?,red,red\nb,Why?,blue,\n");
+    workspace.write("p.json", r#"{"a": "red", "b": "blue"}"#);
+    workspace.write("o.json", r#"{"a": 0, "b": 0}"#);
+    let run =
+        workspace.run("score set.csv p.json --na-prob-file o.json --json").says("no threshold reaches it");
+    assert_eq!([&run.json()["best_f1"], &run.json()["safe_f1"]], [100.0, 50.0]);
+}
+
+#[test]
+fn a_refused_run_leaves_the_old_file_as_it_was() {
+    let workspace = Workspace::new();
+    workspace.write("p.json", "old");
+    for (content, parts) in [
+        (r#"{"data": ["#, ["bad.json", "cut off"]),
+        ("id,question,context\nq1,,Ada won.\n", ["\"q1\"", "is empty"]),
+        ("id,question,context\nq1,Who?,Ada won.\nq1,Why?,Ada won.\n", ["Who?", "Why?"]),
+    ] {
+        workspace.write("bad.json", content);
+        workspace.run("predict bad.json --model bert --out p.json").refuses(2, &parts);
+    }
+    workspace.run("predict set.csv --model bert --out set.csv").refuses(2, &["would overwrite"]);
+    workspace.run("predict set.csv --model bert --out p.json/inside.json").refuses(3, &["cannot write"]);
+    assert_eq!(workspace.read("p.json"), "old");
+}
+
+#[test]
+fn wrong_predictions_are_named() {
+    let workspace = Workspace::new();
+    workspace.write("first.json", r#"{"7": "1874"}"#);
+    for (content, cause) in [
+        (r#"{"7": "1875"}"#, "two different entries"),
+        (r#"{"8": ["Ada"]}"#, "\"8\""),
+        ("[]", "answers by id"),
+    ] {
+        workspace.write("second.json", content);
+        workspace.run("score set.csv first.json second.json").refuses(2, &["second.json", cause]);
+    }
+}

@@ -1,0 +1,114 @@
+//! A scratch folder to run commands in, cut off from the user's caches and tokens.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+pub const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/sample.json");
+pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures");
+pub const TABLE: &str = "id,question,context,answer
+7,When did Oster build the mill?,Oster built the mill in 1874. It has a wheel.,1874
+8,Who bought the Harlow farm?,The valley is wet. Ada bought the Harlow farm.,Ada
+";
+
+pub struct Workspace {
+    folder: tempfile::TempDir,
+    pub environment: Vec<(&'static str, String)>,
+}
+
+pub struct Run {
+    pub code: Option<i32>,
+    pub out: String,
+    pub err: String,
+}
+
+impl Workspace {
+    /// It holds `set.csv`, and the tiny models `bert` and `roberta`.
+    pub fn new() -> Self {
+        let workspace = Self { folder: tempfile::tempdir().unwrap(), environment: Vec::new() };
+        for model in ["bert", "roberta"] {
+            workspace.copy(&format!("models/{model}"), model);
+        }
+        workspace.write("set.csv", TABLE);
+        workspace
+    }
+
+    pub fn copy(&self, fixture: &str, name: &str) {
+        fs::create_dir_all(self.path(name)).unwrap();
+        for file in fs::read_dir(Path::new(FIXTURES).join(fixture)).unwrap().map(Result::unwrap) {
+            fs::copy(file.path(), self.path(name).join(file.file_name())).unwrap();
+        }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn read_json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    /// `line` is split at spaces, and `more` is passed as it is. `SAMPLE` is the built-in sample's file.
+    pub fn command(&self, line: &str, more: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_truespan"));
+        command.args(line.split(' ').map(|word| if word == "SAMPLE" { SAMPLE } else { word })).args(more);
+        command.current_dir(&self.folder).env_clear().env("HOME", self.path("home"));
+        command.env("HF_HUB_OFFLINE", "1");
+        command.envs(self.environment.iter().map(|(name, value)| (name, OsStr::new(value))));
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Run {
+        self.run_with(line, &[], "")
+    }
+
+    pub fn run_with(&self, line: &str, more: &[&str], input: impl Into<Vec<u8>>) -> Run {
+        let Output { status, stdout, stderr } =
+            assert_cmd::Command::from_std(self.command(line, more)).write_stdin(input).output().unwrap();
+        let [out, err] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Run { code: status.code(), out, err }
+    }
+}
+
+impl Run {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{}{}", self.out, self.err);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, part: &str) -> Self {
+        assert!(
+            self.out.contains(part) || self.err.contains(part),
+            "no {part:?} in {}{}",
+            self.out,
+            self.err
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("not JSON: {}{}", self.out, self.err))
+    }
+
+    /// The run ends with one line of error that holds each of `parts`, and prints no result.
+    #[track_caller]
+    pub fn refuses(self, code: i32, parts: &[&str]) {
+        let last = self.err.lines().last().unwrap_or_default();
+        assert!(last.starts_with("error: ") && parts.iter().all(|part| last.contains(part)), "{}", self.err);
+        assert_eq!(self.exits(code).out, "");
+    }
+}

@@ -1,0 +1,32 @@
+"""Input past each default limit is refused by a process that has little memory."""
+
+import gzip
+import resource
+import subprocess
+
+import pytest
+
+MEMORY = 400 << 20
+MIB = 1 << 20
+
+
+@pytest.mark.parametrize(
+    ("opening", "filler", "mebibytes", "flag"),
+    [
+        (b"[", b" ", 2049, "--max-data-mib"),
+        (b"[", b"[", 1000, "--max-nesting"),
+        (b'{"question": "Who?", "context": "', b"x", 1000, "--max-passage-chars"),
+        (b"question,context\nWho?,", b"x", 1000, "--max-passage-chars"),
+        (b"context,question\nAda won.,", b"x", 1, "--max-question-chars"),
+    ],
+)
+def test_refusal_under_a_memory_cap(binary, tmp_path, opening, filler, mebibytes, flag):
+    (tmp_path / "big.gz").write_bytes(gzip.compress(opening) + gzip.compress(filler * MIB) * mebibytes)
+    done = subprocess.run(
+        [binary, "check", tmp_path / "big.gz"],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY)),
+    )
+    assert done.returncode == 2
+    assert flag in done.stderr

@@ -1,0 +1,86 @@
+"""Real checkpoints from the Hub, against transformers and its recorded answers."""
+
+import json
+
+import pytest
+
+ADDSENT = "data/adversarial/sample1k-HCVerifyAll.json.gz"
+PASSAGE = (
+    "The ferry between Port Alder and Skerry Island began running in 1962. Its vessel, the Morning Tern, "
+    "carries 240 passengers and crosses in about fifty minutes. "
+)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "deepset/tinyroberta-squad2",
+        "deepset/roberta-base-squad2",
+        "distilbert/distilbert-base-cased-distilled-squad",
+    ],
+)
+def test_logits_equal_transformers(truespan, tmp_path, model):
+    import torch
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+    network = transformers.AutoModelForQuestionAnswering.from_pretrained(model).eval()
+    rows = [
+        {"id": "short", "question": "When did the ferry start?", "context": PASSAGE.strip()},
+        {"id": "long", "question": "How many people can it hold?", "context": (PASSAGE * 9).strip()},
+    ]
+    (tmp_path / "rows.json").write_text(json.dumps(rows))
+    # Every span of one token is listed, and with it that token's two logits.
+    flags = ["--max-answer-len", 1, "--top-k", 999, "--abstain", "never", "--null-odds", "odds.json"]
+    truespan("predict", "rows.json", "--model", model, "--out", "p.json", "--nbest", "n.json", *flags)
+    nbest, odds = (json.loads((tmp_path / name).read_text()) for name in ["n.json", "odds.json"])
+
+    for row in rows:
+        encoded = tokenizer(row["question"], row["context"], return_tensors="pt")
+        with torch.no_grad():
+            output = network(**encoded)
+        logits = torch.stack([output.start_logits[0], output.end_logits[0]], dim=1)
+        expected = logits[[part == 1 for part in encoded.sequence_ids()]]
+        spans = sorted(nbest[row["id"]], key=lambda span: span["start"])
+        found = torch.tensor([[span["start_logit"], span["end_logit"]] for span in spans])
+        assert found.shape == expected.shape
+        assert (found - expected).abs().max() < 1e-3
+        assert odds[row["id"]] == pytest.approx(float(logits[0].sum() - expected.sum(dim=1).max()), abs=1e-3)
+
+
+def test_addsent_answers_equal_the_reference(shared, truespan, tmp_path, request):
+    shard = "0/1" if request.config.getoption("--all-rows") else "0/5"
+    truespan("predict", shared / ADDSENT, "--abstain", "never", "--shard", shard, "--out", "p.json")
+    found = json.loads((tmp_path / "p.json").read_text())
+    expected = json.loads((shared / "reference/tinyroberta-squad2.addsent.json").read_text())
+    assert len(found) > 600
+    assert sum(answer == expected[key] for key, answer in found.items()) >= 0.995 * len(found)
+
+
+@pytest.mark.parametrize(
+    ("question", "passage", "answer", "start"),
+    [
+        ("When is the launch?", "🚀🚀 The launch is on Friday.", "Friday", 20),
+        ("When does the bus leave?", "Wait… the bus leaves at noon.", "noon", 24),
+        ("When does it open?", "Cafe\u0301 Bleu opens at nine.", "nine", 20),
+        ("Where do ships sail from?", "Ships sail from Rotterdam.", "Rotterdam", 16),
+        (" " * 1000 + "Where do ships sail from?", "Ships sail from Rotterdam.", "Rotterdam", 16),
+        ("Where do ships sail from?", "[SEP] </s> <mask> Ships sail from Rotterdam.", "Rotterdam", 34),
+    ],
+    ids=["emoji", "ellipsis", "combining mark", "byte-level", "spaces", "special tokens"],
+)
+def test_the_default_model_gives_exact_offsets(truespan, question, passage, answer, start):
+    [found] = truespan("ask", question, text=passage)
+    assert (found["answer"], found["start"], found["end"]) == (answer, start, start + len(answer))
+
+
+def test_one_fact_at_the_end_of_100000_words_is_found(truespan):
+    filler = "The river runs past the old mill and the fields. " * 10_000
+    [found] = truespan("ask", "What is the vault's code?", text=filler + "The vault's code is 4471.")
+    assert (found["answer"], found["start"]) == ("4471", len(filler) + 20)
+
+
+def test_the_sample_shows_the_weakness_and_the_guard_lessens_it(truespan):
+    plain, guarded = (truespan("audit", *flags)["results"][0]["forced"] for flags in [[], ["--guard"]])
+    assert plain["adv_f1"] < plain["orig_f1"] - 10
+    assert guarded["adv_f1"] > plain["adv_f1"]
