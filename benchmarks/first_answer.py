@@ -9,7 +9,8 @@ from measure import BINARY, DEFAULT_MODEL, describe_cpu, run, spread
 QUESTION, PASSAGE = "Where do the ships sail from?", "Ships sail from Rotterdam."
 PIPELINE = (
     "import sys, transformers\n"
-    "print(transformers.pipeline('question-answering', sys.argv[1])(question=sys.argv[2], context=sys.argv[3]))"
+    "answer = transformers.pipeline('question-answering', sys.argv[1])\n"
+    "print(answer(question=sys.argv[2], context=sys.argv[3]))"
 )
 COMMANDS: dict[str, list[object]] = {
     "truespan": [BINARY, "ask", QUESTION, "--context", PASSAGE],

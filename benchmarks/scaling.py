@@ -41,10 +41,8 @@ def main() -> None:
         for shard in ["0/1000", "0/100"]:
             commands[f"predict --shard {shard}"] = ["predict", one, "--shard", shard, "--out", out]
         for name, arguments in commands.items():
-            measured = run(BINARY, *arguments)
-            print(
-                f"{name}: {measured.seconds:.1f} s, peak {measured.peak_mib:.0f} MiB; {measured.output.strip()}"
-            )
+            done = run(BINARY, *arguments)
+            print(f"{name}: {done.seconds:.1f} s, peak {done.peak_mib:.0f} MiB; {done.output.strip()}")
 
 
 if __name__ == "__main__":

@@ -115,7 +115,7 @@ def main() -> None:
     print(f"{describe_cpu()}; {arguments.model}; ONNX Runtime {onnxruntime.__version__}")
     for name, values in rates.items():
         print(
-            f"{name}: {spread(values)} questions a second; {agreement[name]} of {len(rows)} answers equal ours"
+            f"{name}: {spread(values)} questions a second; {agreement[name]} of {len(rows)} answers as ours"
         )
     ours, *peers = map(statistics.median, rates.values())
     print(f"truespan is {ours / max(peers):.2f} times as fast as the best of them")

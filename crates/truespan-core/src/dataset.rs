@@ -129,6 +129,14 @@ impl Example {
         self.answers.iter().filter_map(Gold::span)
     }
 
+    /// Whether its label contradicts itself, or gives no answer that the passage holds.
+    pub fn has_bad_label(&self) -> bool {
+        let holds = |gold: &Gold| {
+            gold.span().is_some() || (!gold.text.trim().is_empty() && self.passage.contains(gold.text.trim()))
+        };
+        self.flaw.is_some() || !(self.answers.is_empty() || self.answers.iter().any(holds))
+    }
+
     /// The text that an attack added.
     pub fn added(&self) -> Option<Span> {
         self.variant.as_ref()?.added

@@ -18,7 +18,7 @@ use truespan_core::dataset::{Dataset, Shard};
 
 use self::journal::Journal;
 use self::trial::Trial;
-use crate::data::SAMPLE_NAME;
+use crate::data::{SAMPLE_NAME, doubts};
 use crate::error::OrError;
 use crate::model::Served;
 use crate::output::Output;
@@ -185,6 +185,7 @@ impl<'a> Audit<'a> {
             few @ ..FEW_QUESTIONS => warnings.push(format!("{}: with only {}, these figures are rough", set.name, counted(few, "question"))),
             _ => {}
         }
+        warnings.extend(doubts(&set));
         Ok((set, steps))
     }
 

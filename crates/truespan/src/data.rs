@@ -3,16 +3,16 @@
 pub(crate) mod catalog;
 pub(crate) mod fetch;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use truespan_core::dataset::Dataset;
+use truespan_core::dataset::{Dataset, Example};
 use truespan_core::formats::{self, LoadOptions, Source};
 use truespan_core::metrics::{Graded, Scores};
 
 use crate::Result;
 use crate::error::OrError;
-use crate::status::Status;
+use crate::status::{Status, counted};
 
 pub(crate) const SAMPLE_NAME: &str = "built-in sample";
 
@@ -58,6 +58,27 @@ impl DataSet {
         }
         Ok(Self(set))
     }
+}
+
+/// What a user should know before trusting scores on `set`.
+pub(crate) fn doubts(set: &Dataset) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let repeats: Vec<_> = set.examples.iter().filter(|example| !seen.insert(&example.id)).collect();
+    let mislabelled: Vec<_> = set.examples.iter().filter(|example| example.has_bad_label()).collect();
+    let doubt = |(rows, fault): (Vec<&Example>, &str)| {
+        let (first, rows) = (&rows.first()?.id, counted(rows.len(), "row"));
+        Some(format!(
+            "{}: {rows} with {fault}, such as {first:?}; each is scored as it stands, and `truespan check` lists them",
+            set.name
+        ))
+    };
+    [
+        (repeats, "a repeated id"),
+        (mislabelled, "a contradictory label or an answer that is not in the passage"),
+    ]
+    .into_iter()
+    .filter_map(doubt)
+    .collect()
 }
 
 /// `path` itself, or the cached copy of the published set that it names. A file wins over a name.

@@ -134,6 +134,12 @@ impl Table {
     }
 
     pub fn finish(self, builder: &mut Builder<'_>) {
+        // pandas writes a column of integers as 7.0 once it has held a gap.
+        let rows = &mut builder.set.examples;
+        let is_float = |id: &str| id.strip_suffix(".0").is_some_and(|whole| whole.parse::<u64>().is_ok());
+        if rows.iter().all(|row| is_float(&row.id) && row.variant.is_none()) {
+            rows.iter_mut().for_each(|row| row.id.truncate(row.id.len() - ".0".len()));
+        }
         if self.unanswerable > 0 {
             let (count, total) = (self.unanswerable, builder.set.examples.len());
             builder.set.notes.push(format!(

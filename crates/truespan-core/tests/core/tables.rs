@@ -72,3 +72,11 @@ fn ambiguous_tables_name_the_line() {
     }
     assert_refused("question,context,Context\nWho?,a,b\n", &LoadOptions::default(), &["two columns"]);
 }
+
+#[test]
+fn ids_saved_as_floats_are_integers_and_section_numbers_are_not() {
+    for (written, read) in [(["7.0", "8.0"], ["7", "8"]), (["7.0", "7.1"], ["7.0", "7.1"])] {
+        let set = load(format!("id,question,context\n{},Who?,Ada\n{},Why?,Ada\n", written[0], written[1]));
+        assert_eq!(set.examples.iter().map(|row| &row.id).collect::<Vec<_>>(), read);
+    }
+}

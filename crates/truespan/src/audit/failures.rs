@@ -13,7 +13,7 @@ pub(super) const PASS_F1: f64 = 0.5;
 /// An unmarked stretch of passage keeps this many bytes at each end.
 const CONTEXT_BYTES: usize = 500;
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Cause {
     Fooled,
@@ -72,6 +72,8 @@ pub(super) fn list(
             });
         }
     }
+    // What the attack broke comes first.
+    failures.sort_by_key(|failure| (!failure.right_before, failure.cause));
     failures
 }
 

@@ -26,7 +26,7 @@ pub(super) fn write(report: &Report, details: &[Details], out: &mut dyn Write) -
     let mut environment = Environment::new();
     environment.set_trim_blocks(true);
     environment.add_filter("fixed", |value: f64| format!("{value:.1}"));
-    environment.add_filter("signed", |value: f64| format!("{value:+.1}"));
+    environment.add_filter("signed", |value: f64| format!("{value:+.1}").replace('-', "−"));
     environment
         .add_filter("basename", |path: String| path.rsplit(['/', '\\']).next().unwrap_or("").to_owned());
     let page = environment.render_named_str("report.html", include_str!("../../assets/report.html"), values);

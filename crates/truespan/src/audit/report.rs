@@ -82,6 +82,8 @@ pub struct AuditResult {
     pub attack: String,
     /// The version of a generated attack.
     pub attack_version: Option<u32>,
+    /// What the attack does, in words that can follow "When".
+    pub description: String,
     /// The original questions that were scored.
     pub questions: usize,
     /// The part of them that the attack reached, from 0 to 1. The others count at their clean score.

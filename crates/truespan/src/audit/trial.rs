@@ -94,6 +94,7 @@ impl Trial {
             sha256: self.set.sha256.clone(),
             attack: self.name.into(),
             attack_version: self.attack.map(|attack| attack.version()),
+            description: self.description().into(),
             questions: groups.len(),
             coverage: groups.iter().filter(covers).count() as f64 / groups.len() as f64,
             failed: (0..examples.len()).filter(|&row| failed(row)).count(),
@@ -104,6 +105,16 @@ impl Trial {
         };
         let types = question_type::breakdown(&self.set, &groups, &sheet);
         Ok((result, Details { types, failures, changed: changed.unwrap_or_default() }))
+    }
+
+    fn description(&self) -> &'static str {
+        let added = || self.set.examples.iter().filter_map(|row| Some(row.variant.as_ref()?.added));
+        match self.attack {
+            Some(attack) => attack.description(),
+            None if added().next().is_none() => "nothing is changed",
+            None if added().all(|added| added.is_some()) => "a distractor is added to the passage",
+            None => "the set's own variants are asked",
+        }
     }
 
     /// `None` where the request failed.

@@ -1,6 +1,7 @@
 //! A report in plain words.
 
-use super::{AuditResult, NO_ATTACK, PUBLISHED, Report};
+use super::{AuditResult, NO_ATTACK, Report};
+use crate::data::SAMPLE_NAME;
 use crate::status::counted;
 
 /// Losses of F1 from which an attack's harm is called large, and noticeable.
@@ -41,6 +42,7 @@ fn finding(result: &AuditResult) -> String {
     let set = std::path::Path::new(&result.set)
         .file_name()
         .map_or(result.set.as_str().into(), |name| name.to_string_lossy());
+    let set = if set == SAMPLE_NAME { format!("the {set}").into() } else { set };
     let questions = counted(result.questions, "question");
     let [clean, worst, served_clean, served_worst] =
         [forced.orig_f1, forced.adv_f1, deployed.orig_f1, deployed.adv_f1].map(|f1| f1.unwrap_or(0.0));
@@ -49,11 +51,7 @@ fn finding(result: &AuditResult) -> String {
     } else if result.coverage == 0.0 {
         format!("{attack} reached none of the {questions} of {set}, so it tested nothing.")
     } else {
-        let when = match truespan_attack::by_name(attack) {
-            Some(attack) => format!("When {}", attack.description()),
-            None if attack == PUBLISHED => "Under the set's own attacks".into(),
-            None => format!("Under {attack}"),
-        };
+        let when = format!("When {}", result.description);
         let mut text = match deployed.no_answer_f1.filter(|_| attack == "unanswerable") {
             Some(abstains) => {
                 format!("{when}, the model rightly abstains on {abstains:.0}% of the unanswerable rows.")
@@ -65,7 +63,7 @@ fn finding(result: &AuditResult) -> String {
                 "{when}, F1 goes from {clean:.1} to {worst:.1}. In service, where the model may abstain, it goes from {served_clean:.1} to {served_worst:.1}."
             ),
         };
-        text += &format!(" This reached {:.0}% of the {questions} of {set}.", 100.0 * result.coverage);
+        text += &format!(" The attack reached {:.0}% of the {questions} of {set}.", 100.0 * result.coverage);
         text
     };
     if let Some(comparison) = &result.baseline {

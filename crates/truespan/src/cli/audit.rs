@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::flags::{AttackFlags, Common, DataFlags, ModelFlags, Selection, warn_of_repeats};
+use super::flags::{AttackFlags, Common, DataFlags, ModelFlags, Selection};
 use super::{Ending, STATUS, print};
 use crate::audit::Step;
 use crate::audit::gate::Gate;
@@ -45,7 +45,6 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let open = |path: &PathBuf| {
         let set = arguments.input.open(path)?;
         set.groups().and(set.require_labels()).or_error()?;
-        warn_of_repeats(&set);
         Ok(DataSet(set))
     };
     let sets = if arguments.data.is_empty() {

@@ -12,7 +12,6 @@ use truespan_core::formats::{Columns, Encoding, Limits, LoadOptions, Source};
 use super::STATUS;
 use crate::data::locate;
 use crate::error::OrError;
-use crate::status::counted;
 use crate::{Abstain, DEFAULT_MODEL, DataSet, Model, ModelOptions, Result};
 
 pub(super) fn at_least_one() -> RangedU64ValueParser<usize> {
@@ -195,22 +194,7 @@ pub(super) struct Selection {
 
 impl Selection {
     pub fn apply(&self, set: &mut Dataset) -> Result<()> {
-        set.select(self.limit, self.shard).or_error()?;
-        warn_of_repeats(set);
-        Ok(())
-    }
-}
-
-/// Rows that share an id and differ are refused. Those that are the same question only need a word.
-pub(super) fn warn_of_repeats(set: &Dataset) {
-    let mut seen = std::collections::HashSet::new();
-    let mut repeats = set.examples.iter().filter(|example| !seen.insert(&example.id));
-    if let Some(first) = repeats.next() {
-        let rows = counted(1 + repeats.count(), "row");
-        STATUS.warn(format!(
-            "{}: {rows} repeat an earlier id, such as {:?}; each row counts, and `truespan check` lists them",
-            set.name, first.id
-        ));
+        set.select(self.limit, self.shard).or_error()
     }
 }
 

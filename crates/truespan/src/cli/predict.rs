@@ -8,7 +8,7 @@ use truespan_core::reader::{Choice, Reading};
 use truespan_core::span::CodePoints;
 
 use super::flags::{Common, DataFlags, ModelFlags, Selection, at_least_one};
-use super::{Ending, print};
+use super::{Ending, STATUS, print};
 use crate::error::OrError;
 use crate::model::{Served, read_all};
 use crate::output::Output;
@@ -101,6 +101,12 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     out.write_json(&answers)?;
     odds_file.map_or(Ok(()), |file| file.write_json(&odds))?;
     nbest_file.map_or(Ok(()), |file| file.write_json(&nbest))?;
+    if let repeats @ 1.. = queries.len() - answers.len() - failures.len() {
+        STATUS.note(format!(
+            "{} with the id and question of an earlier one gave no further entry",
+            counted(repeats, "row")
+        ));
+    }
     let path = arguments.out.display().to_string();
     if common.json {
         let abstained = answers.values().filter(|answer| answer.is_empty()).count();

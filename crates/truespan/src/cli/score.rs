@@ -39,6 +39,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let has_variants = set.has_variants();
     arguments.selection.apply(&mut set)?;
     let groups = set.require_labels().and(set.groups()).or_error()?;
+    crate::data::doubts(&set).iter().for_each(|doubt| STATUS.warn(doubt));
     // --encoding speaks of the data. Predictions are JSON, which is Unicode.
     let options = LoadOptions { encoding: Default::default(), ..arguments.input.options() };
     let open = |paths: &[PathBuf]| {

@@ -108,3 +108,13 @@ fn wrong_predictions_are_named() {
         workspace.run("score set.csv first.json second.json").refuses(2, &["second.json", cause]);
     }
 }
+
+#[test]
+fn an_answer_that_the_passage_lacks_is_scored_with_a_warning() {
+    let workspace = Workspace::new();
+    workspace.write("set.csv", "id,question,context,answer\na,When?,It opened on 4 March.,04-Mar\n");
+    workspace.write("p.json", r#"{"a": "4 March"}"#);
+    for line in ["score set.csv p.json", "audit set.csv --model bert --attacks none"] {
+        workspace.run(line).exits(0).says("1 row with a contradictory label or an answer that is not in");
+    }
+}
