@@ -47,7 +47,7 @@ def best_span(session: Any, encoded: Any, passage: str) -> str:
         starts, ends = session.run(None, {name: numpy.array([encoded[name][window]]) for name in INPUTS})
         inside = numpy.flatnonzero([part == 1 for part in encoded.sequence_ids(window)])
         length = inside[None, :] - inside[:, None]
-        sums = starts[0, inside, None] + ends[0, None, inside]
+        sums = numpy.add.outer(starts[0, inside], ends[0, inside])
         sums[(length < 0) | (length >= LONGEST_ANSWER)] = -numpy.inf
         first, last = divmod(int(sums.argmax()), len(inside))
         best = max(best, (sums[first, last], passage[offsets[inside[first]][0] : offsets[inside[last]][1]]))
