@@ -11,7 +11,7 @@ use truespan_core::random::Random;
 use super::lexicon::{Form, lexicon};
 use super::mutate::names_like;
 use super::numbers::{another, is_number};
-use super::parse::Question;
+use super::parse::{Question, Role};
 use super::words::{
     CLAUSE_OPENERS, DETERMINERS, PREPOSITIONS, PRONOUNS, Word, is_function_word, join, words,
 };
@@ -23,6 +23,10 @@ const MOST_POOLED_WORDS: usize = 5;
 const ATTEMPTS: usize = 6;
 /// WordNet's category of made things, for a noun that it does not know.
 const ARTIFACTS: u8 = 6;
+
+/// WordNet's categories whose nouns need an article: animals, made things, groups, places, natural
+/// objects and people.
+const COUNTED: [u8; 6] = [5, ARTIFACTS, 14, 15, 17, 18];
 
 /// The grammatical form of an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -107,12 +111,16 @@ impl AnswerPool {
     /// Collects the answers to the original questions of `set`.
     pub fn new(set: &Dataset) -> Self {
         let entry = |example: &Example| {
-            let answer = tidy(&example.answers.first().filter(|_| example.variant.is_none())?.text);
+            let mut answer = tidy(&example.answers.first().filter(|_| example.variant.is_none())?.text);
             let plain = |word: &Word| word.before.is_empty() && word.after.is_empty();
             let shape = shape(&answer);
             let usable = answer.len() <= MOST_POOLED_WORDS
                 && answer.iter().all(plain)
                 && !matches!(shape, Shape::Other | Shape::Number);
+            let is_counted = answer.last().is_some_and(|noun| COUNTED.contains(&noun.entry().category));
+            if shape == Shape::Noun && is_counted && !answer[0].among(DETERMINERS) {
+                answer.splice(0..0, words("the"));
+            }
             Some((kind(&usable.then(|| Question::parse(&example.question))??, shape), join(&answer)))
         };
         let entries: Vec<(Kind, String)> = set.examples.par_iter().filter_map(entry).collect();
@@ -133,6 +141,8 @@ impl AnswerPool {
 pub(crate) struct Faker<'a> {
     gold: Vec<Word>,
     shape: Shape,
+    /// Whether the verb wants more than one of the answer.
+    plural: bool,
     asks: String,
     pooled: &'a [String],
     answers: &'a Answers,
@@ -170,14 +180,20 @@ impl<'a> Faker<'a> {
             Shape::Other if ["who", "whom", "whose", "where"].contains(&asks.as_str()) => Shape::Name,
             Shape::Other if asks == "why" => Shape::Infinitive,
             Shape::Other if asks == "how" => Shape::Gerund,
+            Shape::Infinitive if question.before_gap.last().is_some_and(|last| last.among(PREPOSITIONS)) => {
+                Shape::Gerund
+            }
             Shape::Other => Shape::Noun,
             shape => shape,
         };
         // A subject agrees with its verb.
-        let verb =
-            question.after_gap.first().filter(|_| !question.inverted && question.before_gap.is_empty());
+        let verb = match question.role {
+            Role::Identity => question.before_gap.last(),
+            _ => question.after_gap.first().filter(|_| !question.inverted && question.before_gap.is_empty()),
+        };
+        let plural = verb.is_some_and(|verb| verb.among(&["are", "were", "have"]));
         let shape = match (shape, verb) {
-            (Shape::Noun, Some(verb)) if verb.among(&["are", "were", "have"]) => Shape::Plural,
+            (Shape::Noun, _) if plural => Shape::Plural,
             (Shape::Plural, Some(verb))
                 if verb.among(&["is", "was", "has"]) || verb.verb_odds(Form::ThirdPerson) > 0 =>
             {
@@ -186,15 +202,18 @@ impl<'a> Faker<'a> {
             _ => shape,
         };
         let pooled = pool.0.get(&kind(question, shape)).map_or(&[][..], Vec::as_slice);
-        Self { gold, shape, asks, pooled, answers, passage: &example.passage }
+        Self { gold, shape, plural, asks, pooled, answers, passage: &example.passage }
     }
 
     /// A fake that is not in the passage and, if one can be found, earns no F1.
     pub fn draw(&self, random: &mut Random) -> Option<String> {
         let mut fallback = None;
         for _ in 0..ATTEMPTS {
-            let pooled = self.pooled.choose(random).filter(|_| random.random_bool(0.5)).cloned();
-            let Some(fake) = pooled.or_else(|| self.make(random)) else { continue };
+            let Some(mut fake) = self.one(random) else { continue };
+            if self.plural && self.shape == Shape::Name && !fake.ends_with('s') && !fake.contains(" and ") {
+                let Some(second) = self.one(random).filter(|second| *second != fake) else { continue };
+                fake = format!("{fake} and {second}");
+            }
             if !fake.trim().is_empty() && !self.answers.appear_in(&fake) && !self.passage.contains(&fake) {
                 if !self.answers.share_a_word(&fake) {
                     return Some(fake);
@@ -203,6 +222,11 @@ impl<'a> Faker<'a> {
             }
         }
         fallback
+    }
+
+    fn one(&self, random: &mut Random) -> Option<String> {
+        let pooled = self.pooled.choose(random).filter(|_| random.random_bool(0.5)).cloned();
+        pooled.or_else(|| self.make(random))
     }
 
     fn make(&self, random: &mut Random) -> Option<String> {
@@ -249,7 +273,9 @@ impl<'a> Faker<'a> {
             {
                 let mut fake = self.gold.clone();
                 for word in fake.iter_mut().filter(|word| word.is_capitalised()) {
-                    word.text = names_like(word, None).choose(random)?.clone();
+                    let text = names_like(word, None).choose(random)?.clone();
+                    let after = if word.is_possessive() || word.ends_phrase() { &word.after } else { "" };
+                    *word = Word { text, after: after.into(), before: String::new() };
                 }
                 join(&fake)
             }

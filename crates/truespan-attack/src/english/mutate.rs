@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use truespan_core::dataset::Example;
 use truespan_core::random::Random;
-use truespan_core::span::whole_word_matches;
+use truespan_core::span::{Span, whole_word_matches};
 
 use super::lexicon::{Form, Swap, contrasts, lexicon};
 use super::numbers::{another, is_number};
@@ -21,8 +21,12 @@ const FRAMING: &[&str] = &[
     "named", "considered", "located", "given", "made", "said", "general", "specific", "particular",
     "certain", "different", "actual", "actually", "approximately", "come", "came", "go", "went", "take",
     "took", "give", "gave", "make", "makes", "get", "got", "find", "found", "keep", "stand", "mean",
-    "happen", "happened", "factor", "event", "point", "due", "able",
+    "happen", "happened", "factor", "event", "point", "due", "able", "stands", "means", "takes", "gives",
+    "comes", "goes", "finds", "keeps", "gets", "happens",
 ];
+
+/// Words whose swaps do not fit the same sentence, as in "made down of".
+const FIXED: &[&str] = &["up", "down", "out", "off", "little", "leave", "leaves", "leaving", "left", "today"];
 
 /// A word that can be swapped.
 struct Site {
@@ -60,6 +64,8 @@ impl<'a> Mutator<'a> {
             } else if is_number(&word.text) {
                 sites.push(Site { at, swaps: None, decisive: !aside });
                 continue;
+            } else if opens_as_common_word(word, example) {
+                continue;
             } else if word.is_capitalised() && word.text.len() > 1 && !is_function_word(&lower)
                 || word.is("US") && !word.is_lower()
             {
@@ -67,7 +73,7 @@ impl<'a> Mutator<'a> {
                 let mut names = names_like(word, vectors);
                 names.retain(|name| !holds(&passage, name));
                 (names, !next.is_some_and(|next| next.is_capitalised() || is_number(&next.text)))
-            } else if word.is_lower() && !word.among(FRAMING) {
+            } else if word.is_lower() && !word.among(FRAMING) && !word.among(FIXED) {
                 let (mut swaps, is_opposite) = common_swaps(word, all[at - 1], next.copied());
                 swaps.retain(|swap| is_opposite || !holds(&passage, swap));
                 (swaps.into_iter().map(String::from).collect(), is_opposite)
@@ -123,10 +129,20 @@ impl<'a> Mutator<'a> {
     }
 }
 
-/// Other things of the same kind, among words that read as nouns wherever they stand.
+/// Whether a word has its capital only because it opens the question, as in "Avoiding what is wise?"
+fn opens_as_common_word(word: &Word, example: &Example) -> bool {
+    let stands_inside =
+        |span: Span| example.passage[..span.start].trim_end().ends_with(char::is_alphanumeric);
+    example.question.trim_start().starts_with(&word.text)
+        && lexicon().knows(&word.text.to_lowercase())
+        && !whole_word_matches(&example.passage, &word.text).any(stands_inside)
+}
+
+/// Other things of the same kind and number, among words that read as nouns wherever they stand.
 fn kin(noun: &str) -> Vec<&'static str> {
     let mut kin = lexicon().swaps(noun, Swap::Kin);
-    kin.retain(|other| lexicon().entry(other).noun >= 70);
+    let is_plural = |word| lexicon().entry(word).can_be(Form::Plural);
+    kin.retain(|other| lexicon().entry(other).noun >= 70 && is_plural(*other) == is_plural(noun));
     kin
 }
 
@@ -162,7 +178,7 @@ pub(super) fn names_like(word: &Word, vectors: Option<&Vectors>) -> Vec<String> 
 /// Swaps for a lower-case word in its likeliest class, and whether they are opposites.
 fn common_swaps(word: &Word, previous: &Word, next: Option<&Word>) -> (Vec<&'static str>, bool) {
     let contrasting = contrasts(&word.text);
-    if !contrasting.is_empty() {
+    if !contrasting.is_empty() && !(previous.is("to") && word.is("last")) {
         return (contrasting, true);
     }
     let entry = word.entry();
@@ -179,8 +195,8 @@ fn common_swaps(word: &Word, previous: &Word, next: Option<&Word>) -> (Vec<&'sta
     let Some((1.., class)) = classes.into_iter().max_by_key(|&(share, _)| share) else {
         return (Vec::new(), false);
     };
-    // "Began to mix" has no "ended to mix".
-    if class == Swap::OppositeVerb && next.is_some_and(|next| next.is("to")) {
+    // "Began to mix" has no "ended to mix", nor "next to it" a "previous to it".
+    if (class == Swap::OppositeVerb || word.is("next")) && next.is_some_and(|next| next.is("to")) {
         return (Vec::new(), false);
     }
     let opposites = lexicon().swaps(&word.text, class);

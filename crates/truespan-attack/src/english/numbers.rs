@@ -10,6 +10,7 @@ pub(crate) const MONTHS: &[&str] = &[
 ];
 pub(crate) const WEEKDAYS: &[&str] =
     &["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+/// A word is swapped within the first series that has it, so that no "one-second" or "$2 hundred" arises.
 const SERIES: &[&[&str]] = &[
     MONTHS,
     WEEKDAYS,
@@ -18,12 +19,14 @@ const SERIES: &[&[&str]] = &[
         "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty",
         "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety",
     ],
-    &["second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"],
+    &["third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"],
+    &["second", "third", "fourth", "fifth"],
     &[
         "eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth", "seventeenth",
         "eighteenth", "nineteenth", "twentieth",
     ],
-    &["hundred", "thousand", "million", "billion"],
+    &["thousand", "million", "billion"],
+    &["hundred", "thousand"],
     &["hundreds", "thousands", "millions", "dozens"],
     &["II", "III", "IV", "VI", "VII", "VIII", "IX", "XI", "XII", "XIV", "XV", "XX", "XXXIII"],
 ];

@@ -119,7 +119,14 @@ impl Question {
             names || goes_on || stranded_preposition(tail).is_some() || self.phrase.len() > 1
         };
         let main = main.filter(|at| !object_gap || !verb.among(BE) || lacks_object(at));
-        let is_subject = subject || (object_gap && main.is_none() && !verb.among(BE) && !verb.among(DO));
+        // "What is present in it?" and "Which ships are steamers?" read well with the answer first.
+        let bare_predicate = tail.first().is_some_and(|first| first.is_lower() && !first.among(DETERMINERS))
+            && !tail[0].among(PRONOUNS)
+            && !asks.starts_with("how")
+            && self.time_preposition().is_none()
+            && stranded_preposition(tail).is_none();
+        let is_subject = subject
+            || (object_gap && main.is_none() && !verb.among(DO) && (!verb.among(BE) || bare_predicate));
         if is_subject || (object_gap && tail.is_empty()) {
             (self.after_gap, self.inverted) = (rest.to_vec(), false);
             return Some(());
@@ -134,12 +141,13 @@ impl Question {
                 ([&tail[..split], std::slice::from_ref(verb), &tail[split..]].concat(), Some(at + 1))
             }
             None if verb.among(BE) && !tail.is_empty() => {
-                let split = predicate_start(tail, object_gap && !asks.starts_with("how"));
+                let split = predicate_start(tail, object_gap && !asks.starts_with("how"), &asks);
                 ([&tail[..split], std::slice::from_ref(verb), &tail[split..]].concat(), None)
             }
             None => return None,
         };
-        let stranded = stranded_preposition(&clause).filter(|_| preposition.is_empty());
+        let copula = verb_at.is_none() && clause.last() == Some(verb);
+        let stranded = stranded_preposition(&clause).filter(|_| preposition.is_empty() && !copula);
         let gap = match (stranded, verb_at) {
             (Some(after), _) => after,
             (None, Some(at)) if object_gap && self.time_preposition().is_none() => object_place(&clause, at),
@@ -148,7 +156,6 @@ impl Question {
             }
             _ => clause.len(),
         };
-        let copula = verb_at.is_none() && clause.last() == Some(verb);
         self.role = match stranded {
             None if preposition.is_empty() && copula && object_gap && self.time_preposition().is_none() => {
                 Role::Identity
@@ -294,8 +301,8 @@ fn phrase_length(words: &[Word]) -> Option<usize> {
         _ => verb.or(auxiliary),
     }
     .map(|at| {
-        at - words[first..at].iter().rev().take_while(|word| word.is_adverb()).count()
-            * usize::from(!words[at].is_auxiliary())
+        let moves = |word: &&Word| word.is_adverb() && (!words[at].is_auxiliary() || word.is("also"));
+        at - words[first..at].iter().rev().take_while(moves).count()
     })
     .filter(|&at| !words[1..at].iter().any(|word| word.among(CLAUSE_OPENERS)))
 }
@@ -333,7 +340,9 @@ fn main_verb(auxiliary: &Word, tail: &[Word]) -> Option<usize> {
         if auxiliary.among(BE) {
             odds = odds.max(word.verb_odds(Form::Gerund) - 30);
         }
-        let in_noun_phrase = (previous.among(DETERMINERS) && !previous.among(&["this", "all", "both"]))
+        let before_adverbs = tail[..at].iter().rfind(|word| !word.is_adverb()).unwrap_or(previous);
+        let in_noun_phrase = (before_adverbs.among(DETERMINERS)
+            && !before_adverbs.among(&["this", "all", "both"]))
             || previous.among(PREPOSITIONS)
             || previous.is_possessive();
         let follows_verb = previous.is_auxiliary() || previous.among(&["and", "or", "be", "been", "being"]);
@@ -360,28 +369,32 @@ fn main_verb(auxiliary: &Word, tail: &[Word]) -> Option<usize> {
 /// "did Oak win" becomes "Oak won".
 fn with_tense(auxiliary: &Word, tail: &[Word], at: usize) -> Vec<Word> {
     let mut clause = tail.to_vec();
-    let entry = lexicon().entry(&tail[at].text);
-    let form = if auxiliary.is("did") {
-        entry.past
-    } else if auxiliary.is("does") {
-        entry.third_person
-    } else {
-        ""
-    };
-    if !form.is_empty() {
-        clause[at].text = form.into();
+    let joined = tail.get(at + 1).is_some_and(|next| next.among(&["and", "or"]));
+    for verb in clause.iter_mut().skip(at).step_by(2).take(1 + usize::from(joined)) {
+        let entry = lexicon().entry(&verb.text);
+        let form = match auxiliary.text.as_str() {
+            "did" => entry.past,
+            "does" => entry.third_person,
+            _ => "",
+        };
+        if !form.is_empty() {
+            verb.text = form.into();
+        }
     }
     clause
 }
 
 /// Where the subject of "be" ends when no participle follows it.
-fn predicate_start(tail: &[Word], may_be_identity: bool) -> usize {
+fn predicate_start(tail: &[Word], may_be_identity: bool, asks: &str) -> usize {
     let last = tail.len() - 1;
     if last > 0 && tail[0].among(PRONOUNS) {
         return 1;
     }
     let strands = tail[last].among(PREPOSITIONS);
-    if may_be_identity && !strands {
+    // In "What is the rate that it grows at?" the preposition belongs to the inner clause.
+    if may_be_identity
+        && (stranded_preposition(tail).is_none() || tail.iter().any(|word| word.among(CLAUSE_OPENERS)))
+    {
         return tail.len();
     }
     let starts_predicate = |&at: &usize| {
@@ -395,8 +408,9 @@ fn predicate_start(tail: &[Word], may_be_identity: bool) -> usize {
             && (describes
                 || word.among(DETERMINERS)
                 || word.among(&["there", "part"])
+                || (word.entry().can_be(Form::Gerund) && stranded_preposition(tail) == Some(at + 2))
                 || word.is_adverb()
-                || (word.among(PREPOSITIONS) && !word.is("of")))
+                || (word.among(PREPOSITIONS) && !word.among(&["of", "to"]) && asks != "where"))
     };
     (1..tail.len()).find(starts_predicate).unwrap_or(tail.len() - usize::from(strands && last > 0))
 }

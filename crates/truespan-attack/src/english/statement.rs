@@ -56,11 +56,27 @@ impl Question {
         if answer.len() > 1 && answer[0].among(PREPOSITIONS) && follows_preposition && !quantity {
             answer.remove(0);
         }
+        if let ([ordinal], Some(at)) = (&answer[..], self.head())
+            && self.phrase[at].is("century")
+            && ["st", "nd", "rd", "th"].iter().any(|ending| ordinal.text.ends_with(ending))
+        {
+            answer.extend(words("century"));
+        }
         if is_period(&answer) && (follows_preposition || self.role == Role::Adjunct) {
             answer.splice(0..0, words("the"));
         }
         if self.role == Role::Adjunct {
             return [words(self.preposition_for(&answer)), answer].concat();
+        }
+        match self.before_gap.last() {
+            // "It is located" wants a preposition, and "for a bigger" no second article.
+            Some(last) if last.among(&["located", "situated"]) => drop(answer.splice(0..0, words("in"))),
+            Some(last) if !self.inverted && answer.len() > 1 && answer[0].among(DETERMINERS) => {
+                if last.among(DETERMINERS) || last.is_possessive() || last.entry().adjective > 80 {
+                    answer.remove(0);
+                }
+            }
+            _ => {}
         }
         let head = self.head().map(|at| (at, &self.phrase[at]));
         let bare_number = answer.iter().all(|word| is_number(&word.text));
@@ -94,7 +110,9 @@ impl Question {
             }
             (_, Some((at, noun))) if noun.among(KIND_NOUNS) => {
                 let describes = answer.len() == 1 && (is_name || answer[0].entry().adjective > 50);
-                if describes { [&answer, rest(at + 2)].concat() } else { answer }
+                let things = rest(at + 2);
+                let is_bare = things.first().is_some_and(|first| !first.among(DETERMINERS));
+                if describes && is_bare { [&answer, things].concat() } else { answer }
             }
             (_, Some((_, noun))) if noun.is_possessive() || self.phrase.iter().any(Word::is_possessive) => {
                 let owner = self.phrase.iter().position(Word::is_possessive).unwrap_or(0);
@@ -106,7 +124,9 @@ impl Question {
                 let plain = at + 1 == self.phrase.len()
                     && !noun.entry().can_be(Form::Plural)
                     && !answer[0].among(DETERMINERS);
-                if is_name && plain && (must_stay || random.random_bool(0.6)) {
+                if matches!(&answer[..], [word] if word.entry().adjective > 50) {
+                    [&words("the")[..], &answer, rest(1)].concat()
+                } else if is_name && plain && (must_stay || random.random_bool(0.6)) {
                     [&words("the")[..], rest(1), &answer].concat()
                 } else if must_stay || (self.phrase.len() > 2 && random.random_bool(0.5)) {
                     self.apposition(answer)

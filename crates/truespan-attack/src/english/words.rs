@@ -63,17 +63,22 @@ pub(crate) fn words(text: &str) -> Vec<Word> {
 /// Joins words with spaces, with "a" or "an" as the next word needs.
 pub(crate) fn join(words: &[Word]) -> String {
     let text = |at: usize| {
-        let (word, next) = (&words[at], words.get(at + 1).filter(|next| next.is_lower()));
-        let sound = |next: &Word| {
-            next.text.starts_with(['a', 'e', 'i', 'o', 'u'])
-                && !["uni", "us", "eu", "one"].iter().any(|s| next.text.starts_with(s))
-        };
-        match next.filter(|next| ["a", "an"].contains(&word.text.as_str()) && !next.text.starts_with('h')) {
-            Some(next) => format!("{}{}{}", word.before, if sound(next) { "an" } else { "a" }, word.after),
-            None => format!("{}{}{}", word.before, word.text, word.after),
-        }
+        let word = &words[at];
+        let article = words.get(at + 1).filter(|_| word.among(&["a", "an"])).and_then(article_for);
+        format!("{}{}{}", word.before, article.unwrap_or(&word.text), word.after)
     };
     (0..words.len()).map(text).collect::<Vec<_>>().join(" ")
+}
+
+/// `None` where the spelling does not give the sound: an acronym, a number, or an opening h.
+fn article_for(word: &Word) -> Option<&'static str> {
+    let lower = word.text.to_lowercase();
+    let starts = |starts: &[&str]| starts.iter().any(|start| lower.starts_with(start));
+    let vowel = starts(&["a", "e", "i", "o", "u"])
+        && (!starts(&["uni", "us", "ut", "eu", "one"]) || starts(&["unid", "unim", "unin", "utt"]));
+    let spelled =
+        word.text.chars().take(2).all(char::is_alphabetic) && word.text.chars().nth(1)?.is_lowercase();
+    (spelled && !starts(&["h"])).then_some(if vowel { "an" } else { "a" })
 }
 
 pub(crate) fn capitalised(text: &str) -> String {

@@ -15,6 +15,11 @@ fn each_form_of_question_becomes_a_statement() {
         ("Where was the Harlow treaty signed?", "Leeds", " treaty was signed in "),
         ("In 1990, what did Oster give to the museum?", "a clock", " gave "),
         ("What is the Oster mill made of?", "granite", " mill is made of "),
+        ("Which boats are steamers in Leeds?", "the ferries", " are steamers in "),
+        ("Who are the only remaining weavers in Leeds?", "the Osters", "he only remaining "),
+        ("In what century did Oster live?", "19th", "th century."),
+        ("What county is the Oster mill located?", "Kent", " is located in "),
+        ("When did Oster build and open the mill?", "1874", " built and "),
     ] {
         let attacked = attack("addsent", &one_question(question, &format!("It says {answer}."), answer));
         let sentences: Vec<&str> = variants(&attacked).map(added).collect();
@@ -42,6 +47,19 @@ fn distractors_are_varied_and_hold_no_gold_answer() {
 fn a_question_with_nothing_to_change_is_not_covered() {
     let attacked = attack("addsent", &one_question("What is it?", "It is granite.", "granite"));
     assert_eq!((attacked.questions, attacked.covered, attacked.set.examples.len()), (1, 0, 1));
+}
+
+#[test]
+fn a_word_is_no_name_for_opening_the_question() {
+    let set = one_question("Avoiding it does what?", "Avoiding it saves coal.", "saves coal");
+    assert_eq!(attack("addsent", &set).covered, 0);
+}
+
+#[test]
+fn an_article_suits_the_word_that_is_swapped_in() {
+    let set = one_question("Who had an important job?", "It was Ada Oak.", "Ada Oak");
+    let attacked = attack("addsent", &set);
+    assert!(variants(&attacked).any(|row| added(row).ends_with(" had an unimportant job.")));
 }
 
 #[test]
@@ -113,9 +131,9 @@ fn rows_depend_on_seed_and_version_and_not_on_threads() {
     assert_eq!(
         found,
         [
-            "addsent 1 636057a5",
-            "addonesent 1 5df0fe6c",
-            "unanswerable 1 95c8d550",
+            "addsent 1 7d8c4eb2",
+            "addonesent 1 51d6ffe2",
+            "unanswerable 1 dd013b84",
             "paraphrase 1 71a6b7fb",
             "typo 1 635128c8",
             "case 1 f7fab986"
