@@ -31,7 +31,10 @@ def main() -> None:
         }
         for number, question, passage, answers in ROWS
     ]
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), FIXTURES / "small.parquet")
+    table = pyarrow.Table.from_pylist(records)
+    pyarrow.parquet.write_table(table, FIXTURES / "small.parquet")
+    as_bytes = table.set_column(1, "context", table["context"].cast(pyarrow.binary()))
+    pyarrow.parquet.write_table(as_bytes, FIXTURES / "small-binary.parquet")
 
     workbook = openpyxl.Workbook()
     sheet = workbook.worksheets[0]
@@ -40,6 +43,11 @@ def main() -> None:
         for answer in answers or [""]:
             sheet.append([number, question, passage, int(answer) if answer.isdigit() else answer])
     workbook.save(FIXTURES / "small.xlsx")
+
+    workbook = openpyxl.Workbook()
+    for row in [["question", "context", "answer"], ["When?", MILL, "=1870+4"]]:
+        workbook.worksheets[0].append(row)
+    workbook.save(FIXTURES / "formula.xlsx")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use self::offsets::{Diagnosis, diagnose};
+use self::offsets::{Diagnosis, Locator};
 use crate::dataset::{Dataset, Example, LabelFlaw, Place, excerpt};
 
 /// One fault of one question.
@@ -73,7 +73,9 @@ impl Problem {
 
 /// Lists every fault in `set` as it was, and repairs those marked as fixable.
 pub fn repair(set: &mut Dataset) -> Vec<Problem> {
-    let mut problems: Vec<_> = set.examples.iter_mut().flat_map(repair_question).collect();
+    let mut locator = Locator::default();
+    let mut problems: Vec<_> =
+        set.examples.iter_mut().flat_map(|row| repair_question(row, &mut locator)).collect();
     problems.extend(identity::contradictions(set));
     problems.extend(identity::missing_originals(set));
     problems.extend(identity::repair_ids(set));
@@ -112,9 +114,10 @@ pub struct LabelRepairs {
 /// no score changes and no bad label turns into "no answer".
 pub fn repair_labels(set: &mut Dataset) -> LabelRepairs {
     let mut repairs = LabelRepairs { repaired: 0, unusable: identity::contradictory_rows(set).collect() };
+    let mut locator = Locator::default();
     for (row, example) in set.examples.iter_mut().enumerate() {
         for gold in example.answers.iter_mut().filter(|gold| gold.span().is_none()) {
-            if let Diagnosis::Found { span, .. } = diagnose(&example.passage, gold) {
+            if let Diagnosis::Found { span, .. } = locator.diagnose(&example.passage, gold) {
                 gold.place = Place::At(span);
                 repairs.repaired += 1;
             }
@@ -128,7 +131,7 @@ pub fn repair_labels(set: &mut Dataset) -> LabelRepairs {
     repairs
 }
 
-fn repair_question(example: &mut Example) -> Vec<Problem> {
+fn repair_question(example: &mut Example, locator: &mut Locator) -> Vec<Problem> {
     let mut problems = Vec::new();
     for (name, text) in [("question", &*example.question), ("passage", &example.passage)] {
         if text.trim().is_empty() {
@@ -164,9 +167,8 @@ fn repair_question(example: &mut Example) -> Vec<Problem> {
             Place::Misplaced(stated) => (Kind::MisplacedAnswer, format!("{answer} is not at {stated}")),
             Place::Absent => (Kind::AbsentAnswer, format!("{answer} is not in the passage as written")),
         };
-        problems.push(match diagnose(&example.passage, gold) {
-            Diagnosis::Found { span, cause } => {
-                let start = example.passage[..span.start].chars().count();
+        problems.push(match locator.diagnose(&example.passage, gold) {
+            Diagnosis::Found { span, start, cause } => {
                 let gold = &mut example.answers[index];
                 (gold.text, gold.place) = (span.of(&example.passage).into(), Place::At(span));
                 Problem::new(example, kind, format!("{fault}; it starts at {start} ({cause})")).fixable()
@@ -180,7 +182,13 @@ fn repair_question(example: &mut Example) -> Vec<Problem> {
                 // Sets such as MRQA list other wordings of an answer beside the passage's own.
                 let is_alias = has_placed_answer && gold.place == Place::Absent;
                 let severity = if is_alias { Severity::Warning } else { Severity::Error };
-                let message = format!("{answer} is not in the passage; copy the answer from it");
+                let inside = example.passage.contains(&example.answers[index].text);
+                let where_it_is = if inside {
+                    "stands only inside a longer word or number"
+                } else {
+                    "is not in the passage"
+                };
+                let message = format!("{answer} {where_it_is}; copy the answer from the passage");
                 Problem { severity, ..Problem::new(example, Kind::AbsentAnswer, message) }
             }
         });

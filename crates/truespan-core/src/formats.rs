@@ -112,10 +112,11 @@ pub fn load(source: &Source, options: &LoadOptions) -> Result<Dataset, DataError
     match source.container() {
         Container::Parquet => parquet::read(source, &mut builder)?,
         Container::Zip => workbook::read(source, &mut builder)?,
-        Container::Text | Container::Gzip if source.starts_like_json(options)? => {
-            json::read(source, &mut builder)?
+        Container::Text | Container::Gzip => {
+            source.verify_encoding(options)?;
+            let read = if source.starts_like_json(options)? { json::read } else { delimited::read };
+            read(source, &mut builder)?;
         }
-        Container::Text | Container::Gzip => delimited::read(source, &mut builder)?,
     }
     builder.finish(source.sha256()?)
 }

@@ -57,6 +57,22 @@ impl Span {
         })
     }
 
+    /// Whether this span of `text` starts or ends inside a number, or inside a word of a script that
+    /// has capitals. Other scripts join their words, or join particles to them.
+    pub fn cuts_a_word(self, text: &str) -> bool {
+        let cased = |c: char| c.is_lowercase() || c.is_uppercase();
+        [self.start, self.end].iter().any(|&edge| {
+            let (before, after) = text.split_at(edge);
+            let in_number = |before: &str, after: &str| {
+                before.ends_with(|c: char| c.is_ascii_digit())
+                    && after.starts_with(|c: char| c.is_ascii_digit())
+            };
+            (before.ends_with(cased) && after.starts_with(cased))
+                || in_number(before.strip_suffix(['.', ',']).unwrap_or(before), after)
+                || after.strip_prefix(['.', ',']).is_some_and(|after| in_number(before, after))
+        })
+    }
+
     /// This span of `text` without white space at either end.
     pub fn trimmed(self, text: &str) -> Self {
         let rest = self.of(text).trim_start();
@@ -121,4 +137,11 @@ pub fn whole_word_matches<'a>(text: &'a str, needle: &'a str) -> impl Iterator<I
     text.match_indices(needle)
         .map(|(start, found)| Span::at(start, found))
         .filter(|span| span.is_whole_words(text))
+}
+
+/// Every place where `needle` stands in `text` and [cuts no word](Span::cuts_a_word).
+pub fn uncut_matches<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = Span> + 'a {
+    text.match_indices(needle)
+        .map(|(start, found)| Span::at(start, found))
+        .filter(|span| !span.cuts_a_word(text))
 }

@@ -1,13 +1,16 @@
 //! Where every format's questions arrive: limits are applied, answers placed and passages shared.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{LoadOptions, variants};
 use crate::DataError;
-use crate::dataset::{Dataset, Example, Gold, LabelFlaw, Place, Variant, excerpt};
+use crate::dataset::{Dataset, Example, Gold, LabelFlaw, Place, Variant};
 use crate::metrics::{Rules, normalize};
-use crate::span::{CharSpan, CodePoints, Span, whole_word_matches};
+use crate::span::{CharSpan, CodePoints, Span, uncut_matches};
+
+/// Starts the id of a row that has none.
+pub(super) const UNNAMED: &str = "auto";
 
 /// A question as a file gives it.
 #[derive(Default)]
@@ -37,6 +40,9 @@ pub(super) struct Builder<'a> {
     /// The passage of the questions that follow, and its index.
     passage: (Arc<str>, CodePoints),
     no_title: Arc<str>,
+    /// A table's answered questions so far, by id, question and the address of the shared passage.
+    answered: HashMap<([u8; 32], usize), usize>,
+    blank_answers: usize,
 }
 
 impl<'a> Builder<'a> {
@@ -47,6 +53,8 @@ impl<'a> Builder<'a> {
             texts: HashSet::new(),
             passage: (Arc::default(), CodePoints::new("")),
             no_title: Arc::default(),
+            answered: HashMap::new(),
+            blank_answers: 0,
         }
     }
 
@@ -63,10 +71,6 @@ impl<'a> Builder<'a> {
             self.passage = (self.share(text), CodePoints::new(text));
         }
         Ok(())
-    }
-
-    pub fn passage(&self) -> &Arc<str> {
-        &self.passage.0
     }
 
     /// Gives a title to the questions from position `first` on that have none.
@@ -105,7 +109,7 @@ impl<'a> Builder<'a> {
         let mut golds = Vec::with_capacity(answers.as_ref().map_or(0, Vec::len));
         golds.extend(answers.into_iter().flatten().map(|answer| self.place(answer)));
         self.set.examples.push(Example {
-            id: question.id.unwrap_or_else(|| format!("auto{number}")),
+            id: question.id.unwrap_or_else(|| format!("{UNNAMED}{number}")),
             title: Arc::clone(&self.no_title),
             passage: Arc::clone(passage),
             question: question.text,
@@ -116,8 +120,28 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
+    /// Takes a table's row. One that repeats an answered question gives it further answers.
+    pub fn push_or_merge(&mut self, question: Question) -> Result<(), DataError> {
+        let row = self.set.examples.len();
+        match question.answers.as_deref() {
+            Some([]) => self.blank_answers += 1,
+            Some(_) if question.is_impossible != Some(true) => {
+                let key = crate::random::digest(&[question.id.as_deref().unwrap_or(""), &question.text]);
+                let first = *self.answered.entry((key, Arc::as_ptr(&self.passage.0).addr())).or_insert(row);
+                if first != row {
+                    let golds: Vec<_> =
+                        question.answers.into_iter().flatten().map(|a| self.place(a)).collect();
+                    self.set.examples[first].answers.extend(golds);
+                    return Ok(());
+                }
+            }
+            _ => {}
+        }
+        self.push(question)
+    }
+
     /// Verifies an answer's offset in the current passage, or finds one if it has none.
-    pub fn place(&self, answer: Answer) -> Gold {
+    fn place(&self, answer: Answer) -> Gold {
         let (passage, index) = &self.passage;
         let Answer { text, start, loose_span } = answer;
         let loose = loose_span.and_then(|span| index.to_bytes(passage, span));
@@ -130,9 +154,9 @@ impl<'a> Builder<'a> {
                 .and_then(|start| index.byte(passage, start))
                 .filter(|&byte| passage[byte..].starts_with(&text))
                 .map_or(Place::Misplaced(stated), |byte| Place::At(Span::at(byte, &text))),
-            (None, None) => whole_word_matches(passage, &text)
-                .next()
-                .or_else(|| passage.find(&text).map(|byte| Span::at(byte, &text)))
+            (None, None) => uncut_matches(passage, &text)
+                .find(|span| span.is_whole_words(passage))
+                .or_else(|| uncut_matches(passage, &text).next())
                 .map_or(Place::Absent, Place::At),
         };
         Gold { text, place }
@@ -140,21 +164,16 @@ impl<'a> Builder<'a> {
 
     pub fn finish(self, sha256: String) -> Result<Dataset, DataError> {
         let mut set = Dataset { sha256, ..self.set };
-        drop(self.texts);
+        drop((self.texts, self.answered));
         if set.examples.is_empty() {
             let problem = "it holds no questions; docs/data.md lists the formats that are read".into();
             return Err(DataError::Malformed { file: set.name, problem });
         }
-        let transcoded = self.options.encoding.is_transcoded();
-        let garbled = |text: &str| text.contains(char::REPLACEMENT_CHARACTER);
-        if let Some(example) =
-            set.examples.iter().find(|e| transcoded && (garbled(&e.question) || garbled(&e.passage)))
-        {
-            let problem = format!(
-                "question {} has bytes that are not valid in the encoding; correct --encoding",
-                excerpt(&example.id)
-            );
-            return Err(DataError::Malformed { file: set.name, problem });
+        if self.blank_answers > 0 {
+            let (count, total) = (self.blank_answers, set.examples.len());
+            set.notes.push(format!(
+                "{count} of {total} questions have an empty answer cell and count as unanswerable"
+            ));
         }
         if set
             .examples

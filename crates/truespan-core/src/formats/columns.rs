@@ -66,16 +66,24 @@ impl FromStr for Columns {
 }
 
 impl Columns {
-    /// The positions among `headers` of the best name for `field`. More than one is a repeated header.
+    /// The positions among `headers` that could hold `field`, best first.
     pub(super) fn find(&self, field: Field, headers: &[&str]) -> Vec<usize> {
         let named = self.named(field);
-        let claimed =
-            |header: &str| named.is_none() && self.0.iter().any(|(_, column)| same_name(column, header));
+        let claimed = |header: &str| named.is_none() && self.claims(header);
+        let names = if named.is_some() { named.as_slice() } else { field.names() };
         let positions = |name: &&str| -> Vec<usize> {
             (0..headers.len()).filter(|&at| same_name(name, headers[at]) && !claimed(headers[at])).collect()
         };
-        let names = if named.is_some() { named.as_slice() } else { field.names() };
-        names.iter().map(positions).find(|found| !found.is_empty()).unwrap_or_default()
+        names.iter().flat_map(positions).collect()
+    }
+
+    /// Whether a column of this name can hold any field.
+    pub(super) fn reads(&self, header: &str) -> bool {
+        is_numbered_answer(header) || Field::ALL.iter().any(|&field| !self.find(field, &[header]).is_empty())
+    }
+
+    pub(super) fn claims(&self, header: &str) -> bool {
+        self.0.iter().any(|(_, column)| same_name(column, header))
     }
 
     /// The first column that the user named and `headers` lack.
@@ -84,9 +92,61 @@ impl Columns {
         named.find(|column| !headers.iter().any(|header| same_name(column, header)))
     }
 
-    pub(super) fn named(&self, field: Field) -> Option<&str> {
+    fn named(&self, field: Field) -> Option<&str> {
         self.0.iter().rev().find(|(named, _)| *named == field).map(|(_, column)| column.as_str())
     }
+}
+
+/// Where each field stands among a table's columns or a row's keys.
+#[derive(Default)]
+pub(super) struct Layout {
+    pub headers: Vec<String>,
+    positions: [Option<usize>; Field::ALL.len()],
+    /// Columns such as `Answer 2`.
+    pub more_answers: Vec<usize>,
+}
+
+impl Layout {
+    /// Where several columns could hold one field, `notes` is told which was taken.
+    pub fn new(headers: &[&str], columns: &Columns, notes: &mut Vec<String>) -> Result<Self, String> {
+        if let Some(name) = columns.absent(headers) {
+            return Err(format!("there is no column {name:?}; correct --columns"));
+        }
+        let numbered = |&at: &usize| is_numbered_answer(headers[at]) && !columns.claims(headers[at]);
+        let mut more_answers: Vec<usize> =
+            (0..headers.len()).filter(numbered).filter(|_| columns.named(Field::Answer).is_none()).collect();
+        let mut positions = [None; Field::ALL.len()];
+        for field in Field::ALL {
+            let found = columns.find(field, headers);
+            positions[field as usize] = found.first().copied();
+            let Some(&other) = found.iter().skip(1).find(|at| !more_answers.contains(at)) else { continue };
+            let (name, taken, other) = (field.names()[0], headers[found[0]].trim(), headers[other].trim());
+            if same_name(taken, other) {
+                return Err(format!("two columns are called {taken:?}; rename one"));
+            }
+            let note =
+                format!("the {name} is read from {taken:?} and not {other:?}; --columns {name}=NAME chooses");
+            if !notes.contains(&note) {
+                notes.push(note);
+            }
+        }
+        let first = &mut positions[Field::Answer as usize];
+        *first = first.or(more_answers.first().copied());
+        more_answers.retain(|at| Some(*at) != *first);
+        Ok(Self { headers: headers.iter().map(|&name| name.into()).collect(), positions, more_answers })
+    }
+
+    pub fn position(&self, field: Field) -> Option<usize> {
+        self.positions[field as usize]
+    }
+
+    pub fn uses(&self, position: usize) -> bool {
+        self.positions.contains(&Some(position)) || self.more_answers.contains(&position)
+    }
+}
+
+fn is_numbered_answer(header: &str) -> bool {
+    same_name(header.trim().trim_end_matches(|c: char| c.is_ascii_digit()), "answer")
 }
 
 /// Equal but for case, spaces and separators.

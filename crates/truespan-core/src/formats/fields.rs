@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::builder::{Answer, Question};
-use super::columns::same_name;
+use super::columns::{Field, same_name};
 use crate::span::CharSpan;
 
 pub(super) type Record = Map<String, Value>;
@@ -23,18 +23,22 @@ pub(super) fn text(value: &Value, name: &str) -> Parsed<String> {
     match value {
         Value::String(text) => Ok(text.clone()),
         Value::Number(number) => Ok(number.to_string()),
+        Value::Object(_) => Err(format!("{name} must be text; from pandas, save with orient=\"records\"")),
         _ => Err(format!("{name} must be text")),
     }
 }
 
 pub(super) fn required_text(record: &Record, key: &str) -> Parsed<String> {
-    text(get(record, key).ok_or_else(|| format!("the key {key:?} is missing; add it"))?, key)
+    text(get(record, key).ok_or_else(|| format!("the key {key:?} is missing or null; fill it in"))?, key)
 }
 
 /// An id, if it is not blank. `7`, `7.0` and `"7"` are the same id.
 pub(super) fn id(value: Option<&Value>) -> Parsed<Option<String>> {
     let Some(value) = value else { return Ok(None) };
     let id = match value.as_f64() {
+        Some(number) if value.is_f64() && number.abs() >= 2_f64.powi(53) => {
+            return Err("an id has too many digits for a number; put it in quotes".into());
+        }
         Some(number) if value.is_f64() => number.to_string(),
         _ => text(value, "an id")?,
     };
@@ -46,7 +50,12 @@ pub(super) fn offset(value: Option<&Value>) -> Parsed<Option<i64>> {
     let number = match value {
         None | Some(Value::Null) => return Ok(None),
         Some(Value::String(text)) if text.trim().is_empty() => return Ok(None),
-        Some(Value::String(text)) => text.trim().parse().ok(),
+        Some(Value::String(text)) => {
+            // SubjQA writes "(start, end)".
+            let pair =
+                text.trim().strip_prefix(['(', '[']).and_then(|pair| pair.split([',', ']', ')']).next());
+            pair.unwrap_or(text).trim().parse().ok()
+        }
         Some(other) => other.as_f64(),
     };
     match number {
@@ -62,8 +71,8 @@ pub(super) fn flag(value: Option<&Value>) -> Parsed<Option<bool>> {
     let Some(value) = value else { return Ok(None) };
     match value.as_str().map_or_else(|| value.to_string(), str::to_lowercase).trim() {
         "" => Ok(None),
-        "true" | "1" | "yes" => Ok(Some(true)),
-        "false" | "0" | "no" => Ok(Some(false)),
+        "true" | "1" | "1.0" | "yes" => Ok(Some(true)),
+        "false" | "0" | "0.0" | "no" => Ok(Some(false)),
         _ => Err(format!("is_impossible is {value}; make it true or false")),
     }
 }
@@ -77,19 +86,26 @@ pub(super) fn items(value: Option<&Value>) -> &[Value] {
     }
 }
 
+/// A blank, or what SubjQA writes.
+pub(super) fn means_no_answer(text: &str) -> bool {
+    ["", "ANSWERNOTFOUND"].contains(&text.trim())
+}
+
 /// Answers as a list of objects, an object of lists, or plain texts whose offsets are in `starts`.
 pub(super) fn answers(value: &Value, starts: Option<&Value>) -> Parsed<Vec<Answer>> {
-    if value.as_str().is_some_and(|text| text.trim().is_empty()) {
+    if value.as_str().is_some_and(means_no_answer) {
         return Ok(Vec::new());
     }
     let mut found = Vec::new();
-    for (index, item) in items(Some(value)).iter().enumerate() {
+    for item in items(Some(value)) {
+        let beside = items(starts).get(found.len()..).unwrap_or_default();
         let (texts, starts) = match item {
             Value::Object(answer) => {
                 let texts = get(answer, "text").ok_or("an answer has no \"text\"; add it")?;
-                (items(Some(texts)), items(get(answer, "answer_start")))
+                let own = Field::AnswerStart.names().iter().find_map(|name| get(answer, name));
+                (items(Some(texts)), own.map_or(beside, |own| items(Some(own))))
             }
-            _ => (std::slice::from_ref(item), items(items(starts).get(index))),
+            _ => (std::slice::from_ref(item), items(beside.first())),
         };
         for (index, answer) in texts.iter().enumerate() {
             found.push(Answer {

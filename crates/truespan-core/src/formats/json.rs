@@ -1,23 +1,29 @@
 //! JSON and JSON Lines, read a record at a time and handed to the format that each belongs to.
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::io::{self, BufReader, Read};
 
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::builder::Builder;
+use super::columns::{Layout, same_name};
 use super::fields::{self, Record};
 use super::{Limits, LoadOptions, Source, haystack, mrqa, rows, squad};
 use crate::{DataError, Limit};
 
 /// The keys under which a file or an article lists its records.
 const LISTS: [&str; 2] = ["data", "paragraphs"];
+/// The keys that are read beside those of a flat row.
+const NESTED_KEYS: [&str; 3] = ["qas", "document_id", "version"];
+/// Bounds the memory of a file whose keys all differ.
+const MOST_KNOWN_KEYS: usize = 1000;
 
 pub(super) type Parser<'a> = serde_json::Deserializer<serde_json::de::IoRead<BufReader<Bounded<'a>>>>;
 
 pub(super) fn read(source: &Source, builder: &mut Builder<'_>) -> Result<(), DataError> {
     let options = builder.options;
-    let mut walk = Walk { builder, layout: rows::Layout::default(), error: None };
+    let mut walk = Walk { builder, layout: Layout::default(), is_read: HashMap::new(), error: None };
     let parsed = each_value(source, options, |parser| (&mut walk).deserialize(parser));
     walk.error.map_or(parsed, Err)
 }
@@ -103,7 +109,8 @@ impl Read for Bounded<'_> {
 
 struct Walk<'a, 'b> {
     builder: &'a mut Builder<'b>,
-    layout: rows::Layout,
+    layout: Layout,
+    is_read: HashMap<String, bool>,
     /// Kept here because serde can carry only a message.
     error: Option<DataError>,
 }
@@ -115,8 +122,20 @@ impl Walk<'_, '_> {
             Some(_) if haystack::matches(record) => haystack::read_paragraph(record, self.builder),
             Some(_) => squad::read_paragraph(record, self.builder),
             None if mrqa::is_header(record) => Ok(()),
-            None => self.layout.read_row(record, self.builder),
+            None => rows::read_row(record, &mut self.layout, self.builder),
         }
+    }
+
+    /// Other values, such as tokens and embeddings, are passed over and never stored.
+    fn reads(&mut self, key: &str) -> bool {
+        self.is_read.get(key).copied().unwrap_or_else(|| {
+            let reads = self.builder.options.columns.reads(key)
+                || NESTED_KEYS.iter().any(|name| same_name(name, key));
+            if self.is_read.len() < MOST_KNOWN_KEYS {
+                self.is_read.insert(key.into(), reads);
+            }
+            reads
+        })
     }
 }
 
@@ -143,16 +162,21 @@ impl<'de> Visitor<'de> for &mut Walk<'_, '_> {
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
         let first = self.builder.set.examples.len();
         let (mut record, mut is_list) = (Record::new(), false);
+        // A flat row can have a column called `data` too.
+        let is_row =
+            |record: &Record| ["question", "context"].iter().any(|key| fields::get(record, key).is_some());
         while let Some(key) = entries.next_key::<String>()? {
-            if LISTS.iter().any(|list| list.eq_ignore_ascii_case(&key)) {
+            if self.reads(&key) {
+                record.insert(key, entries.next_value()?);
+            } else if LISTS.iter().any(|list| list.eq_ignore_ascii_case(&key)) && !is_row(&record) {
                 is_list = true;
                 entries.next_value_seed(&mut *self)?;
-            } else if key == "context_tokens" {
-                entries.next_value::<IgnoredAny>()?;
             } else {
-                record.insert(key, entries.next_value()?);
+                entries.next_value::<IgnoredAny>()?;
+                record.insert(key, serde_json::Value::Null);
             }
         }
+        is_list &= self.builder.set.examples.len() > first || !is_row(&record);
         if !is_list && let Err(error) = self.read_record(&record) {
             self.error = Some(error);
             return Err(de::Error::custom("a record is wrong"));

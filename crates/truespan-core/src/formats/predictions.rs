@@ -27,6 +27,7 @@ fn load<T: DeserializeOwned + PartialEq>(
 ) -> Result<IndexMap<String, T>, DataError> {
     let mut found = IndexMap::new();
     for source in sources {
+        source.verify_encoding(options)?;
         let mut objects = 0;
         json::each_value(source, options, |parser| {
             objects += 1;

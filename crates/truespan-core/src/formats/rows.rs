@@ -1,59 +1,64 @@
 //! Flat rows, as Hugging Face's `datasets` exports them: a question and its passage in each.
 
 use super::builder::{Builder, Question};
-use super::columns::Field;
+use super::columns::{Field, Layout};
 use super::fields::{self, Parsed, Record};
 use crate::DataError;
+use crate::dataset::excerpt;
 
-/// Where each field stands among a row's keys. Rows nearly always repeat the keys of the last one.
-#[derive(Default)]
-pub(super) struct Layout {
-    keys: Vec<String>,
-    positions: [Option<usize>; Field::ALL.len()],
+/// `layout` is the last row's. Rows nearly always repeat its keys.
+pub(super) fn read_row(
+    row: &Record,
+    layout: &mut Layout,
+    builder: &mut Builder<'_>,
+) -> Result<(), DataError> {
+    if !row.keys().eq(&layout.headers) {
+        let keys: Vec<&str> = row.keys().map(String::as_str).collect();
+        *layout = Layout::new(&keys, &builder.options.columns, &mut builder.set.notes)
+            .map_err(|problem| builder.malformed(problem))?;
+    }
+    let (question, passage, title) = parse(row, layout).map_err(|problem| builder.malformed(problem))?;
+    let first = builder.set.examples.len();
+    builder.set_passage(&passage)?;
+    // A row with a lone answer is a table's row, saved another way.
+    match layout.position(Field::Answer).map(|at| &row[&layout.headers[at]]) {
+        Some(answers) if answers.is_array() || answers.is_object() => builder.push(question)?,
+        _ => builder.push_or_merge(question)?,
+    }
+    if let Some(title) = title {
+        builder.set_title(first, &title);
+    }
+    Ok(())
 }
 
-impl Layout {
-    pub fn read_row(&mut self, row: &Record, builder: &mut Builder<'_>) -> Result<(), DataError> {
-        if self.keys.is_empty() || !row.keys().eq(&self.keys) {
-            let keys: Vec<&str> = row.keys().map(String::as_str).collect();
-            let columns = &builder.options.columns;
-            if let Some(name) = columns.absent(&keys) {
-                return Err(builder.malformed(format!("it has no key {name:?}; correct --columns")));
-            }
-            self.positions = Field::ALL.map(|field| columns.find(field, &keys).first().copied());
-            self.keys = row.keys().cloned().collect();
+fn parse(row: &Record, layout: &Layout) -> Parsed<(Question, String, Option<String>)> {
+    let at = |position: usize| &row[&layout.headers[position]];
+    let cell = |field| layout.position(field).map(at);
+    let value = |field| cell(field).filter(|value| !value.is_null());
+    let required = |field: Field| match (cell(field), field.names()[0]) {
+        (Some(value), name) if value.is_null() => {
+            Err(format!("its {name} is null; fill it in, or delete the row"))
         }
-        let (question, passage, title) = self.parse(row).map_err(|problem| builder.malformed(problem))?;
-        builder.set_passage(&passage)?;
-        builder.push(question)?;
-        if let Some(title) = title {
-            builder.set_title(builder.set.examples.len() - 1, &title);
-        }
-        Ok(())
+        (Some(value), name) => fields::text(value, name),
+        (None, name) => Err(format!(
+            "it has no {name} among its keys ({}); name the key with --columns {name}=KEY",
+            excerpt(&layout.headers.join(", "))
+        )),
+    };
+    let text = required(Field::Question)?;
+    let mut answers =
+        cell(Field::Answer).map(|answers| fields::answers(answers, value(Field::AnswerStart))).transpose()?;
+    for &position in &layout.more_answers {
+        answers.get_or_insert_default().extend(fields::answers(at(position), None)?);
     }
-
-    fn parse(&self, row: &Record) -> Parsed<(Question, String, Option<String>)> {
-        let cell = |field: Field| self.positions[field as usize].map(|position| &row[&self.keys[position]]);
-        let value = |field| cell(field).filter(|value| !value.is_null());
-        let required = |field: Field| {
-            let name = field.names()[0];
-            let missing = || {
-                let keys = crate::dataset::excerpt(&self.keys.join(", "));
-                format!("it has no {name} among its keys ({keys}); name the key with --columns {name}=KEY")
-            };
-            fields::text(value(field).ok_or_else(missing)?, name)
-        };
-        let question = Question {
-            id: fields::id(value(Field::Id))?,
-            text: required(Field::Question)?,
-            answers: cell(Field::Answer)
-                .map(|answers| fields::answers(answers, value(Field::AnswerStart)))
-                .transpose()?,
-            is_impossible: fields::flag(value(Field::IsImpossible))?,
-            variant_of: fields::id(value(Field::VariantOf))?,
-            added: None,
-        };
-        let title = value(Field::Title).map(|title| fields::text(title, "title")).transpose()?;
-        Ok((question, required(Field::Context)?, title))
-    }
+    let question = Question {
+        id: fields::id(value(Field::Id))?,
+        text,
+        answers,
+        is_impossible: fields::flag(value(Field::IsImpossible))?,
+        variant_of: fields::id(value(Field::VariantOf))?,
+        added: None,
+    };
+    let title = value(Field::Title).map(|title| fields::text(title, "title")).transpose()?;
+    Ok((question, required(Field::Context)?, title))
 }

@@ -16,17 +16,14 @@ use crate::{DataError, Limit};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Encoding(Option<&'static encoding_rs::Encoding>);
 
-impl Encoding {
-    pub(super) fn is_transcoded(self) -> bool {
-        self.0.is_some_and(|encoding| encoding != encoding_rs::UTF_8)
-    }
-}
-
 impl FromStr for Encoding {
     type Err = String;
 
     fn from_str(label: &str) -> Result<Self, String> {
-        match encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()) {
+        // Python spells some as `latin-1`, `utf_8` and `utf-8-sig`.
+        let spellings = [label.into(), label.to_lowercase().replace("sig", "").replace(['-', '_'], "")];
+        let known = |label: &String| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
+        match spellings.iter().find_map(known) {
             None => {
                 Err("unknown encoding; use a name such as utf-8, utf-16le, windows-1252 or shift_jis".into())
             }
@@ -78,19 +75,7 @@ impl Source {
 
     fn new(name: String, file: File, limits: &Limits) -> Result<Self, DataError> {
         let mut source = Self { name, file, container: Container::Text };
-        let mut magic = Vec::new();
-        source.file()?.take(4).read_to_end(&mut magic).map_err(|e| source.unreadable(e))?;
-        source.container = match magic[..] {
-            [0x1f, 0x8b, ..] => Container::Gzip,
-            [b'P', b'K', 3, 4] => Container::Zip,
-            [b'P', b'A', b'R', b'1'] => Container::Parquet,
-            [0xd0, 0xcf, 0x11, 0xe0] => {
-                return Err(source.malformed(
-                    "this is an old or password-protected Office file; save it as plain .xlsx or CSV",
-                ));
-            }
-            _ => Container::Text,
-        };
+        source.container = source.identify()?;
         let mut size = source.file.metadata().map_err(|e| source.unreadable(e))?.len();
         if source.container == Container::Gzip {
             // Counting first costs no memory, and is far quicker than parsing up to the limit.
@@ -99,9 +84,33 @@ impl Source {
                     "the gzip data is damaged or cut off ({e}); copy or download it again"
                 ))
             })?;
+            if source.identify()? != Container::Text {
+                return Err(source.malformed("only text is read from gzip; unpack the file"));
+            }
         }
         source.admit_size(size, limits)?;
         Ok(source)
+    }
+
+    fn identify(&self) -> Result<Container, DataError> {
+        let mut magic = Vec::new();
+        self.bytes()?.take(6).read_to_end(&mut magic).map_err(|e| self.unreadable(e))?;
+        let unsupported = match magic[..] {
+            [0x1f, 0x8b, ..] => return Ok(Container::Gzip),
+            [b'P', b'K', 3, 4, ..] => return Ok(Container::Zip),
+            [b'P', b'A', b'R', b'1', ..] => return Ok(Container::Parquet),
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+                "an old or password-protected Office file; save it as plain .xlsx or CSV"
+            }
+            [b'A', b'R', b'R', b'O', b'W', b'1'] | [0xff, 0xff, 0xff, 0xff, ..] => {
+                "an Arrow file; export the set as Parquet or JSON Lines"
+            }
+            [b'B', b'Z', b'h', _, b'1', b'A'] | [0xfd, b'7', b'z', ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => {
+                "compressed with bzip2, xz or zstd; unpack it, or use gzip"
+            }
+            _ => return Ok(Container::Text),
+        };
+        Err(self.malformed(format!("this is {unsupported}")))
     }
 
     /// What messages call this input.
@@ -116,6 +125,7 @@ impl Source {
 
     /// The whole input as one passage, without its byte order mark.
     pub fn passage(&self, options: &LoadOptions) -> Result<String, DataError> {
+        self.verify_encoding(options)?;
         let most = options.limits.passage_chars.saturating_mul(4);
         let mut bytes = Vec::new();
         self.text(options)?
@@ -132,10 +142,8 @@ impl Source {
                 .count();
             self.bad_encoding(&format!("line {line}"))
         })?;
-        // NULs are UTF-16 read as bytes, and the decoder marks what the stated encoding lacks.
-        if text.contains('\0')
-            || (options.encoding.is_transcoded() && text.contains(char::REPLACEMENT_CHARACTER))
-        {
+        // NULs are UTF-16 read as bytes.
+        if text.contains('\0') {
             return Err(self.bad_encoding("the text"));
         }
         Ok(text)
@@ -176,11 +184,30 @@ impl Source {
     /// The input as UTF-8. Bytes that claim to be UTF-8 pass unchecked, for the parser to refuse.
     pub(super) fn text(&self, options: &LoadOptions) -> Result<impl Read + use<>, DataError> {
         Ok(DecodeReaderBytesBuilder::new()
-            .encoding(options.encoding.0.filter(|_| options.encoding.is_transcoded()))
+            .encoding(options.encoding.0.filter(|&encoding| encoding != encoding_rs::UTF_8))
             .bom_override(true)
             .strip_bom(true)
             .utf8_passthru(true)
             .build(self.bytes()?))
+    }
+
+    /// Refuses the bytes that [`Self::text`] would replace without a word.
+    pub(super) fn verify_encoding(&self, options: &LoadOptions) -> Result<(), DataError> {
+        let mut decoder = options.encoding.0.unwrap_or(encoding_rs::UTF_8).new_decoder();
+        let (mut bytes, mut text, mut line) = (BufReader::new(self.bytes()?), [0; 1 << 13], 1);
+        loop {
+            let block = bytes.fill_buf().map_err(|e| self.unreadable(e))?;
+            let is_last = block.is_empty();
+            let (result, read, written) =
+                decoder.decode_to_utf8_without_replacement(block, &mut text, is_last);
+            line += text[..written].iter().filter(|&&byte| byte == b'\n').count();
+            if matches!(result, encoding_rs::DecoderResult::Malformed(..)) {
+                return Err(self.bad_encoding(&format!("line {line}")));
+            } else if is_last || decoder.encoding() == encoding_rs::UTF_8 {
+                return Ok(());
+            }
+            bytes.consume(read);
+        }
     }
 
     /// The start of the text: enough to hold a title and a header.
@@ -199,7 +226,7 @@ impl Source {
         let mut marks = bytes.iter().filter(|byte| !byte.is_ascii_whitespace());
         Ok(matches!(
             (marks.next(), marks.next()),
-            (Some(b'{') | None, _) | (Some(b'['), None | Some(b'{' | b'[' | b']' | b'"' | b'0'..=b'9'))
+            (Some(b'{') | None, _) | (Some(b'['), None | Some(b'{' | b'[' | b']' | b'"'))
         ))
     }
 

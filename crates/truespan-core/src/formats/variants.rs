@@ -37,11 +37,14 @@ pub(super) fn link(examples: &mut [Example]) {
 fn original_by_id<'a>(example: &Example, rows: &HashMap<&str, &'a Example>) -> Option<&'a Example> {
     example.id.match_indices('-').take(MOST_HYPHENS).find_map(|(hyphen, _)| {
         let original = *rows.get(&example.id[..hyphen])?;
-        let published = PUBLISHED_TAGS.iter().any(|tag| example.id[hyphen + 1..].starts_with(tag));
+        let tag = &example.id[hyphen + 1..];
+        let published = PUBLISHED_TAGS.iter().any(|known| tag.starts_with(known));
         let same_answer =
             example.answers.first().zip(original.answers.first()).is_some_and(|(a, b)| a.text == b.text);
         let related = example.question == original.question || example.passage.contains(&*original.passage);
-        (published || (same_answer && related)).then_some(original)
+        // `1` and `1-2` on one passage are how people number their questions.
+        let numbered = !tag.contains(char::is_alphabetic) && example.passage == original.passage;
+        (published || (same_answer && related && !numbered)).then_some(original)
     })
 }
 

@@ -1,6 +1,6 @@
 //! Excel workbooks. Every visible sheet that has a header is read, each cell as the sheet shows it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io::BufReader;
 
@@ -27,7 +27,7 @@ pub(super) fn read(source: &Source, builder: &mut Builder<'_>) -> Result<(), Dat
         let mut workbook =
             Xlsx::new(BufReader::new(source.file()?)).map_err(|e| source.damaged("xlsx", e))?;
         let sheets = workbook.sheets_metadata().to_vec();
-        let mut first_row = None;
+        let (mut first_row, mut has_table) = (None, false);
         for sheet in sheets.iter().filter(|sheet| sheet.typ == SheetType::WorkSheet) {
             let mut rows = Rows { source, sheet: &sheet.name, table: None, first_row: &mut first_row };
             let visible = sheet.visible == SheetVisible::Visible;
@@ -35,13 +35,16 @@ pub(super) fn read(source: &Source, builder: &mut Builder<'_>) -> Result<(), Dat
                 read_sheet(&mut workbook, &mut rows, builder)?;
             }
             let why = if visible { "has no question and passage columns" } else { "is hidden" };
+            has_table |= rows.table.is_some();
             match rows.table {
                 Some(table) => table.finish(builder),
                 None => builder.set.notes.push(format!("sheet {:?} {why}, and was left out", sheet.name)),
             }
         }
-        if builder.set.examples.is_empty() && builder.set.notes.len() == sheets.len() {
-            return Err(source.malformed(table::no_header(&first_row.unwrap_or_default())));
+        if !has_table {
+            return Err(
+                source.malformed(table::no_header(&first_row.unwrap_or_default(), &builder.options.columns))
+            );
         }
         Ok(())
     })
@@ -80,6 +83,7 @@ fn read_sheet(
         .into_iter()
         .map(|area| (area.start, area))
         .collect();
+    let uncomputed = uncomputed_formulas(workbook, rows.sheet).map_err(damaged)?;
     let mut reader = workbook.worksheet_cells_reader(rows.sheet).map_err(damaged)?;
     // By column: the last row of a cell that is merged downwards, and what it shows.
     let mut reaching: BTreeMap<u32, (u32, Shown)> = BTreeMap::new();
@@ -93,7 +97,11 @@ fn read_sheet(
         }
         let Some((cell, style)) = next else { return Ok(()) };
         let format = reader.styles().get(style).and_then(|style| style.number_format.as_ref());
-        let Some(shown) = shown(cell.get_value(), format, &format_options) else { continue };
+        let formula = || {
+            let why = "is a formula with no stored value, which it gets when Excel saves the file";
+            uncomputed.contains(&cell.get_position()).then(|| Err(why.into()))
+        };
+        let Some(shown) = shown(cell.get_value(), format, &format_options).or_else(formula) else { continue };
         let column = cell.get_position().1;
         if column >= COLUMNS {
             return Err(source.damaged("xlsx", "a cell lies past the last column"));
@@ -104,6 +112,20 @@ fn read_sheet(
         }
         cells.insert(column, shown);
     }
+}
+
+/// Scripts write formulas without their results, and such a cell would pass for an empty one.
+fn uncomputed_formulas(
+    workbook: &mut Xlsx<BufReader<File>>,
+    sheet: &str,
+) -> Result<HashSet<(u32, u32)>, calamine::XlsxError> {
+    let (mut reader, mut found) = (workbook.worksheet_cells_reader(sheet)?, HashSet::new());
+    while let Some(cell) = reader.next_cell_with_formula_metadata()? {
+        if cell.formula.is_some() && cell.value == DataRef::Empty {
+            found.insert(cell.pos);
+        }
+    }
+    Ok(found)
 }
 
 fn shown(value: &DataRef<'_>, format: Option<&NumberFormat>, options: &FormatOptions) -> Option<Shown> {
@@ -161,7 +183,7 @@ impl Rows<'_> {
         for (&column, shown) in shown {
             match shown {
                 Ok(text) => cells[column as usize] = text,
-                Err(why) if self.table.as_ref().is_some_and(|table| table.uses(column as usize)) => {
+                Err(why) if self.table.as_ref().is_some_and(|table| table.layout.uses(column as usize)) => {
                     let column = column + 1;
                     return Err(malformed(format!(
                         "column {column} {why}; format the cell as text and type it as the passage has it"
@@ -170,10 +192,10 @@ impl Rows<'_> {
                 Err(_) => {}
             }
         }
-        match &mut self.table {
+        match &self.table {
             Some(table) => table.read_row(&cells, &place, builder)?,
             None if table::is_header(&cells, &builder.options.columns) => {
-                self.table = Some(Table::new(&cells, &builder.options.columns).map_err(malformed)?);
+                self.table = Some(Table::new(&cells, builder).map_err(malformed)?);
             }
             None => drop(self.first_row.get_or_insert_with(|| cells.join(", "))),
         }

@@ -94,3 +94,29 @@ fn shared_passages_are_found_despite_case_and_spacing() {
         [("b", Kind::SharedPassage)]
     );
 }
+
+#[test]
+fn a_doubtful_place_is_no_repair() {
+    for (passage, answer, stated) in
+        [("It cost 18745.", "1874", 9), ("Rooms 1 2 and 3.", "12", 0), ("They sang la la la.", "la la", 400)]
+    {
+        let found = problems(json!([labelled("q1", passage, answer, stated)]));
+        assert!(matches!(&found[..], [problem] if !problem.fixable), "{found:?}");
+    }
+}
+
+#[test]
+fn byte_offsets_are_repaired_all_through_a_long_passage() {
+    let passage: String = (1000..1300).map(|n| format!("Zoë sang {n}. ")).collect::<String>() + "1299";
+    let bytes = |n: usize| passage.find(&n.to_string()).unwrap();
+    let row = |n: usize| labelled(&n.to_string(), &passage, &n.to_string(), bytes(n) as i64);
+    let mut set = load_json((1000..1300).map(row).collect());
+    assert!(repair(&mut set).iter().all(|problem| problem.message.contains("counts bytes")));
+    assert!(
+        set.examples
+            .iter()
+            .flat_map(|row| row.gold_spans())
+            .map(|span| span.start)
+            .eq((1000..1300).map(bytes))
+    );
+}

@@ -21,6 +21,7 @@ const ROWS: [(u32, &str, &str, &[&str]); 4] = [
 const PREDICTIONS: &str = "{\n\"1\": \"Zoë\",\n\"2\": \"forty\",\n\"3\": \"in 1874\",\n\"4\": \"\"\n}\n";
 /// `scripts/make_data_fixtures.py` writes these from the same rows.
 const PARQUET: &[u8] = include_bytes!("../../../../tests/fixtures/data/small.parquet");
+const BINARY_PARQUET: &[u8] = include_bytes!("../../../../tests/fixtures/data/small-binary.parquet");
 const OTHER_WRITERS_XLSX: &[u8] = include_bytes!("../../../../tests/fixtures/data/small.xlsx");
 
 fn start(passage: &str, answer: &str) -> usize {
@@ -131,7 +132,11 @@ pub fn every_form() -> Vec<(String, Vec<u8>)> {
     ]
     .map(|(name, text)| (name.into(), text))
     .into();
-    let mut forms = vec![("Parquet".into(), PARQUET.into()), ("openpyxl".into(), OTHER_WRITERS_XLSX.into())];
+    let mut forms = vec![
+        ("Parquet".into(), PARQUET.into()),
+        ("binary Parquet".into(), BINARY_PARQUET.into()),
+        ("openpyxl".into(), OTHER_WRITERS_XLSX.into()),
+    ];
     for (name, table) in [("clean", clean), ("untidy", untidy)] {
         for separator in *b",;\t" {
             for line_end in [csv::Terminator::Any(b'\n'), csv::Terminator::CRLF] {
@@ -179,12 +184,16 @@ fn every_form_of_predictions_gives_the_same_score() {
 #[test]
 fn broken_files_name_their_cause() {
     let whole = squad();
-    let cases: [(&[u8], &str); 9] = [
+    let cases: [(&[u8], &str); 13] = [
         (&whole.as_bytes()[..whole.len() / 2], "cut off"),
         (b"{\"data\": [oops]}", "line 1 column 11"),
         (&gzip(&whole)[..100], "gzip data is damaged"),
         (&PARQUET[..PARQUET.len() / 2], "not a readable Parquet"),
         (&OTHER_WRITERS_XLSX[..900], "not a readable xlsx"),
+        (&gzip(PARQUET), "unpack"),
+        (b"ARROW1\0\0", "Arrow"),
+        (b"{\"question\": {\"0\": \"Who?\"}}", "orient"),
+        (b"{\"id\": 123456789012345678901, \"question\": \"Who?\"}", "put it in quotes"),
         (b"", "holds no questions"),
         (b"{\"data\": []}", "holds no questions"),
         (b"{\"q\": \"Who?\", \"context\": \"Me.\"}", "--columns question=KEY"),

@@ -68,3 +68,9 @@ fn a_sheet_that_is_left_out_is_named() {
     let set = load(workbook.save_to_buffer().unwrap());
     assert!(set.examples.len() == 1 && set.notes[0].contains("\"Notes\""), "{:?}", set.notes);
 }
+
+#[test]
+fn a_formula_with_no_stored_value_is_not_an_empty_answer() {
+    let bytes = include_bytes!("../../../../tests/fixtures/data/formula.xlsx");
+    assert_refused(bytes, &LoadOptions::default(), &["row 2", "column 3", "formula"]);
+}
