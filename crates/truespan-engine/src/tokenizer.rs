@@ -40,7 +40,10 @@ impl Tokenizer {
         let (file, built) = if has(TOKENIZER_FILE) {
             (TOKENIZER_FILE, tokenizers::Tokenizer::from_file(folder.join(TOKENIZER_FILE)))
         } else if has("vocab.json") && has("merges.txt") {
-            ("vocab.json", byte_level(folder, &settings))
+            let built = byte_level(folder, &settings);
+            let blames_merges =
+                built.as_ref().is_err_and(|cause| cause.to_string().to_lowercase().contains("merge"));
+            (if blames_merges { "merges.txt" } else { "vocab.json" }, built)
         } else if has("vocab.txt") {
             ("vocab.txt", word_piece(folder, &settings))
         } else {

@@ -56,7 +56,10 @@ impl Weights {
     pub fn open(folder: &Path) -> Result<Self, EngineError> {
         let mut tensors = HashMap::new();
         for name in weight_files(folder)? {
-            let path = folder.join(name);
+            let path = folder.join(&name);
+            if !path.exists() {
+                return Err(EngineError::missing(folder, &name));
+            }
             let file = Arc::new(map(&path).map_err(|e| EngineError::damaged(&path, e))?);
             let (header_len, header) =
                 SafeTensors::read_metadata(&file).map_err(|e| EngineError::damaged(&path, e))?;

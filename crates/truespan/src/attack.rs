@@ -1,11 +1,12 @@
 //! Runs an attack for a user: with progress, and with a word about whatever it left alone.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use indicatif::HumanDuration;
 use truespan_attack::{Attack, Attacked, Context};
 use truespan_core::dataset::Dataset;
-use truespan_core::reader::Query;
+use truespan_core::reader::{Outcome, Query, Reader};
 
 use crate::error::OrError;
 use crate::status::{Status, counted};
@@ -22,14 +23,37 @@ pub(crate) fn find(name: &str, also: &[&str]) -> Result<&'static dyn Attack> {
     })
 }
 
-/// `model` is the one behind the context's reader. Returns the attacked set and its warnings.
+/// An attacked set, and what it took to make it.
+pub(crate) struct Run {
+    pub attacked: Attacked,
+    pub warnings: Vec<String>,
+    pub queries: usize,
+    pub failed_queries: usize,
+}
+
+struct Tally<'a> {
+    reader: &'a dyn Reader,
+    queries: AtomicUsize,
+    failed: AtomicUsize,
+}
+
+impl Reader for Tally<'_> {
+    fn read(&self, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
+        let outcomes = self.reader.read(queries, top_k);
+        self.queries.fetch_add(queries.len(), Ordering::Relaxed);
+        self.failed.fetch_add(outcomes.iter().filter(|outcome| outcome.is_err()).count(), Ordering::Relaxed);
+        outcomes
+    }
+}
+
+/// `model` is the one behind the context's reader.
 pub(crate) fn run(
     attack: &dyn Attack,
     set: &Dataset,
     context: &Context<'_>,
     model: Option<&Model>,
     status: Status,
-) -> Result<(Attacked, Vec<String>)> {
+) -> Result<Run> {
     let name = attack.name();
     let originals: Vec<Query<'_>> = set
         .examples
@@ -48,10 +72,20 @@ pub(crate) fn run(
         status.note(format!("{name} will send up to {queries} queries, which can take {longest}; --limit and --query-budget make it shorter"));
     }
     let progress = status.progress(name, originals.len());
-    let attacked = truespan_attack::run(attack, set, context, &|| progress.advance(1)).or_error()?;
+    let tally = context.reader.map(|reader| Tally { reader, queries: 0.into(), failed: 0.into() });
+    let context = Context { reader: tally.as_ref().map(|tally| tally as &dyn Reader), ..*context };
+    let attacked = truespan_attack::run(attack, set, &context, &|| progress.advance(1)).or_error()?;
     drop(progress);
 
+    let (queries, failed_queries) =
+        tally.map_or((0, 0), |tally| (tally.queries.into_inner(), tally.failed.into_inner()));
     let mut warnings = Vec::new();
+    if failed_queries > 0 {
+        warnings.push(format!(
+            "{}: {failed_queries} of {name}'s {queries} queries failed, so it may be weaker than it should be",
+            set.name
+        ));
+    }
     if attacked.foreign > 0 {
         warnings.push(format!(
             "{}: {name} cannot apply to {} whose text is not English",
@@ -73,5 +107,5 @@ pub(crate) fn run(
             set.name
         ));
     }
-    Ok((attacked, warnings))
+    Ok(Run { attacked, warnings, queries, failed_queries })
 }

@@ -10,6 +10,7 @@ mod report;
 mod trial;
 pub(crate) mod verdict;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 pub use report::{AuditResult, Comparison, Difference, Failures, ModelRecord, Report, RunSettings};
@@ -18,7 +19,7 @@ use truespan_core::dataset::{Dataset, Shard};
 
 use self::journal::Journal;
 use self::trial::Trial;
-use crate::data::{SAMPLE_NAME, doubts};
+use crate::data::{SAMPLE_NAME, doubts, select};
 use crate::error::OrError;
 use crate::model::Served;
 use crate::output::Output;
@@ -39,6 +40,8 @@ pub struct Audit<'a> {
     baseline: Option<&'a Model>,
     attacks: Vec<String>,
     out: Option<PathBuf>,
+    /// Files that must not be written over.
+    pub(crate) inputs: Vec<PathBuf>,
     pub(crate) limit: Option<usize>,
     pub(crate) shard: Option<Shard>,
     pub(crate) settings: Settings,
@@ -71,6 +74,7 @@ impl<'a> Audit<'a> {
             baseline: None,
             attacks: Vec::new(),
             out: None,
+            inputs: Vec::new(),
             limit: None,
             shard: None,
             settings,
@@ -108,8 +112,9 @@ impl<'a> Audit<'a> {
     pub fn run(&self, sets: &[DataSet]) -> Result<Report> {
         let mut warnings = Vec::new();
         let plans: Vec<_> = sets.iter().map(|set| self.plan(&set.0, &mut warnings)).collect::<Result<_>>()?;
+        let inputs: Vec<_> = self.inputs.iter().map(PathBuf::as_path).collect();
         let prepare =
-            |file| self.out.as_ref().map(|folder| Output::prepare(&folder.join(file), &[])).transpose();
+            |file| self.out.as_ref().map(|folder| Output::prepare(&folder.join(file), &inputs)).transpose();
         let (json, page) = (prepare("report.json")?, prepare("report.html")?);
         let open = |model, file| Journal::open(model, self.out.as_ref().map(|folder| folder.join(file)));
         let journal = open(self.model, "answers.jsonl")?;
@@ -127,10 +132,9 @@ impl<'a> Audit<'a> {
         let assess = |trial: &'_ Trial| trial.assess(&journal, baseline.as_ref(), self.settings.seed);
         let (results, details): (Vec<_>, Vec<_>) =
             trials.iter().map(assess).collect::<Result<Vec<_>>>()?.into_iter().unzip();
-        for failure in [Some(&journal), baseline.as_ref()].into_iter().flatten().filter_map(Journal::failures)
-        {
-            self.model.status().warn(&failure);
-            warnings.push(failure);
+        for doubt in [Some(&journal), baseline.as_ref()].into_iter().flatten().flat_map(Journal::doubts) {
+            self.model.status().warn(&doubt);
+            warnings.push(doubt);
         }
 
         let report = Report {
@@ -161,16 +165,16 @@ impl<'a> Audit<'a> {
     /// The part of `whole` to audit, and what to do with it.
     fn plan(&self, whole: &Dataset, warnings: &mut Vec<String>) -> Result<(Dataset, Vec<Step>)> {
         let mut set = whole.clone();
-        set.select(self.limit, self.shard)
-            .and_then(|()| set.require_labels())
-            .and_then(|()| set.require_questions())
-            .or_error()?;
+        select(&mut set, self.limit, self.shard)?;
+        set.require_labels().and(set.require_questions()).or_error()?;
         let names: Vec<&str> = match self.attacks[..] {
             [] if whole.has_variants() => vec![PUBLISHED],
             [] => DEFAULT_SUITE.into(),
             _ => self.attacks.iter().map(String::as_str).collect(),
         };
-        let steps: Vec<Step> = names.into_iter().map(Step::named).collect::<Result<_>>()?;
+        let mut seen = HashSet::new();
+        let distinct = names.into_iter().filter(|name| seen.insert(name.trim().to_lowercase()));
+        let steps: Vec<Step> = distinct.map(Step::named).collect::<Result<_>>()?;
         if !whole.has_variants() && steps.iter().any(|step| matches!(step, Step::Published)) {
             return Err(Error::usage(format!(
                 "{} has no variants of its own; leave {PUBLISHED} out of --attacks",
@@ -178,7 +182,6 @@ impl<'a> Audit<'a> {
             )));
         }
         match set.examples.iter().filter(|example| example.variant.is_none()).count() {
-            0 => return Err(Error::usage(format!("--limit and --shard leave no question of {}; widen them", set.name))),
             _ if set.name == SAMPLE_NAME => warnings.push(
                 "the built-in sample is a demonstration: it is model-written, and too small to judge a model by. Audit your own data for that".into(),
             ),
@@ -211,17 +214,17 @@ impl<'a> Audit<'a> {
                 }
                 Step::Published => Trial::given(set.clone(), PUBLISHED)?,
                 Step::Generated(attack) => {
-                    let (attacked, mut found) =
+                    let mut run =
                         crate::attack::run(attack, set, &context, Some(self.model), self.model.status())?;
                     if attack.needs_reader() && self.baseline.is_some() {
-                        found.push(format!(
+                        run.warnings.push(format!(
                             "{} searches against the model and not the baseline, so it favours the baseline",
                             attack.name()
                         ));
                     }
-                    found.retain(|warning| !warnings.contains(warning));
-                    warnings.extend(found);
-                    Trial::generated(attacked, attack)?
+                    run.warnings.retain(|warning| !warnings.contains(warning));
+                    warnings.append(&mut run.warnings);
+                    Trial::generated(run, attack)?
                 }
             });
         }

@@ -6,13 +6,13 @@ pub(crate) mod fetch;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use truespan_core::dataset::{Dataset, Example};
+use truespan_core::dataset::{Dataset, Example, Shard};
 use truespan_core::formats::{self, LoadOptions, Source};
 use truespan_core::metrics::{Graded, Scores};
 
-use crate::Result;
 use crate::error::OrError;
 use crate::status::{Status, counted};
+use crate::{Error, Result};
 
 pub(crate) const SAMPLE_NAME: &str = "built-in sample";
 
@@ -58,6 +58,18 @@ impl DataSet {
         }
         Ok(Self(set))
     }
+}
+
+/// Applies `--limit` and `--shard`, which must leave a question.
+pub(crate) fn select(set: &mut Dataset, limit: Option<usize>, shard: Option<Shard>) -> Result<()> {
+    set.select(limit, shard).or_error()?;
+    if set.examples.is_empty() {
+        return Err(Error::usage(format!(
+            "--limit and --shard leave no question of {}; widen them",
+            set.name
+        )));
+    }
+    Ok(())
 }
 
 /// What a user should know before trusting scores on `set`.

@@ -97,7 +97,10 @@ impl Cause for ReadError {
     fn into_error(self) -> Error {
         let kind = match self {
             Self::Invalid(_) => ErrorKind::Model,
-            Self::Failed(_) | Self::Unavailable(_) => ErrorKind::Network,
+            Self::Failed(why) => {
+                return Error::new(ErrorKind::Network, format!("{why}; check the endpoint and run again"));
+            }
+            Self::Unavailable(_) => ErrorKind::Network,
             Self::Storage(_) => ErrorKind::System,
         };
         Error::new(kind, self)

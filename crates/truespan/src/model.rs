@@ -54,6 +54,8 @@ pub struct ModelOptions {
     pub retries: u32,
     /// Shows progress and warnings on standard error.
     pub progress: bool,
+    /// The environment variable that holds an endpoint's token.
+    pub(crate) token_variable: &'static str,
 }
 
 impl Default for ModelOptions {
@@ -70,6 +72,7 @@ impl Default for ModelOptions {
             concurrency: 4,
             retries: 3,
             progress: false,
+            token_variable: "TRUESPAN_TOKEN",
         }
     }
 }
@@ -139,6 +142,11 @@ impl Model {
         }
         let (id, folder, commit) = if Path::new(model).is_dir() {
             (model, PathBuf::from(model), None)
+        } else if model.contains([':', '?']) {
+            // It is not repeated, because a mistyped URL can hold a password.
+            return Err(Error::usage(
+                "the model is no folder or Hub id; a URL must start with http:// or https://",
+            ));
         } else {
             let pinned = if model == DEFAULT_MODEL { DEFAULT_REVISION } else { "main" };
             let (id, revision) = model.split_once('@').unwrap_or((model, pinned));

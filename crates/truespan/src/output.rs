@@ -23,7 +23,9 @@ impl Output {
         }
         fs::create_dir_all(folder_of(path)).map_err(|cause| Error::writing(path, cause))?;
         let output = Self(resolved(path));
-        if others.iter().any(|other| resolved(other) == output.0) {
+        let input =
+            |path: &&Path| resolved(if *path == Path::new("-") { Path::new("/dev/stdin") } else { path });
+        if !output.is_stream() && others.iter().map(input).any(|other| other == output.0) {
             return Err(Error::usage(format!(
                 "{} would overwrite another file of this command; choose another name",
                 path.display()

@@ -21,32 +21,34 @@ const EQUIVALENTS: &[(&str, &str)] = &[
     ("another name for", "an alternative name for"),
     ("another term for", "an alternative term for"),
     ("an example of", "an instance of"),
-    ("approximately", "roughly"),
-    ("begin", "start"),
-    ("began", "started"),
-    ("occur", "take place"),
-    ("occurred", "took place"),
-    ("buy", "purchase"),
     ("bought", "purchased"),
     ("largest", "biggest"),
-    ("main", "principal"),
     ("mainly", "chiefly"),
-    ("primarily", "mostly"),
     ("usually", "typically"),
     ("often", "frequently"),
     ("located", "situated"),
     ("built", "constructed"),
+    ("famous", "well-known"),
+];
+/// Phrases whose replacement has other senses too, and so cannot be replaced in turn.
+const ONE_WAY: &[(&str, &str)] = &[
+    ("approximately", "roughly"),
+    ("begin", "start"),
+    ("began", "started"),
+    ("take place", "occur"),
+    ("took place", "occurred"),
+    ("buy", "purchase"),
+    ("main", "principal"),
+    ("primarily", "mostly"),
     ("founded", "established"),
     ("choose", "select"),
     ("chosen", "selected"),
-    ("die", "pass away"),
+    ("pass away", "die"),
     ("prior to", "before"),
     ("besides", "apart from"),
     ("movie", "film"),
-    ("required", "needed"),
     ("according to", "going by"),
-    ("famous", "well-known"),
-    ("currently", "at present"),
+    ("currently", "presently"),
     ("try to", "attempt to"),
 ];
 
@@ -92,7 +94,8 @@ fn with_equivalents(original: &[Word]) -> Option<Vec<Word>> {
                     .is_some_and(|word| word.text == part || (at + offset == 0 && word.is(part)))
             })
         };
-        let pair = EQUIVALENTS.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).find(|(from, _)| matches(from));
+        let both_ways = EQUIVALENTS.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
+        let pair = both_ways.chain(ONE_WAY.iter().copied()).find(|(from, _)| matches(from));
         let length = pair.map_or(1, |(from, _)| from.split(' ').count());
         let mut word = original[at].clone();
         if let Some((_, to)) = pair {

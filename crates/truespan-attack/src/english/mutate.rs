@@ -178,7 +178,7 @@ pub(super) fn names_like(word: &Word, vectors: Option<&Vectors>) -> Vec<String> 
 /// Swaps for a lower-case word in its likeliest class, and whether they are opposites.
 fn common_swaps(word: &Word, previous: &Word, next: Option<&Word>) -> (Vec<&'static str>, bool) {
     let contrasting = contrasts(&word.text);
-    if !contrasting.is_empty() && !(previous.is("to") && word.is("last")) {
+    if !(contrasting.is_empty() || (previous.is("to") && word.is("last"))) {
         return (contrasting, true);
     }
     let entry = word.entry();

@@ -71,10 +71,13 @@ impl Question {
         match self.before_gap.last() {
             // "It is located" wants a preposition, and "for a bigger" no second article.
             Some(last) if last.among(&["located", "situated"]) => drop(answer.splice(0..0, words("in"))),
-            Some(last) if !self.inverted && answer.len() > 1 && answer[0].among(DETERMINERS) => {
-                if last.among(DETERMINERS) || last.is_possessive() || last.entry().adjective > 80 {
-                    answer.remove(0);
-                }
+            Some(last)
+                if !self.inverted
+                    && answer.len() > 1
+                    && answer[0].among(DETERMINERS)
+                    && (last.among(DETERMINERS) || last.is_possessive() || last.entry().adjective > 80) =>
+            {
+                answer.remove(0);
             }
             _ => {}
         }

@@ -134,7 +134,7 @@ fn rows_depend_on_seed_and_version_and_not_on_threads() {
             "addsent 1 7d8c4eb2",
             "addonesent 1 51d6ffe2",
             "unanswerable 1 dd013b84",
-            "paraphrase 1 71a6b7fb",
+            "paraphrase 1 5e349508",
             "typo 1 635128c8",
             "case 1 f7fab986"
         ]

@@ -44,3 +44,14 @@ fn a_paraphrase_keeps_names_and_numbers() {
             .contains(&&**question)
     );
 }
+
+#[test]
+fn a_word_with_several_senses_is_not_replaced() {
+    for (question, kept) in [
+        ("Who was the school's principal?", "principal"),
+        ("Who sold the film at the start?", "film at the start"),
+    ] {
+        let attacked = attack("paraphrase", &one_question(question, "It was Ada.", "Ada"));
+        assert!(attacked.covered == 1 && attacked.set.examples[1].question.contains(kept));
+    }
+}

@@ -38,6 +38,9 @@ impl Gate {
         let breach = |result: &AuditResult| {
             let (AuditResult { set, attack, .. }, value) = (result, value(result)?);
             if metric.starts_with("adv_") && result.coverage == 0.0 {
+                if attack == NO_ATTACK && report.results.iter().any(|other| other.attack != NO_ATTACK) {
+                    return None;
+                }
                 let why =
                     if attack == NO_ATTACK { "no attack was run" } else { "the attack reached no question" };
                 return Some(format!(

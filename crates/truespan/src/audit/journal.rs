@@ -37,6 +37,8 @@ pub(super) struct Journal<'a> {
     file: Option<(PathBuf, File)>,
     /// A failed request is remembered for this run alone.
     known: Mutex<HashMap<Key, Outcome>>,
+    /// What an earlier run had answered.
+    recovered: HashSet<Key>,
 }
 
 fn key(query: &Query<'_>) -> Key {
@@ -45,7 +47,13 @@ fn key(query: &Query<'_>) -> Key {
 
 impl<'a> Journal<'a> {
     pub fn open(model: &'a Model, path: Option<PathBuf>) -> Result<Self> {
-        let mut journal = Self { model, record: record(model)?, file: None, known: Mutex::default() };
+        let mut journal = Self {
+            model,
+            record: record(model)?,
+            file: None,
+            known: Mutex::default(),
+            recovered: HashSet::new(),
+        };
         let Some(path) = path else { return Ok(journal) };
         let unwritable = |cause| Error::writing(&path, cause);
         let file = File::options().read(true).append(true).create(true).open(&path).map_err(unwritable)?;
@@ -55,7 +63,14 @@ impl<'a> Journal<'a> {
                 path.display()
             )));
         }
-        journal.recover(&file, &path.display().to_string()).map_err(unwritable)?;
+        if !journal.recover(&file, &path.display().to_string()).map_err(unwritable)? {
+            return Err(Error::usage(format!(
+                "{} is not an audit's own file, and would be overwritten; move it, or choose another --out",
+                path.display()
+            )));
+        }
+        let recovered = journal.known().keys().copied().collect();
+        journal.recovered = recovered;
         journal.file = Some((path, file));
         Ok(journal)
     }
@@ -68,12 +83,10 @@ impl<'a> Journal<'a> {
     pub fn fill<'q>(&self, queries: impl Iterator<Item = Query<'q>>) -> Result<()> {
         let mut seen = HashSet::new();
         let unread: Vec<_> = queries.filter(|query| seen.insert(key(query)) && !self.holds(query)).collect();
-        if unread.len() < seen.len() {
-            self.model.status().note(format!(
-                "resuming: {} of {} rows already have an answer",
-                seen.len() - unread.len(),
-                seen.len()
-            ));
+        if let resumed @ 1.. = seen.intersection(&self.recovered).count() {
+            self.model
+                .status()
+                .note(format!("resuming: {resumed} of {} rows already have an answer", seen.len()));
         }
         read_all(self, &unread, 1, self.model, |_, _| Ok(()))
     }
@@ -85,14 +98,43 @@ impl<'a> Journal<'a> {
         let example = errors().map(ToString::to_string).min()?;
         let requests = counted(errors().count(), "request");
         Some(format!(
-            "{requests} failed, and their questions are left out of the scores; run again to retry them. For one, {example}"
+            "{requests} failed, and a question with a failed row is left out of the scores; run again to retry. For one, {example}"
         ))
+    }
+
+    /// What a reader should know about an endpoint's answers.
+    pub fn doubts(&self) -> Vec<String> {
+        let mut doubts = Vec::from_iter(self.failures());
+        let id = &self.record.id;
+        let spanless = |reading: &&Reading| reading.candidates.is_empty() && reading.null.is_some();
+        if let count @ 1.. = self.known().values().flatten().filter(spanless).count()
+            && self.is_endpoint()
+        {
+            doubts.push(format!(
+                "{id} gave only \"no answer\" for {}, so the forced scores are too low; --abstain never asks it for a span",
+                counted(count, "row")
+            ));
+        }
+        if let Some((path, _)) =
+            self.file.as_ref().filter(|_| self.is_endpoint() && !self.recovered.is_empty())
+        {
+            doubts.push(format!(
+                "{} of {id} came from an earlier, unfinished audit; if its model has changed since, delete {} and run again",
+                counted(self.recovered.len(), "answer"),
+                path.display()
+            ));
+        }
+        doubts
+    }
+
+    fn is_endpoint(&self) -> bool {
+        self.record.revision.is_none()
     }
 
     /// What stands behind a URL can change, so an endpoint's answers last only until an audit is complete.
     pub fn close(self) {
         if let Some((path, _)) =
-            self.file.as_ref().filter(|_| self.record.revision.is_none() && self.failures().is_none())
+            self.file.as_ref().filter(|_| self.is_endpoint() && self.failures().is_none())
         {
             let _ = std::fs::remove_file(path);
         }
@@ -132,13 +174,17 @@ impl<'a> Journal<'a> {
         })
     }
 
-    /// Takes the whole lines of an earlier run, and cuts off whatever follows them.
-    fn recover(&self, mut file: &File, name: &str) -> io::Result<()> {
+    /// Takes the whole lines of an earlier run, and cuts off whatever follows them. Gives false, and
+    /// changes nothing, if the file is not a journal.
+    fn recover(&self, mut file: &File, name: &str) -> io::Result<bool> {
         let header = self.header();
         let (mut reader, mut line, mut sound) = (BufReader::new(file), Vec::new(), 0);
-        while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+        while reader.read_until(b'\n', &mut line)? > 0 {
             if sound == 0 {
                 let found: Value = serde_json::from_slice(&line).unwrap_or_default();
+                if !(found["version"].is_u64() && found["model"].is_string() && line.ends_with(b"\n")) {
+                    return Ok(false);
+                }
                 let changed: Vec<_> = header
                     .as_object()
                     .into_iter()
@@ -158,7 +204,7 @@ impl<'a> Journal<'a> {
                 else {
                     break;
                 };
-                if hex::decode_to_slice(query, &mut key).is_err() {
+                if hex::decode_to_slice(query, &mut key).is_err() || !line.ends_with(b"\n") {
                     break;
                 }
                 self.known().insert(key, Ok(reading));
@@ -167,9 +213,9 @@ impl<'a> Journal<'a> {
         }
         file.set_len(sound)?;
         if sound == 0 {
-            writeln!(file, "{header}")?;
+            file.write_all(format!("{header}\n").as_bytes())?;
         }
-        Ok(())
+        Ok(true)
     }
 
     fn append(&self, queries: &[Query<'_>], outcomes: &[Outcome]) -> Result<(), ReadError> {

@@ -88,7 +88,7 @@ pub struct AuditResult {
     pub questions: usize,
     /// The part of them that the attack reached, from 0 to 1. The others count at their clean score.
     pub coverage: f64,
-    /// Rows for which an endpoint's request failed. Their questions are left out of every figure.
+    /// Requests to an endpoint that failed: a search's queries, and rows, whose questions are left out.
     pub failed: usize,
     /// The scores when the model must answer. These compare with papers.
     pub forced: Scores,

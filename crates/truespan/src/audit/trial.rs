@@ -1,6 +1,6 @@
 //! One set under one attack: its rows, and what the models made of them.
 
-use truespan_attack::{Attack, Attacked};
+use truespan_attack::Attack;
 use truespan_core::dataset::{Dataset, Group};
 use truespan_core::metrics::Graded;
 use truespan_core::reader::Reader;
@@ -11,6 +11,7 @@ use super::compare::{self, Changed};
 use super::failures::{self, Failure};
 use super::journal::Journal;
 use super::question_type::{self, TypeRow};
+use crate::attack::Run;
 use crate::error::OrError;
 use crate::model::Served;
 use crate::{Error, ErrorKind, Result};
@@ -23,6 +24,8 @@ pub(super) struct Trial {
     groups: Vec<Group>,
     name: &'static str,
     attack: Option<&'static dyn Attack>,
+    /// Requests that failed while the attack searched.
+    failed_queries: usize,
 }
 
 /// What the page shows beyond `report.json`.
@@ -47,11 +50,12 @@ pub(super) struct Sheet<'a> {
 
 impl Trial {
     pub fn given(set: Dataset, name: &'static str) -> Result<Self> {
-        Ok(Self { groups: set.groups().or_error()?, set, name, attack: None })
+        Ok(Self { groups: set.groups().or_error()?, set, name, attack: None, failed_queries: 0 })
     }
 
-    pub fn generated(attacked: Attacked, attack: &'static dyn Attack) -> Result<Self> {
-        Ok(Self { attack: Some(attack), ..Self::given(attacked.set, attack.name())? })
+    pub fn generated(run: Run, attack: &'static dyn Attack) -> Result<Self> {
+        let given = Self::given(run.attacked.set, attack.name())?;
+        Ok(Self { attack: Some(attack), failed_queries: run.failed_queries, ..given })
     }
 
     /// The journals must already hold every row.
@@ -97,7 +101,7 @@ impl Trial {
             description: self.description().into(),
             questions: groups.len(),
             coverage: groups.iter().filter(covers).count() as f64 / groups.len() as f64,
-            failed: (0..examples.len()).filter(|&row| failed(row)).count(),
+            failed: self.failed_queries + (0..examples.len()).filter(|&row| failed(row)).count(),
             forced: sheet.forced.scores(true, seed),
             deployed: sheet.deployed.scores(true, seed),
             failures: failures::count(&failures),

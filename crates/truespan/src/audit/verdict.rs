@@ -7,6 +7,7 @@ use crate::status::counted;
 /// Losses of F1 from which an attack's harm is called large, and noticeable.
 const LARGE: f64 = 10.0;
 const NOTICEABLE: f64 = 3.0;
+const ENOUGH_COVERAGE: f64 = 0.5;
 
 pub(crate) struct Verdict {
     pub headline: &'static str,
@@ -22,12 +23,19 @@ pub(crate) fn verdict(report: &Report) -> Verdict {
         Some(loss) if loss >= LARGE => "This model is easy to fool.",
         Some(_) if clean < 50.0 => "This model often fails on this data even without an attack.",
         Some(loss) if loss >= NOTICEABLE => "This model can be fooled at times.",
-        Some(_) if tested().all(|result| result.coverage < 0.5) => {
+        Some(_) if tested().all(|result| result.coverage < ENOUGH_COVERAGE) => {
             "The attacks reached too few questions to judge this model."
+        }
+        Some(_) if report.results.iter().any(has_gaps) => {
+            "This model held up where it was tested, but part of the audit is missing."
         }
         Some(_) => "This model held up against these attacks.",
     };
     Verdict { headline, findings: report.results.iter().map(finding).collect() }
+}
+
+fn has_gaps(result: &AuditResult) -> bool {
+    result.failed > 0 || (result.attack != NO_ATTACK && result.coverage < ENOUGH_COVERAGE)
 }
 
 fn loss(result: &AuditResult) -> f64 {

@@ -1,14 +1,14 @@
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::json;
 use truespan_attack::{AnswerPool, Context, mix_in_unanswerable};
 use truespan_core::dataset::Dataset;
 use truespan_core::formats::write_squad;
-use truespan_core::reader::{Outcome, Query, Reader};
+use truespan_core::reader::Reader;
 
 use super::flags::{AttackFlags, Common, DataFlags, ModelFlags, Selection};
 use super::{Ending, STATUS, print};
+use crate::attack::Run;
 use crate::error::OrError;
 use crate::model::Served;
 use crate::output::Output;
@@ -38,15 +38,6 @@ pub(super) struct Arguments {
     input: DataFlags,
 }
 
-struct Counting<'a>(Served<'a>, AtomicUsize);
-
-impl Reader for Counting<'_> {
-    fn read(&self, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
-        self.1.fetch_add(queries.len(), Ordering::Relaxed);
-        self.0.read(queries, top_k)
-    }
-}
-
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let attack = crate::attack::find(&arguments.kind, &[])?;
     let mixes = attack.keeps_given_variants();
@@ -54,7 +45,8 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         return Err(Error::usage("--control goes with --kind unanswerable"));
     }
     let mut set = arguments.input.open(&arguments.data)?;
-    let inputs: Vec<_> = arguments.control.iter().chain([&arguments.data]).map(PathBuf::as_path).collect();
+    let inputs = arguments.control.iter().chain(&arguments.attack.vectors).chain([&arguments.data]);
+    let inputs: Vec<_> = inputs.map(PathBuf::as_path).collect();
     let out = Output::prepare(&arguments.out, &inputs)?;
     let donor = arguments.control.as_ref().map(|path| arguments.input.open_other(path)).transpose()?;
     let pool = AnswerPool::new(&set);
@@ -62,7 +54,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     set.require_labels().or_error()?;
     let vectors = arguments.attack.vectors(&arguments.input)?;
     let model = attack.needs_reader().then(|| arguments.model.load(common)).transpose()?;
-    let reader = model.as_ref().map(|model| Counting(Served(model, model.raw()), AtomicUsize::new(0)));
+    let reader = model.as_ref().map(|model| Served(model, model.raw()));
 
     let settings = arguments.attack.settings(common);
     let context = Context {
@@ -75,13 +67,14 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         vectors: vectors.as_ref().map(|(vectors, _)| vectors),
         reader: reader.as_ref().map(|reader| reader as &dyn Reader),
     };
-    let (mut attacked, warnings) = crate::attack::run(attack, &set, &context, model.as_ref(), STATUS)?;
+    let Run { mut attacked, warnings, queries, .. } =
+        crate::attack::run(attack, &set, &context, model.as_ref(), STATUS)?;
     warnings.iter().for_each(|warning| STATUS.warn(warning));
     keep_sound_labels(&mut attacked.set, &attacked.unusable);
     if attacked.set.examples.is_empty() {
         return Err(Error::new(
             ErrorKind::Data,
-            format!("{}: no question is left to attack; run `truespan check`, or widen --shard", set.name),
+            format!("{}: no question is left to attack; run `truespan check`", set.name),
         ));
     }
     if donor.as_ref().is_some_and(|donor| donor.examples.iter().all(|example| !example.answers.is_empty())) {
@@ -102,7 +95,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
             100.0 * unanswerable as f64 / rows as f64
         ));
     }
-    let (coverage, queries) = (covered as f64 / questions as f64, reader.map(|reader| reader.1.into_inner()));
+    let (coverage, queries) = (covered as f64 / questions as f64, reader.map(|_| queries));
     let path = arguments.out.display().to_string();
     if common.json {
         print::json(&json!({

@@ -54,13 +54,11 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     };
     let vectors = arguments.attack.vectors(&arguments.input)?;
     let model = arguments.model.load(common)?;
-    let baseline = arguments
-        .baseline
-        .as_ref()
-        .map(|name| arguments.model.load_named(name, false, common))
-        .transpose()?;
+    let baseline =
+        arguments.baseline.as_ref().map(|name| arguments.model.load_baseline(name, common)).transpose()?;
 
     let mut audit = Audit::new(&model).attacks(&arguments.attacks).out(&arguments.out);
+    audit.inputs = arguments.data.iter().chain(&arguments.attack.vectors).cloned().collect();
     (audit.limit, audit.shard) = (arguments.selection.limit, arguments.selection.shard);
     (audit.settings, audit.vectors) = (arguments.attack.settings(common), vectors);
     if let Some(baseline) = &baseline {

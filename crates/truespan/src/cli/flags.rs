@@ -10,9 +10,11 @@ use truespan_core::dataset::{Dataset, Shard};
 use truespan_core::formats::{Columns, Encoding, Limits, LoadOptions, Source};
 
 use super::STATUS;
-use crate::data::locate;
+use crate::data::{locate, select};
 use crate::error::OrError;
 use crate::{Abstain, DEFAULT_MODEL, DataSet, Model, ModelOptions, Result};
+
+const BASELINE_TOKEN: &str = "TRUESPAN_BASELINE_TOKEN";
 
 pub(super) fn at_least_one() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..)
@@ -87,17 +89,29 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 impl ModelFlags {
     pub fn load(&self, common: &Common) -> Result<Model> {
-        self.load_named(&self.model, self.guard, common)
+        Model::load(&self.model, &self.options(common)).inspect(announce)
     }
 
-    pub fn load_named(&self, name: &str, guard: bool, common: &Common) -> Result<Model> {
-        let options = ModelOptions {
+    /// A token is for one server, so the model's goes to no other.
+    pub fn load_baseline(&self, name: &str, common: &Common) -> Result<Model> {
+        let mut options = ModelOptions { guard: false, ..self.options(common) };
+        let origin = |name: &str| reqwest::Url::parse(name).ok().map(|url| url.origin());
+        if std::env::var_os(BASELINE_TOKEN).is_some()
+            || origin(&self.model).is_some_and(|ours| Some(ours) != origin(name))
+        {
+            options.token_variable = BASELINE_TOKEN;
+        }
+        Model::load(name, &options).inspect(announce)
+    }
+
+    fn options(&self, common: &Common) -> ModelOptions {
+        ModelOptions {
             abstain: match self.abstain {
                 AbstainFlag::Auto => Abstain::Auto,
                 AbstainFlag::Never => Abstain::Never,
                 AbstainFlag::Allow => Abstain::Allow,
             },
-            guard,
+            guard: self.guard,
             max_seq_len: self.max_seq_len,
             doc_stride: self.doc_stride,
             max_question_len: self.max_question_len,
@@ -107,14 +121,16 @@ impl ModelFlags {
             concurrency: self.concurrency.into(),
             retries: self.retries,
             progress: true,
-        };
-        let model = Model::load(name, &options)?;
-        STATUS.note(format!(
-            "model {}, abstain: {} ({})",
-            model.id, model.abstention.name, model.abstention.reason
-        ));
-        Ok(model)
+            ..ModelOptions::default()
+        }
     }
+}
+
+fn announce(model: &Model) {
+    STATUS.note(format!(
+        "model {}, abstain: {} ({})",
+        model.id, model.abstention.name, model.abstention.reason
+    ));
 }
 
 #[derive(Args)]
@@ -194,7 +210,7 @@ pub(super) struct Selection {
 
 impl Selection {
     pub fn apply(&self, set: &mut Dataset) -> Result<()> {
-        set.select(self.limit, self.shard).or_error()
+        select(set, self.limit, self.shard)
     }
 }
 
@@ -212,7 +228,7 @@ pub(super) struct AttackFlags {
     query_budget: usize,
     /// GloVe text vectors whose neighbouring names replace the built-in ones
     #[arg(long, value_name = "FILE")]
-    vectors: Option<PathBuf>,
+    pub vectors: Option<PathBuf>,
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {

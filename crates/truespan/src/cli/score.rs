@@ -25,6 +25,7 @@ pub(super) struct Arguments {
         value_name = "ODDS",
         default_value_t = 1.0,
         allow_negative_numbers = true,
+        value_parser = odds,
         requires = "null_odds"
     )]
     null_threshold: f64,
@@ -32,6 +33,10 @@ pub(super) struct Arguments {
     selection: Selection,
     #[command(flatten)]
     input: DataFlags,
+}
+
+fn odds(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|odds: &f64| !odds.is_nan()).ok_or("give a number")
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {

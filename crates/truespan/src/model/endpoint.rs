@@ -12,15 +12,18 @@ use reqwest::{StatusCode, Url};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use truespan_core::dataset::excerpt;
-use truespan_core::reader::{Candidate, Outcome, Query, ReadError, Reader, Reading};
+use truespan_core::reader::{Candidate, Outcome, Query, ReadError, Reader, Reading, log_sum_exp};
 use truespan_core::span::{CharSpan, CodePoints, Span};
 
 use super::{Abstain, ModelOptions};
 use crate::error::root_cause;
+use crate::status::Status;
 use crate::{Error, ErrorKind, Result};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
+/// A pause from which the user is told of it.
+const NOTICEABLE_WAIT: Duration = Duration::from_secs(5);
 const MOST_REPLY_BYTES: u64 = 16 << 20;
 /// Failures in a row after which an endpoint counts as down: before its first success, and after.
 const FAILURES_TO_GIVE_UP: [usize; 2] = [24, 200];
@@ -31,7 +34,7 @@ pub(super) struct Endpoint {
     token: Option<String>,
     client: Client,
     parameters: Value,
-    retries: u32,
+    options: ModelOptions,
     /// Its size bounds the open requests.
     pool: rayon::ThreadPool,
     /// `Retry-After` holds back every request, not only the one that was refused.
@@ -49,8 +52,9 @@ enum Setback {
 struct Reply {
     answer: String,
     score: f64,
-    start: usize,
-    end: usize,
+    /// Some servers give no answer at -1.
+    start: i64,
+    end: i64,
 }
 
 impl Endpoint {
@@ -65,11 +69,13 @@ impl Endpoint {
         let setting = |name| {
             std::env::var(name).ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty())
         };
-        let token = setting("TRUESPAN_TOKEN").or_else(|| setting("HF_TOKEN").filter(|_| at_hugging_face));
+        let token =
+            setting(options.token_variable).or_else(|| setting("HF_TOKEN").filter(|_| at_hugging_face));
         if token.as_ref().is_some_and(|token| HeaderValue::from_str(token).is_err()) {
-            return Err(Error::usage(
-                "the token holds characters that a header cannot; correct TRUESPAN_TOKEN",
-            ));
+            return Err(Error::usage(format!(
+                "the token holds characters that a header cannot; correct {}",
+                options.token_variable
+            )));
         }
         let mut parameters = json!({
             "max_seq_len": options.max_seq_len,
@@ -82,14 +88,14 @@ impl Endpoint {
         let system = |cause: String| {
             Error::new(ErrorKind::System, format!("cannot set up requests to {name}: {cause}"))
         };
-        let client = Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(options.timeout);
+        let client = Client::builder().redirect(reqwest::redirect::Policy::none());
         Ok(Self {
             client: client.build().map_err(|cause| system(root_cause(&cause)))?,
             pool: rayon::ThreadPoolBuilder::new()
                 .num_threads(options.concurrency.max(1))
                 .build()
                 .map_err(|cause| system(cause.to_string()))?,
-            retries: options.retries,
+            options: options.clone(),
             not_before: Mutex::new(Instant::now()),
             ever_answered: AtomicBool::new(false),
             failures_in_a_row: AtomicUsize::new(0),
@@ -123,7 +129,7 @@ impl Endpoint {
                         .map_err(|why| ReadError::Failed(self.describe(&why)));
                 }
                 Err(Setback::Final(error)) => break Err(error),
-                Err(Setback::Retry(why)) if attempt == self.retries => {
+                Err(Setback::Retry(why)) if attempt == self.options.retries => {
                     break Err(ReadError::Failed(self.describe(&why)));
                 }
                 Err(Setback::Retry(_)) => std::thread::sleep(FIRST_BACKOFF * (1 << attempt.min(7))),
@@ -154,7 +160,8 @@ impl Endpoint {
         while let Some(wait) = wait() {
             std::thread::sleep(wait);
         }
-        let mut request = self.client.post(self.url.clone()).json(body);
+        // Set on the request, the time-out covers the whole reply and not each read.
+        let mut request = self.client.post(self.url.clone()).timeout(self.options.timeout).json(body);
         if let Some(token) = &self.token {
             request = request.bearer_auth(token);
         }
@@ -171,15 +178,15 @@ impl Endpoint {
             .take(MOST_REPLY_BYTES)
             .read_to_end(&mut bytes)
             .map_err(|_| Setback::Retry("broke off its reply or timed out".into()))?;
-        let shown = || {
-            format!("replied {status} {}", excerpt(&self.without_secrets(&String::from_utf8_lossy(&bytes))))
-        };
+        let shown = || format!("replied {status} {}", self.quote(&bytes));
         let fatal = |remedy: &str| {
             Err(Setback::Final(ReadError::Unavailable(format!("{}; {remedy}", self.describe(&shown())))))
         };
         let failed = |why: String| Setback::Final(ReadError::Failed(self.describe(&why)));
         match status {
-            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => fatal("put a valid token in TRUESPAN_TOKEN"),
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
+                fatal(&format!("put a valid token in {}", self.options.token_variable))
+            }
             _ if status.is_redirection()
                 || [StatusCode::NOT_FOUND, StatusCode::METHOD_NOT_ALLOWED].contains(&status) =>
             {
@@ -195,6 +202,10 @@ impl Endpoint {
                     ));
                 }
                 let mut not_before = not_before();
+                if pause >= NOTICEABLE_WAIT && *not_before <= Instant::now() {
+                    let status = Status { visible: self.options.progress };
+                    status.note(self.describe(&format!("asks for a pause of {} seconds", pause.as_secs())));
+                }
                 *not_before = (*not_before).max(Instant::now() + pause);
                 Err(Setback::Retry(shown()))
             }
@@ -209,14 +220,13 @@ impl Endpoint {
         format!("{} {what}", self.name)
     }
 
-    /// A server can echo the request in its reply.
-    fn without_secrets(&self, text: &str) -> String {
-        let secrets = [self.token.as_deref(), self.url.password(), self.url.query()];
-        secrets
-            .into_iter()
-            .flatten()
-            .filter(|secret| !secret.is_empty())
-            .fold(text.into(), |text, secret| text.replace(secret, "[hidden]"))
+    /// A server can echo a secret in its reply, in any encoding.
+    fn quote(&self, reply: &[u8]) -> String {
+        if self.token.is_some() || self.url.query().is_some() || self.url.authority().contains('@') {
+            "(its text is hidden, as it could repeat the credentials)".into()
+        } else {
+            excerpt(&String::from_utf8_lossy(reply))
+        }
     }
 }
 
@@ -247,6 +257,11 @@ fn retry_after(headers: &HeaderMap) -> Duration {
 /// Takes each score as a probability, so that answers keep the endpoint's own scores.
 fn reading(passage: &str, mut replies: Vec<Reply>, top_k: usize) -> Result<Reading, String> {
     replies.sort_by(|a, b| b.score.total_cmp(&a.score));
+    if replies.last().is_some_and(|worst| worst.score < 0.0) {
+        // These are logits.
+        let total = log_sum_exp(replies.iter().map(|reply| reply.score));
+        replies.iter_mut().for_each(|reply| reply.score = (reply.score - total).exp());
+    }
     let scale = replies.first().map_or(1.0, |best| best.score.max(1.0));
     let logit = |score: f64| (score / scale).max(1e-30).ln() as f32;
     let offsets = CodePoints::new(passage);
@@ -258,12 +273,10 @@ fn reading(passage: &str, mut replies: Vec<Reply>, top_k: usize) -> Result<Readi
             continue;
         }
         // Servers count offsets in bytes or UTF-16 units too, so the text has the last word.
-        let stated = offsets
-            .to_bytes(passage, CharSpan { start: reply.start, end: reply.end })
-            .map(|span| span.trimmed(passage));
+        let [start, end] = [reply.start, reply.end].map(|offset| usize::try_from(offset).unwrap_or(0));
+        let stated = offsets.to_bytes(passage, CharSpan { start, end }).map(|span| span.trimmed(passage));
         let places = || passage.match_indices(text).map(|(start, _)| Span::at(start, text));
-        let nearest =
-            || places().min_by_key(|span| offsets.code_point(passage, span.start).abs_diff(reply.start));
+        let nearest = || places().min_by_key(|span| offsets.code_point(passage, span.start).abs_diff(start));
         match stated.filter(|span| span.of(passage) == text).or_else(nearest) {
             Some(span)
                 if reading.candidates.len() < top_k

@@ -138,7 +138,11 @@ impl<'a> Repository<'a> {
         });
         let found = match (!settled && !self.offline).then(|| request().progress(Arc::clone(&watcher)).send())
         {
-            Some(Err(HFError::Request { .. })) if cached.is_ok() => cached,
+            Some(Err(HFError::Request { .. } | HFError::RateLimited { .. } | HFError::Http { .. }))
+                if cached.is_ok() =>
+            {
+                cached
+            }
             fetched => fetched.unwrap_or(cached),
         };
         match found {

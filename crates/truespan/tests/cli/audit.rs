@@ -94,3 +94,29 @@ fn markup_in_the_data_stays_text_in_the_page() {
     assert!(page.contains("img src=x") && !page.contains("<img") && !page.contains("<i>"));
     assert_eq!(page.matches("</script>").count(), 2);
 }
+
+#[test]
+fn a_users_file_in_the_report_folder_is_never_overwritten() {
+    let workspace = Workspace::new();
+    let row = json!({"question": "Who?", "context": "Ada won.", "answer": "Ada"}).to_string();
+    for (file, data) in [("report.json", "report.json"), ("answers.jsonl", "set.csv")] {
+        workspace.write(file, &row);
+        workspace.run(&format!("audit {data} --model bert --out .")).refuses(2, &[file]);
+        assert_eq!(workspace.read(file), row);
+    }
+}
+
+#[test]
+fn an_attack_named_twice_runs_once_and_clean_rows_fail_no_gate() {
+    let run = Workspace::new()
+        .run("audit set.csv --model bert --attacks none,typo,TYPO --fail-under adv_f1=0 --json");
+    assert_eq!(column(&run.exits(0).json(), "attack"), json!(["none", "typo"]));
+}
+
+#[test]
+fn a_file_on_standard_input_is_never_overwritten() {
+    let workspace = Workspace::new();
+    let input = std::fs::File::open(workspace.path("set.csv")).unwrap();
+    let output = workspace.command("check - --fix set.csv", &[]).stdin(input).output().unwrap();
+    assert_eq!((output.status.code(), &*workspace.read("set.csv")), (Some(2), crate::workspace::TABLE));
+}

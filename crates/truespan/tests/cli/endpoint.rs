@@ -125,7 +125,9 @@ fn a_failed_request_is_counted_and_never_scored_and_is_retried_next_time() {
     assert_eq!([&result["failed"], &result["questions"]], [3, 1]);
     assert_eq!(result["forced"]["adv_f1"], 100.0);
     mended.store(1, SeqCst);
-    assert_eq!(audit().exits(0).says("resuming: 5 of 8").json()["results"][0]["questions"], 4);
+    let report = audit().exits(0).says("resuming: 5 of 8").json();
+    assert_eq!(report["results"][0]["questions"], 4);
+    assert!(report["warnings"].to_string().contains("earlier, unfinished audit"));
 }
 
 #[test]
@@ -180,7 +182,7 @@ fn the_token_is_sent_and_never_shown() {
     workspace.environment = vec![("HF_TOKEN", "s3cret".into())];
     workspace.run_with("audit four.json --model", &[&url], "").refuses(3, &["401", "TRUESPAN_TOKEN"]);
     workspace.environment = vec![("TRUESPAN_TOKEN", "s3cret".into())];
-    let run = workspace.run_with("audit four.json --model", &[&url], "").exits(0).says("[hidden]");
+    let run = workspace.run_with("audit four.json --model", &[&url], "").exits(0).says("its text is hidden");
     let files =
         ["report.json", "report.html", "answers.jsonl"].map(|file| workspace.read(&format!("report/{file}")));
     assert!(files.iter().chain([&run.out, &run.err]).all(|text| !text.contains("s3c")));
@@ -193,4 +195,51 @@ fn an_endpoint_that_is_down_gives_no_report() {
         .run_with("audit four.json --retries 0 --model", &[&unreachable()], "")
         .refuses(3, &["cannot be reached"]);
     assert!(!workspace.path("report/report.json").exists());
+}
+
+#[test]
+fn each_server_gets_only_its_own_token() {
+    let expecting = |credentials: &'static str| {
+        Server::start(move |request| match header(request, "Authorization") {
+            found if found == credentials => weak_model(&body(request)),
+            _ => reply(401, &[], ""),
+        })
+    };
+    let (mut workspace, model) = (workspace(), expecting("Bearer ours"));
+    workspace.environment = vec![("TRUESPAN_TOKEN", "ours".into())];
+    workspace
+        .run_with("audit four.json --model", &[&model.url, "--baseline", &expecting("").url], "")
+        .exits(0);
+    workspace.environment.push(("TRUESPAN_BASELINE_TOKEN", "theirs".into()));
+    let baseline = expecting("Bearer theirs");
+    workspace.run_with("audit four.json --model", &[&model.url, "--baseline", &baseline.url], "").exits(0);
+    let run = workspace.run("audit four.json --model htp://ada:s3cret@localhost/");
+    assert!(!run.exits(2).says("http://").err.contains("s3cret"));
+}
+
+#[test]
+fn a_search_with_failed_queries_passes_no_gate() {
+    let requests = AtomicUsize::new(0);
+    let server = Server::start(move |request| {
+        let body = body(request);
+        if requests.fetch_add(1, SeqCst) == 6 { reply(500, &[], "") } else { answers(&body, &["red"]) }
+    });
+    let line =
+        "audit four.json --attacks addany --query-budget 5 --retries 0 --fail-under adv_f1=1 --json --model";
+    let workspace = workspace();
+    let run = workspace.run_with(line, &[&server.url], "").exits(3).says("1 of addany's 20 queries failed");
+    assert!(run.json()["results"][0]["failed"] == 1 && !run.err.contains("resuming"));
+    assert!(workspace.read("report/report.html").contains("part of the audit is missing"));
+}
+
+#[test]
+fn logits_for_scores_and_no_answer_at_minus_one_are_understood() {
+    let abstaining = json!({"answer": "", "score": -1.0, "start": -1, "end": -1});
+    let both = json!([abstaining, {"answer": "red", "score": -2.0, "start": 8, "end": 11}]).to_string();
+    let server = Server::start(move |_| reply(200, &[], both.clone()));
+    let found = workspace().run_with("ask What? --json --top-k 2 --model", &[&server.url], CLEAN).json();
+    assert_eq!([&found[0]["answer"], &found[1]["answer"]], ["", "red"]);
+
+    let server = Server::start(move |_| reply(200, &[], abstaining.to_string()));
+    workspace().run_with("audit four.json --model", &[&server.url], "").says("forced scores are too low");
 }

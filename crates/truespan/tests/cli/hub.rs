@@ -46,6 +46,9 @@ fn a_model_is_downloaded_once_and_its_commit_recorded() {
     workspace.environment = online(&unreachable());
     assert_eq!(workspace.run_with(ASK, &[&format!("tiny/qa@{COMMIT}")], "").json(), expected);
     assert_eq!(workspace.run_with(ASK, &["tiny/qa"], "").json(), expected);
+    let busy = Server::start(|_| reply(429, &[], ""));
+    workspace.environment = online(&busy.url);
+    assert_eq!(workspace.run_with(ASK, &["tiny/qa"], "").json(), expected);
     workspace.environment.clear();
     assert_eq!(workspace.run_with(ASK, &["tiny/qa"], "").json(), expected);
 }
