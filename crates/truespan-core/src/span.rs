@@ -58,9 +58,11 @@ impl Span {
     }
 
     /// Whether this span of `text` starts or ends inside a number, or inside a word of a script that
-    /// has capitals. Other scripts join their words, or join particles to them.
+    /// has capitals. Other scripts join their words, or join particles to them. Three words or more
+    /// do not match by chance, so their first or last may be cut: that is a labeller's slip.
     pub fn cuts_a_word(self, text: &str) -> bool {
-        let cased = |c: char| c.is_lowercase() || c.is_uppercase();
+        let is_short = self.of(text).split_whitespace().nth(2).is_none();
+        let cased = |c: char| is_short && (c.is_lowercase() || c.is_uppercase());
         [self.start, self.end].iter().any(|&edge| {
             let (before, after) = text.split_at(edge);
             let in_number = |before: &str, after: &str| {

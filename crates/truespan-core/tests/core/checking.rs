@@ -23,6 +23,7 @@ fn a_shifted_offset_is_explained_and_repaired() {
         ("图书馆在三楼，食堂和商店都不在三楼。", "三楼", 45, "starts at 15 (the offset counts bytes"),
         ("🚀🚀🚀🚀🚀 oak, ash, elm and oak", "oak", 11, "starts at 6 (the offset counts UTF-16"),
         ("An oak, an ash and an oak.", "oak", 23, "starts at 22 (off by 1"),
+        ("It fell in the first half.", "in the first ha", 9, "starts at 8 (off by 1"),
         ("It is in the shed.", "the shed", 400, "starts at 9 (its only place"),
         ("It is in the  Shed.", "the shed", 9, "starts at 9 (the passage has it with other spacing"),
         ("An oak, an ash, an elm, a fir and an oak.", "oak", 18, "fits 2 other places"),
