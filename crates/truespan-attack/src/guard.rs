@@ -13,7 +13,7 @@ pub const RERANKED: usize = 20;
 pub const VERSION: u32 = 1;
 
 /// What each of [`FEATURES`] adds to a span's logit, as `examples/fit_guard.rs` fits them.
-const WEIGHTS: Features = [-0.30, -4.14, -1.32, -3.76, 0.57, -8.05, -7.11, -5.60];
+const WEIGHTS: Features = [-0.25, -4.50, -1.19, -3.76, 0.37, -7.72, -7.23, -5.40];
 
 /// A reader whose spans are reranked.
 pub struct Guard<'a>(pub &'a dyn Reader);
