@@ -7,13 +7,13 @@ mod features;
 pub use features::{FEATURES, Features, features};
 use truespan_core::reader::{Candidate, Outcome, Query, Reader, Reading, log_sum_exp};
 
-/// How many of the best spans are reranked.
+/// How many of the best spans are reranked, beside the best of each likely sentence.
 pub const RERANKED: usize = 20;
 /// Raised whenever the features or the weights change.
 pub const VERSION: u32 = 1;
 
 /// What each of [`FEATURES`] adds to a span's logit, as `examples/fit_guard.rs` fits them.
-const WEIGHTS: Features = [-0.25, -4.50, -1.19, -3.76, 0.37, -7.72, -7.23, -5.40];
+const WEIGHTS: Features = [1.27, -4.48, -1.45, -4.41, 0.16, -8.66, -7.59, -6.03];
 
 /// A reader whose spans are reranked.
 pub struct Guard<'a>(pub &'a dyn Reader);
@@ -31,17 +31,21 @@ impl Reader for Guard<'_> {
     }
 }
 
+/// The spans of a reading that are reranked. The model's own best is first.
+pub fn contenders(reading: &Reading) -> Vec<Candidate> {
+    let top = &reading.candidates[..reading.candidates.len().min(RERANKED)];
+    let rivals = reading.rivals.iter().filter(|rival| top.iter().all(|listed| listed.span != rival.span));
+    top.iter().chain(rivals).copied().collect()
+}
+
 /// The winner takes the logit of the model's own best span, so the guard changes which answer is
 /// given and never whether one is.
 fn rerank(query: Query<'_>, reading: &mut Reading) {
-    let (top, rest) = {
-        let count = reading.candidates.len().min(RERANKED);
-        reading.candidates.split_at_mut(count)
-    };
+    let mut top = contenders(reading);
     let Some(best_logit) = top.first().map(|best| best.logit) else { return };
     let mass = |top: &[Candidate]| log_sum_exp(top.iter().map(|c| f64::from(c.logit)));
     let log_mass = f64::from(reading.log_mass);
-    let unlisted = log_mass + (1.0 - (mass(top) - log_mass).exp()).max(f64::MIN_POSITIVE).ln();
+    let unlisted = log_mass + (1.0 - (mass(&top) - log_mass).exp()).max(f64::MIN_POSITIVE).ln();
 
     let spans: Vec<_> = top.iter().map(|candidate| candidate.span).collect();
     let change =
@@ -52,9 +56,12 @@ fn rerank(query: Query<'_>, reading: &mut Reading) {
     for (candidate, change) in top.iter_mut().zip(&changes) {
         candidate.logit = candidate.logit + change - winner + best_logit;
     }
-    top.sort_by(|a, b| b.logit.total_cmp(&a.logit));
-    // The other spans fall as far as any did, and so keep their rank.
+    // The other spans fall as far as any did, and so never gain rank.
     let fall = changes.iter().copied().fold(f32::MAX, f32::min) - winner + best_logit;
-    rest.iter_mut().for_each(|candidate| candidate.logit += fall);
-    reading.log_mass = log_sum_exp([mass(top), unlisted + f64::from(fall)]) as f32;
+    reading.log_mass = log_sum_exp([mass(&top), unlisted + f64::from(fall)]) as f32;
+    let rest = reading.candidates.iter().filter(|candidate| !spans.contains(&candidate.span));
+    top.extend(rest.map(|candidate| Candidate { logit: candidate.logit + fall, ..*candidate }));
+    top.sort_by(|a, b| b.logit.total_cmp(&a.logit));
+    reading.candidates = top;
+    reading.rivals.clear();
 }

@@ -3,7 +3,11 @@
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::reader::{Candidate, LogSum, Reading};
+use crate::sentences::sentences;
 use crate::span::Span;
+
+/// How many sentences give one of a reading's rivals.
+const RIVALS: usize = 8;
 
 /// A model's scores for a run of passage tokens.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +25,10 @@ pub struct WindowLogits<'a> {
 /// Answers hold no outer white space and never split a character from its combining marks, so
 /// several tokens can share an edge, and a blank token takes its neighbours' edges.
 #[derive(Clone, Debug)]
-pub struct TokenEdges(Vec<Span>);
+pub struct TokenEdges {
+    tokens: Vec<Span>,
+    sentences: Vec<Span>,
+}
 
 impl TokenEdges {
     /// From the tokens' spans in `passage`, in order.
@@ -40,7 +47,7 @@ impl TokenEdges {
             next_start = if blank { next_start } else { next_start.min(token.start) };
             token.start = next_start;
         }
-        Self(tokens)
+        Self { tokens, sentences: sentences(passage) }
     }
 }
 
@@ -64,8 +71,9 @@ pub fn decode(
     max_answer_len: usize,
     top_k: usize,
 ) -> Reading {
-    let edges = &edges.0;
-    let mut best = Best { top_k, kept: Vec::new(), floor: f32::NEG_INFINITY };
+    let TokenEdges { tokens: edges, sentences } = edges;
+    let mut best = Best::new(top_k);
+    let mut by_sentence: Vec<Option<Candidate>> = vec![None; sentences.len()];
     let mut mass = LogSum::default();
     let mut by_last_token: Vec<Option<[f32; 2]>> = Vec::new();
     let mut first = 0;
@@ -82,21 +90,31 @@ pub fn decode(
                 }
             }
         }
+        let sentence = sentences.partition_point(|sentence| sentence.end <= same_start[0].start);
         let mut slots = by_last_token.iter().copied();
         for same_end in edges[first..first + by_last_token.len()].chunk_by(|a, b| a.end == b.end) {
             let ends = slots.by_ref().take(same_end.len()).fold(None, higher);
             let span = Span::new(same_start[0].start, same_end[0].end);
             if let Some([start, end]) = ends.filter(|_| !span.is_empty()) {
                 mass.add(f64::from(start + end));
-                best.offer(Candidate { span, logit: start + end, ends });
+                let candidate = Candidate { span, logit: start + end, ends };
+                best.offer(candidate);
+                if sentences.get(sentence).is_some_and(|sentence| span.end <= sentence.end)
+                    && by_sentence[sentence].is_none_or(|rival| rival.logit < candidate.logit)
+                {
+                    by_sentence[sentence] = Some(candidate);
+                }
             }
         }
         first += same_start.len();
     }
-    best.prune();
+    let mut rivals = Best::new(RIVALS);
+    by_sentence.into_iter().flatten().for_each(|rival| rivals.offer(rival));
+    let candidates = best.finish();
     Reading {
-        log_mass: if best.kept.is_empty() { 0.0 } else { mass.total() as f32 },
-        candidates: best.kept.into_boxed_slice().into(),
+        log_mass: if candidates.is_empty() { 0.0 } else { mass.total() as f32 },
+        candidates,
+        rivals: rivals.finish(),
         null: windows.iter().map(|window| window.null).min_by(f32::total_cmp),
         question_cut: false,
     }
@@ -117,6 +135,16 @@ struct Best {
 }
 
 impl Best {
+    fn new(top_k: usize) -> Self {
+        Self { top_k, kept: Vec::new(), floor: f32::NEG_INFINITY }
+    }
+
+    fn finish(mut self) -> Vec<Candidate> {
+        self.prune();
+        self.kept.shrink_to_fit();
+        self.kept
+    }
+
     fn offer(&mut self, candidate: Candidate) {
         if candidate.logit > self.floor {
             self.kept.push(candidate);

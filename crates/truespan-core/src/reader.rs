@@ -29,6 +29,10 @@ pub struct Candidate {
 pub struct Reading {
     /// The best distinct spans, best first. Empty if the passage has none.
     pub candidates: Vec<Candidate>,
+    /// The best span within each of the likeliest sentences, best first, whatever `top_k` is. A sure
+    /// model's best spans all overlap, and these give a reranker a choice. Empty for an endpoint.
+    #[serde(default)]
+    pub rivals: Vec<Candidate>,
     /// The log of the summed weight of every valid span, listed or not.
     pub log_mass: f32,
     /// The logit of giving no answer, if the model has one.

@@ -9,13 +9,13 @@ use std::error::Error;
 use std::io::Write;
 use std::path::Path;
 
-use truespan_attack::guard::{FEATURES, Features, RERANKED, features};
+use truespan_attack::guard::{FEATURES, Features, RERANKED, contenders, features};
 use truespan_attack::{AnswerPool, Context, Position, Settings};
 use truespan_core::dataset::{Dataset, Example};
 use truespan_core::formats::{self, LoadOptions, Source};
 use truespan_core::metrics::Graded;
 use truespan_core::random::digest;
-use truespan_core::reader::{Reader, Reading};
+use truespan_core::reader::{Candidate, Reader, Reading};
 use truespan_engine::{Engine, WindowOptions};
 
 const QUESTIONS: usize = 450;
@@ -40,19 +40,19 @@ fn main() -> Result<(), Box<dyn Error>> {
     let set = truespan_attack::run(addsent, &train.with_examples(sample.collect()), &context, &|| {})?.set;
 
     let readings = read(&set, Path::new(model), Path::new(kept))?;
-    let row = |(example, reading): (&Example, &Reading)| -> Row {
-        let spans: Vec<_> = reading.candidates.iter().map(|candidate| candidate.span).collect();
+    let candidates: Vec<_> = readings.iter().map(contenders).collect();
+    let row = |(example, candidates): (&Example, &Vec<Candidate>)| -> Row {
+        let spans: Vec<_> = candidates.iter().map(|candidate| candidate.span).collect();
         let f1 = |span: truespan_core::span::Span| {
             set.rules.compare(span.of(&example.passage), example.answers.iter().map(|gold| &*gold.text)).f1
         };
-        reading
-            .candidates
+        candidates
             .iter()
             .zip(features(example.query(), &spans))
             .map(|(c, values)| (c.logit, values, f1(c.span) as f32))
             .collect()
     };
-    let rows: Vec<Row> = set.examples.iter().zip(&readings).map(row).collect();
+    let rows: Vec<Row> = set.examples.iter().zip(&candidates).map(row).collect();
     let weighted = |range: std::ops::Range<usize>| -> Vec<(&Row, f32)> {
         range
             .map(|at| (&rows[at], if set.examples[at].variant.is_none() { CLEAN_WEIGHT } else { 1.0 }))
@@ -70,7 +70,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             let weights = &weights[usize::from(at >= middle)];
             let best = (0..rows[at].len())
                 .max_by(|&a, &b| score(&rows[at][a], weights).total_cmp(&score(&rows[at][b], weights)))?;
-            Some(readings[at].candidates[best].span.of(&set.examples[at].passage))
+            Some(candidates[at][best].span.of(&set.examples[at].passage))
         };
         let scores = Graded::new(&set, &groups, (0..rows.len()).map(answer).collect()).scores(true, 0);
         println!(

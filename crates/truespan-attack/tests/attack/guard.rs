@@ -1,5 +1,5 @@
 use truespan_attack::guard::Guard;
-use truespan_core::reader::{Query, Reader, Reading};
+use truespan_core::reader::{Candidate, Outcome, Query, Reader, Reading};
 use truespan_core::span::Span;
 
 use crate::Scripted;
@@ -47,5 +47,30 @@ fn abstention_is_unchanged_and_scores_still_sum_to_one() {
     assert!((plain.null_odds().unwrap() - guarded.null_odds().unwrap()).abs() < 1e-5);
     assert!(
         (guarded.ranking(true, 9).iter().map(|choice| choice.probability).sum::<f64>() - 1.0).abs() < 1e-4
+    );
+}
+
+#[test]
+fn a_rival_from_outside_the_best_spans_can_win_and_is_listed_once() {
+    struct Fixed(Reading);
+    impl Reader for Fixed {
+        fn read(&self, _: &[Query<'_>], _: usize) -> Vec<Outcome> {
+            vec![Ok(self.0.clone())]
+        }
+    }
+    let passage = &format!("{TRUE} Harlow built the first mill in 1902.");
+    let at = |text: &str, logit| Candidate {
+        span: Span::at(passage.find(text).unwrap(), text),
+        logit,
+        ends: None,
+    };
+    let (candidates, rivals) =
+        (vec![at("1902", 6.0), at("in 1902", 5.0)], vec![at("1902", 6.0), at("1874", 2.0)]);
+    let model = Fixed(Reading { candidates, rivals, log_mass: 6.4, ..Reading::default() });
+    let query = Query { question: "When did Oster build the first mill?", passage };
+    let guarded = Guard(&model).read(&[query], 9).remove(0).unwrap();
+    assert_eq!(
+        guarded.candidates.iter().map(|c| c.span.of(passage)).collect::<Vec<_>>(),
+        ["1874", "1902", "in 1902"]
     );
 }

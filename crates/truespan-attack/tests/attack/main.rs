@@ -66,7 +66,7 @@ impl<F: Fn(Query<'_>) -> Vec<(Span, f32)> + Send + Sync> Reader for Scripted<F> 
             let candidates =
                 spans.iter().take(top_k).map(|&(span, logit)| Candidate { span, logit, ends: None });
             let log_mass = log_sum_exp(spans.iter().map(|span| span.1.into())) as f32;
-            Ok(Reading { candidates: candidates.collect(), log_mass, null: Some(0.0), question_cut: false })
+            Ok(Reading { candidates: candidates.collect(), log_mass, null: Some(0.0), ..Reading::default() })
         };
         queries.iter().map(read).collect()
     }

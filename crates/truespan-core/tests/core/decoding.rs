@@ -54,13 +54,25 @@ proptest! {
 }
 
 #[test]
+fn each_sentence_gives_its_own_best_span_as_a_rival() {
+    let passage = "Ada won. Bo lost. Cy left.";
+    let words = passage.split(' ').map(|word| Span::at(passage.find(word).unwrap(), word)).collect();
+    let tokens = [[9.0, 0.0], [0.0, 1.0], [-2.0, 8.0], [-9.0, -9.0], [-9.0, -9.0], [4.0, 4.0]];
+    let window = WindowLogits { first_token: 0, tokens: &tokens, null: 0.0 };
+    let reading = decode(&TokenEdges::new(passage, words), &[window], 30, 1);
+    let texts = |spans: &[Candidate]| spans.iter().map(|c| c.span.of(passage)).collect::<Vec<_>>();
+    assert_eq!(texts(&reading.candidates), ["Ada won. Bo"]);
+    assert_eq!(texts(&reading.rivals), ["Ada won.", "left.", "Bo"]);
+}
+
+#[test]
 fn a_model_abstains_only_when_allowed_and_strictly_ahead() {
     let span = Span::new(0, 3);
     let reading = |null| Reading {
         candidates: vec![Candidate { span, logit: 2.0, ends: None }],
         log_mass: 2.0,
         null: Some(null),
-        question_cut: false,
+        ..Reading::default()
     };
     assert_eq!([2.0, 2.1].map(|null| reading(null).best(true)), [Some(span), None]);
     assert_eq!(reading(9.0).best(false), Some(span));

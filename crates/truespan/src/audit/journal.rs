@@ -147,7 +147,11 @@ impl<'a> Journal<'a> {
     /// A damaged file could hold spans that do not fit the passage.
     fn holds(&self, query: &Query<'_>) -> bool {
         let fits = |reading: &Reading| {
-            reading.candidates.iter().all(|c| query.passage.get(c.span.range()).is_some())
+            reading
+                .candidates
+                .iter()
+                .chain(&reading.rivals)
+                .all(|c| query.passage.get(c.span.range()).is_some())
         };
         self.known().get(&key(query)).is_some_and(|outcome| outcome.as_ref().map_or(true, fits))
     }
@@ -252,7 +256,8 @@ impl Reader for Journal<'_> {
         let known = self.known();
         let recall = |query| {
             let reading = known[&key(query)].as_ref().map_err(Clone::clone)?;
-            Ok(Reading { candidates: reading.candidates.iter().take(top_k).copied().collect(), ..*reading })
+            let candidates = reading.candidates.iter().take(top_k).copied().collect();
+            Ok(Reading { candidates, rivals: reading.rivals.clone(), ..*reading })
         };
         queries.iter().map(recall).collect()
     }
