@@ -31,7 +31,6 @@ pub struct Reading {
     pub candidates: Vec<Candidate>,
     /// The best span within each of the likeliest sentences, best first, whatever `top_k` is. A sure
     /// model's best spans all overlap, and these give a reranker a choice. Empty for an endpoint.
-    #[serde(default)]
     pub rivals: Vec<Candidate>,
     /// The log of the summed weight of every valid span, listed or not.
     pub log_mass: f32,
