@@ -188,6 +188,14 @@ impl<'a> Audit<'a> {
             few @ ..FEW_QUESTIONS => warnings.push(format!("{}: with only {}, these figures are rough", set.name, counted(few, "question"))),
             _ => {}
         }
+        let unanswerable = set.examples.iter().filter(|row| row.variant.is_none() && row.answers.is_empty());
+        if let count @ 1.. = unanswerable.count() {
+            warnings.push(format!(
+                "{}: forced answers score 0 on its {}, so judge the model by its figures in service",
+                set.name,
+                counted(count, "unanswerable question")
+            ));
+        }
         warnings.extend(doubts(&set));
         Ok((set, steps))
     }

@@ -64,6 +64,10 @@ fn finding(result: &AuditResult) -> String {
             Some(abstains) => {
                 format!("{when}, the model rightly abstains on {abstains:.0}% of the unanswerable rows.")
             }
+            // Forced figures mislead where the right response can be to abstain.
+            None if deployed.no_answer_f1.is_some() => {
+                format!("{when}, F1 in service goes from {served_clean:.1} to {served_worst:.1}.")
+            }
             None if (clean, worst) == (served_clean, served_worst) => {
                 format!("{when}, F1 goes from {clean:.1} to {worst:.1}.")
             }

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::workspace::Workspace;
+use crate::workspace::{TABLE, Workspace};
 
 fn column(report: &Value, key: &str) -> Value {
     report["results"].as_array().unwrap().iter().map(|result| result[key].clone()).collect()
@@ -29,6 +29,16 @@ fn a_plain_set_gets_the_default_suite_and_several_sets_one_report() {
     assert_eq!(column(&report, "attack_version"), json!([1, 1, 1, 1, null]));
     assert_eq!(column(&report, "coverage"), json!([1.0, 1.0, 1.0, 1.0, 1.0]));
     workspace.run("audit set.csv --attacks typo,shout").refuses(2, &["\"shout\"", "addsent"]);
+}
+
+#[test]
+fn a_set_with_unanswerable_questions_is_judged_in_service() {
+    let workspace = Workspace::new();
+    workspace.write("set.csv", format!("{TABLE}9,Who sold the farm?,Ada bought the farm.,\n"));
+    let run = workspace.run("audit set.csv --model bert --attacks case");
+    assert!(
+        run.exits(0).says("score 0 on its 1 unanswerable question").out.contains("F1 in service goes from")
+    );
 }
 
 #[test]
