@@ -6,8 +6,9 @@ mod addsent;
 mod case;
 pub(crate) mod control;
 mod paraphrase;
+pub(crate) mod trigger;
 mod typo;
-mod unanswerable;
+pub(crate) mod unanswerable;
 
 use truespan_core::dataset::Example;
 use truespan_core::random::Random;

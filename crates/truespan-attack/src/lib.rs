@@ -9,6 +9,8 @@ pub mod guard;
 mod run;
 
 pub use attacks::control::mix_in_unanswerable;
+pub use attacks::trigger::{Trigger, Triggers};
+pub use attacks::unanswerable::without_answer;
 pub use attacks::{Attack, Context, Settings, Target, all, by_name};
 pub use edit::Position;
 pub use english::fake::AnswerPool;

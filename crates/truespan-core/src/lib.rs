@@ -9,6 +9,7 @@ pub mod decode;
 mod error;
 pub mod formats;
 pub mod metrics;
+pub mod questions;
 pub mod random;
 pub mod reader;
 pub mod sentences;

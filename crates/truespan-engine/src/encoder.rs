@@ -23,7 +23,7 @@ pub struct Sequence {
 }
 
 /// Start and end logits: the first token's, then the passage's.
-pub(crate) type Logits = Vec<[f32; 2]>;
+pub type Logits = Vec<[f32; 2]>;
 
 /// Buffers that one forward pass leaves to the next.
 #[derive(Default)]
@@ -63,13 +63,7 @@ impl Encoder {
         if !weights.has("qa_outputs.weight") {
             return Err(EngineError::NoHead);
         }
-        let [past_the_last, ..] = config.family.layer_names(config.layers).map(|name| name + ".weight");
-        if weights.has(&past_the_last) {
-            let problem = format!("lies past the config's {} layers", config.layers);
-            return Err(EngineError::Tensor { name: past_the_last, problem });
-        }
-        // Each layer has many tensors, so a count beyond this fails below without being allocated.
-        let layers = config.layers.min(weights.count());
+        let layers = weights.layers(config)?;
         let layers: Vec<_> =
             (0..layers).into_par_iter().map(|index| Layer::load(config, weights, index)).collect();
         Ok(Self {

@@ -20,11 +20,12 @@ const ROWS_A_TASK: usize = 16;
 const FEED_FORWARD_SLICE: usize = 768;
 
 /// A view of `shape` values of `data`, `strides` apart.
-pub(crate) fn matrix(data: &[f32], shape: [usize; 2], strides: [usize; 2]) -> Matrix<'_, f32> {
+pub fn matrix(data: &[f32], shape: [usize; 2], strides: [usize; 2]) -> Matrix<'_, f32> {
     Matrix::from_slice_with_strides(shape, data, strides).expect("buffers are sized from the config")
 }
 
-pub(crate) fn multiply(
+/// `out = alpha × a b + beta × out`, on the current rayon pool.
+pub fn multiply(
     out: &mut [f32],
     a: Matrix<'_, f32>,
     b: GemmInputB<'_, f32>,

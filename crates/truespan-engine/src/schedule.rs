@@ -4,7 +4,7 @@
 //! fewer batches than cores, as for a lone question, each product is split instead.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -16,22 +16,23 @@ const BATCH_TOKENS: usize = 512;
 
 pub(crate) struct Scheduler {
     /// One pool of every thread.
-    pub(crate) pool: ThreadPool,
+    pub(crate) pool: Arc<ThreadPool>,
     /// One pool of one thread a core, since `rten-gemm` uses all of the pool that it runs in.
     lanes: Vec<(ThreadPool, Mutex<Scratch>)>,
 }
 
+pub(crate) fn thread_pool(threads: usize) -> Result<ThreadPool, EngineError> {
+    let built = ThreadPoolBuilder::new().num_threads(threads).build();
+    built.map_err(|cause| EngineError::Threads { threads, cause: cause.to_string() })
+}
+
 impl Scheduler {
     pub(crate) fn new(threads: usize) -> Result<Self, EngineError> {
-        let pool = |size| {
-            let built = ThreadPoolBuilder::new().num_threads(size).build();
-            built.map_err(|cause| EngineError::Threads { threads, cause: cause.to_string() })
-        };
-        let lanes = (0..threads).map(|_| Ok((pool(1)?, Mutex::default())));
-        Ok(Self { pool: pool(threads)?, lanes: lanes.collect::<Result<_, _>>()? })
+        let lanes = (0..threads).map(|_| Ok((thread_pool(1)?, Mutex::default())));
+        Ok(Self { pool: Arc::new(thread_pool(threads)?), lanes: lanes.collect::<Result<_, _>>()? })
     }
 
-    pub(crate) fn threads(&self) -> usize {
+    fn threads(&self) -> usize {
         self.lanes.len()
     }
 

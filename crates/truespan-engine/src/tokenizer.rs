@@ -88,6 +88,22 @@ impl Tokenizer {
         self.frame.iter().map(Vec::len).sum()
     }
 
+    pub(crate) fn is_text(&self, id: u32) -> bool {
+        let reserved = ["[unused", "madeupword", "[PAD]", "[MASK]", "<pad>", "<mask>"];
+        let is_used = |piece: String| !reserved.iter().any(|start| piece.starts_with(start));
+        id != self.unknown
+            && !self.structural.contains(&id)
+            && self.inner.id_to_token(id).is_some_and(is_used)
+    }
+
+    /// The word of letters that becomes this one token when it follows another word.
+    pub(crate) fn whole_word(&self, id: u32) -> Option<String> {
+        let piece = self.inner.id_to_token(id).filter(|_| self.is_text(id))?;
+        let word = piece.trim_start_matches(['Ġ', '▁']);
+        let ids = self.encode(&format!(" {word}")).ok()?.0;
+        (!word.is_empty() && word.chars().all(char::is_alphabetic) && ids == [id]).then(|| word.into())
+    }
+
     /// The tokens of `text` and where each stands. Text such as `</s>` is only text.
     pub(crate) fn encode(&self, text: &str) -> tokenizers::Result<(Vec<u32>, Vec<Span>)> {
         // How a file ends its lines should not change its answers, so the model sees CRLF as LF.

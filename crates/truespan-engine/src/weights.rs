@@ -12,8 +12,8 @@ use memmap2::Mmap;
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 
-use crate::EngineError;
 use crate::config::read_json;
+use crate::{Config, EngineError};
 
 /// The weights of a checkpoint that has one file.
 pub const WEIGHTS_FILE: &str = "model.safetensors";
@@ -82,8 +82,15 @@ impl Weights {
         self.0.contains_key(name)
     }
 
-    pub(crate) fn count(&self) -> usize {
-        self.0.len()
+    /// The number of layers to load. Fails if the checkpoint has more than its config says.
+    pub fn layers(&self, config: &Config) -> Result<usize, EngineError> {
+        let [past_the_last, ..] = config.family.layer_names(config.layers).map(|name| name + ".weight");
+        if self.has(&past_the_last) {
+            let problem = format!("lies past the config's {} layers", config.layers);
+            return Err(EngineError::Tensor { name: past_the_last, problem });
+        }
+        // Each layer has many tensors, so a count beyond this fails to load without being allocated.
+        Ok(config.layers.min(self.0.len()))
     }
 
     /// The values of a tensor that must have the given shape.

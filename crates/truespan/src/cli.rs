@@ -6,9 +6,15 @@ mod audit;
 mod check;
 mod data;
 mod flags;
+#[cfg(feature = "train")]
+mod harden;
 mod predict;
 mod print;
 mod score;
+#[cfg(feature = "train")]
+mod train;
+#[cfg(feature = "train")]
+mod trigger;
 
 use std::ffi::OsString;
 
@@ -37,6 +43,9 @@ struct Arguments {
 enum Command {
     /// Attack a model on your data, score it and write a report
     Audit(audit::Arguments),
+    /// Fine-tune a model to resist attacks, and audit it before and after
+    #[cfg(feature = "train")]
+    Harden(harden::Arguments),
     /// Answer a question from text, files or standard input
     Ask(ask::Arguments),
     /// Answer every question of a data set, into the official {id: answer} file
@@ -47,6 +56,9 @@ enum Command {
     Check(check::Arguments),
     /// Write an adversarial copy of a data set, as SQuAD JSON
     Attack(attack::Arguments),
+    /// Train a model from a TOML recipe
+    #[cfg(feature = "train")]
+    Train(train::Arguments),
     /// List or download published data sets
     #[command(subcommand)]
     Data(data::Arguments),
@@ -98,6 +110,10 @@ fn run(Arguments { command, common }: Arguments) -> Result<Ending> {
         Command::Score(arguments) => score::run(&arguments, &common),
         Command::Check(arguments) => check::run(&arguments, &common),
         Command::Attack(arguments) => attack::run(&arguments, &common),
+        #[cfg(feature = "train")]
+        Command::Harden(arguments) => harden::run(&arguments, &common),
+        #[cfg(feature = "train")]
+        Command::Train(arguments) => train::run(&arguments, &common),
         Command::Data(arguments) => data::run(&arguments, &common),
     }
 }

@@ -28,7 +28,7 @@ pub enum ErrorKind {
     Model,
     /// A download or an endpoint failed.
     Network,
-    /// A file could not be written, or the system refused a resource.
+    /// A file could not be written, the system refused a resource, or training broke off.
     System,
 }
 
@@ -104,6 +104,18 @@ impl Cause for ReadError {
             Self::Storage(_) => ErrorKind::System,
         };
         Error::new(kind, self)
+    }
+}
+
+#[cfg(feature = "train")]
+impl Cause for truespan_train::TrainError {
+    fn into_error(self) -> Error {
+        match self {
+            Self::Model(cause) => cause.into_error(),
+            Self::Read(cause) => cause.into_error(),
+            Self::Checkpoint { .. } => Error::new(ErrorKind::Data, self),
+            _ => Error::new(ErrorKind::System, self),
+        }
     }
 }
 

@@ -39,12 +39,18 @@ mod audit;
 pub mod cli;
 mod data;
 mod error;
+#[cfg(feature = "train")]
+mod harden;
 mod model;
 mod output;
 mod status;
+#[cfg(feature = "train")]
+mod train;
+#[cfg(feature = "train")]
+mod trigger;
 
 pub use audit::{Audit, AuditResult, Comparison, Difference, Failures, ModelRecord, Report, RunSettings};
 pub use data::DataSet;
 pub use error::{Error, ErrorKind, Result};
-pub use model::{Abstain, Answer, DEFAULT_MODEL, Model, ModelOptions};
+pub use model::{Abstain, Answer, DEFAULT_MODEL, Device, Model, ModelOptions};
 pub use truespan_core::metrics::{Scores, Thresholds};

@@ -2,18 +2,22 @@
 
 mod abstain;
 mod answering;
+mod checkpoint;
+mod device;
 mod endpoint;
 mod hub;
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use abstain::Abstain;
+#[cfg(feature = "train")]
+pub(crate) use abstain::{CARD_FILE, SETTINGS_FILE};
 pub(crate) use answering::read_all;
+pub(crate) use checkpoint::Checkpoint;
+pub use device::Device;
 use serde::Serialize;
 use truespan_attack::guard::Guard;
-use truespan_core::formats::file_sha256;
 use truespan_core::reader::{Choice, Outcome, Query, Reader};
 use truespan_core::span::{CharSpan, CodePoints};
 use truespan_engine::{Engine, EngineError, WindowOptions, WindowSettings};
@@ -26,7 +30,6 @@ use crate::{DataSet, Error, Result};
 
 /// The Hub id of the default model. Without `@revision` it is loaded at a pinned revision.
 pub const DEFAULT_MODEL: &str = "deepset/tinyroberta-squad2";
-const DEFAULT_REVISION: &str = "12b287c9df677e28b07f0a023850dba68c997dbf";
 
 /// How a model is run. Start from [`ModelOptions::default`] and set the fields that you need.
 #[derive(Clone, Debug)]
@@ -44,6 +47,8 @@ pub struct ModelOptions {
     pub max_question_len: Option<usize>,
     /// The longest answer. The default is 30 tokens.
     pub max_answer_len: Option<usize>,
+    /// Where a local model computes.
+    pub device: Device,
     /// The default is one for each core.
     pub threads: Option<usize>,
     /// For an endpoint: how long one request may take.
@@ -67,6 +72,7 @@ impl Default for ModelOptions {
             doc_stride: None,
             max_question_len: None,
             max_answer_len: None,
+            device: Device::Cpu,
             threads: None,
             timeout: Duration::from_secs(60),
             concurrency: 4,
@@ -78,11 +84,15 @@ impl Default for ModelOptions {
 }
 
 impl ModelOptions {
-    fn thread_count(&self) -> usize {
+    pub(crate) fn thread_count(&self) -> usize {
         self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)).max(1)
     }
 
-    fn windows(&self) -> WindowOptions {
+    pub(crate) fn status(&self) -> Status {
+        Status { visible: self.progress }
+    }
+
+    pub(crate) fn windows(&self) -> WindowOptions {
         let Self { max_seq_len, doc_stride, max_question_len, max_answer_len, .. } = *self;
         WindowOptions { max_seq_len, doc_stride, max_question_len, max_answer_len }
     }
@@ -119,18 +129,14 @@ pub struct Model {
 }
 
 enum Backend {
-    Local { engine: Box<Engine>, folder: PathBuf, commit: Option<String> },
+    Local { engine: Box<Engine>, source: Checkpoint },
     Remote(Box<Endpoint>),
 }
 
 impl Model {
     /// Loads a Hub id (`@revision` may follow), a folder, or the URL of an endpoint.
     pub fn load(model: &str, options: &ModelOptions) -> Result<Self> {
-        let status = Status { visible: options.progress };
-        if ["http://", "https://"]
-            .iter()
-            .any(|scheme| model.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme)))
-        {
+        if is_url(model) {
             let endpoint = Endpoint::new(model, options)?;
             let (id, abstention) = (endpoint.name().into(), options.abstain.for_endpoint());
             return Ok(Self {
@@ -140,30 +146,15 @@ impl Model {
                 backend: Backend::Remote(Box::new(endpoint)),
             });
         }
-        let (id, folder, commit) = if Path::new(model).is_dir() {
-            (model, PathBuf::from(model), None)
-        } else if model.contains([':', '?']) {
-            // It is not repeated, because a mistyped URL can hold a password.
-            return Err(Error::usage(
-                "the model is no folder or Hub id; a URL must start with http:// or https://",
-            ));
-        } else {
-            let pinned = if model == DEFAULT_MODEL { DEFAULT_REVISION } else { "main" };
-            let (id, revision) = model.split_once('@').unwrap_or((model, pinned));
-            let (folder, commit) = hub::fetch(id, revision, status)?;
-            (id, folder, Some(commit))
-        };
-        let engine =
-            Engine::load(&folder, options.windows(), options.thread_count()).map_err(
-                |cause| match cause {
-                    EngineError::Windows(_) => cause.into_error(),
-                    _ if commit.is_some() => hub::failure(id, cause),
-                    _ => named(id, cause),
-                },
-            )?;
-        let abstention = options.abstain.for_folder(&folder)?;
-        let backend = Backend::Local { engine: Box::new(engine), folder, commit };
-        Ok(Self { id: id.into(), abstention, options: options.clone(), backend })
+        let source = Checkpoint::find(model, options.status())?;
+        let engine = Box::new(options.device.engine(&source, options)?);
+        let abstention = options.abstain.for_folder(&source.folder)?;
+        Ok(Self {
+            id: source.id.clone(),
+            abstention,
+            options: options.clone(),
+            backend: Backend::Local { engine, source },
+        })
     }
 
     /// The best answer to `question` in `context`, which can be of any length.
@@ -197,14 +188,23 @@ impl Model {
         }
     }
 
+    /// The engine and the files of a model that is no endpoint.
+    #[cfg(feature = "train")]
+    pub(crate) fn local(&self) -> Option<(&Engine, &Checkpoint)> {
+        match &self.backend {
+            Backend::Local { engine, source } => Some((engine, source)),
+            Backend::Remote(_) => None,
+        }
+    }
+
     pub(crate) fn status(&self) -> Status {
-        Status { visible: self.options.progress }
+        self.options.status()
     }
 
     /// `None` for an endpoint, which cuts its own windows.
     pub(crate) fn windows(&self) -> Option<WindowSettings> {
         match &self.backend {
-            Backend::Local { engine, .. } => Some(engine.settings()),
+            Backend::Local { engine, .. } => Some(engine.pipeline.settings()),
             Backend::Remote(_) => None,
         }
     }
@@ -221,21 +221,17 @@ impl Model {
 
     /// The Hub's commit, or a hash of a folder's files. An endpoint has none.
     pub(crate) fn revision(&self) -> Result<Option<String>> {
-        let Backend::Local { folder, commit, .. } = &self.backend else { return Ok(None) };
-        if commit.is_some() {
-            return Ok(commit.clone());
+        match &self.backend {
+            Backend::Local { source, .. } => source.revision().map(Some),
+            Backend::Remote(_) => Ok(None),
         }
-        let mut files = truespan_engine::weight_files(folder).or_error()?;
-        files.extend(
-            ["config.json", "tokenizer_config.json", truespan_engine::TOKENIZER_FILE].map(String::from),
-        );
-        files.extend(truespan_engine::VOCABULARY_FILES.map(String::from));
-        let paths = files.iter().map(|file| folder.join(file)).filter(|path| path.exists());
-        let hashes: Vec<String> =
-            paths.map(|path| file_sha256(&path)).collect::<Result<_, _>>().or_error()?;
-        let digest = truespan_core::random::digest(&hashes.iter().map(String::as_str).collect::<Vec<_>>());
-        Ok(Some(format!("sha256:{}", hex::encode(digest))))
     }
+}
+
+pub(crate) fn is_url(model: &str) -> bool {
+    let starts =
+        |scheme: &&str| model.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme));
+    ["http://", "https://"].iter().any(starts)
 }
 
 /// A reader as a model serves it: behind the guard, if that is on.

@@ -9,6 +9,9 @@ use tempfile::NamedTempFile;
 
 use crate::{Error, Result};
 
+/// How the name of a file starts until it is whole.
+pub(crate) const TEMPORARY_PREFIX: &str = ".truespan";
+
 /// A file that is going to be written.
 pub(crate) struct Output(PathBuf);
 
@@ -75,7 +78,7 @@ impl Output {
     fn temporary(&self) -> io::Result<NamedTempFile> {
         // Unlike the default, this takes its permissions from the umask.
         tempfile::Builder::new()
-            .prefix(".truespan")
+            .prefix(TEMPORARY_PREFIX)
             .make_in(folder_of(&self.0), |path| fs::File::create_new(path))
     }
 }

@@ -31,6 +31,15 @@ impl Status {
         self.bar(label, total as u64, "{pos}/{len}")
     }
 
+    /// A bar of a hundred steps, of which `done` were taken earlier.
+    #[cfg(feature = "train")]
+    pub fn percent(self, label: &str, done: u64) -> Progress {
+        let progress = self.bar(label, 100, "{pos}%");
+        progress.bar.set_position(done);
+        progress.bar.reset_eta();
+        progress
+    }
+
     pub fn download(self, label: &str, total: u64) -> Progress {
         self.bar(label, total, "{bytes}/{total_bytes}")
     }

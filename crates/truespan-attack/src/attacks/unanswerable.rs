@@ -74,22 +74,36 @@ impl Attack for Unanswerable {
     }
 }
 
+/// The sentences within `part` of the passage that neither hold nor mention an answer.
+fn answerless_sentences(example: &Example, part: Span) -> Vec<&str> {
+    let passage = &*example.passage;
+    let mentions = example.answers.iter().flat_map(|gold| whole_word_matches(passage, gold.text.trim()));
+    let golds: Vec<Span> = example.gold_spans().chain(mentions).collect();
+    let spans = sentences(part.of(passage)).into_iter().map(|sentence| sentence.shifted(part.start));
+    spans
+        .filter(|sentence| golds.iter().all(|gold| gold.overlap(*sentence) == 0))
+        .map(|span| span.of(passage))
+        .collect()
+}
+
+/// A clean question made unanswerable, with no distractor. `None` if an answer or no text would survive.
+pub fn without_answer(example: &Example) -> Option<Example> {
+    let text = answerless_sentences(example, Span::at(0, &example.passage)).join(" ");
+    let sound = !example.answers.is_empty() && !text.is_empty() && !Answers::of(example).appear_in(&text);
+    sound.then(|| Example { passage: text.into(), answers: Vec::new(), ..example.clone() })
+}
+
 /// `None` if an answer would survive, or nothing but the distractor would.
 fn twin(variant: &Example) -> Option<Example> {
     let (passage, added) = (&*variant.passage, variant.added()?);
-    let mentions = variant.answers.iter().flat_map(|gold| whole_word_matches(passage, gold.text.trim()));
-    let golds: Vec<Span> = variant.gold_spans().chain(mentions).collect();
-    let kept = |part: Span| -> Vec<&str> {
-        let spans = sentences(part.of(passage)).into_iter().map(|sentence| sentence.shifted(part.start));
-        spans
-            .filter(|sentence| golds.iter().all(|gold| gold.overlap(*sentence) == 0))
-            .map(|span| span.of(passage))
-            .collect()
-    };
+    let kept = |part| answerless_sentences(variant, part);
     let (before, after) = (kept(Span::new(0, added.start)), kept(Span::new(added.end, passage.len())));
     let start = before.iter().map(|sentence| sentence.len() + 1).sum();
     let text = [&before[..], &[added.of(passage)], &after[..]].concat().join(" ");
-    if golds.is_empty() || before.len() + after.len() == 0 || Answers::of(variant).appear_in(&text) {
+    if variant.gold_spans().next().is_none()
+        || before.len() + after.len() == 0
+        || Answers::of(variant).appear_in(&text)
+    {
         return None;
     }
     Some(Example {

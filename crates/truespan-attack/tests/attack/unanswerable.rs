@@ -37,7 +37,13 @@ fn a_passage_of_one_sentence_has_no_twin() {
 fn the_control_takes_only_unanswerable_rows() {
     let row = |at: usize| Example {
         id: format!("donor{at}"),
-        answers: originals().examples.remove(0).answers.into_iter().filter(|_| at.is_multiple_of(2)).collect(),
+        answers: originals()
+            .examples
+            .remove(0)
+            .answers
+            .into_iter()
+            .filter(|_| at.is_multiple_of(2))
+            .collect(),
         ..Example::default()
     };
     let (mut set, donor) =

@@ -45,9 +45,12 @@ fn windows_and_logits_equal_transformers_for_every_family() {
             serde_json::from_slice(&fs::read(folder.join("golden.json")).unwrap()).unwrap();
         assert!(cases.iter().any(|case| case.windows.len() > 2));
         for Golden { question, passage, windows } in &cases {
-            let sequences = engine.sequences(Query { question, passage }).unwrap();
+            let cut = engine.pipeline.windows(Query { question, passage }).unwrap();
+            let sequences: Vec<_> = cut.into_iter().map(|window| window.sequence).collect();
             assert_eq!(sequences.len(), windows.len(), "{family}: {question}");
-            for ((sequence, logits), window) in sequences.iter().zip(engine.logits(&sequences)).zip(windows) {
+            for ((sequence, logits), window) in
+                sequences.iter().zip(engine.model.forward(&sequences).unwrap()).zip(windows)
+            {
                 assert_eq!(sequence.ids, window.ids, "{family}: {question}");
                 assert!(distance(&logits, &window.logits) < 1e-4, "{family}: {question}");
                 assert!(distance(&oracle.logits(sequence), &window.logits) < 1e-4, "{family}: {question}");
@@ -113,7 +116,7 @@ proptest! {
         let sequences: Vec<_> = batch.into_iter().map(sequence).collect();
         let engine = Engine::load(folder.path(), WindowOptions::default(), threads).unwrap();
         let oracle = oracle(folder.path());
-        for (sequence, logits) in sequences.iter().zip(engine.logits(&sequences)) {
+        for (sequence, logits) in sequences.iter().zip(engine.model.forward(&sequences).unwrap()) {
             prop_assert!(distance(&logits, &oracle.logits(sequence)) < 1e-3);
         }
     }

@@ -46,7 +46,8 @@ fn text_without_spaces_is_not_widened() {
 fn special_tokens_in_a_passage_are_text() {
     for engine in ENGINES.iter() {
         let passage = "[CLS] a [SEP] b </s> c <s> d <mask> e";
-        let sequence = engine.sequences(Query { question: "What?", passage }).unwrap().remove(0);
+        let sequence =
+            engine.pipeline.windows(Query { question: "What?", passage }).unwrap().remove(0).sequence;
         let frame = [sequence.ids[0], *sequence.ids.last().unwrap()];
         assert!(sequence.ids[sequence.passage].iter().all(|id| !frame.contains(id)));
     }

@@ -6,7 +6,7 @@ use truespan_core::metrics::Graded;
 use truespan_core::span::Span;
 
 use super::Failures;
-use super::question_type::question_type;
+use truespan_core::questions::question_type;
 
 /// An answer with less F1 than this has failed.
 pub(super) const PASS_F1: f64 = 0.5;

@@ -3,10 +3,9 @@
 use serde::Serialize;
 use truespan_core::dataset::{Dataset, Group};
 use truespan_core::metrics::Graded;
+use truespan_core::questions::{TYPES, question_type};
 
 use super::trial::Sheet;
-
-const TYPES: [&str; 9] = ["what", "who", "how many", "when", "which", "where", "how", "why", "other"];
 
 #[derive(Serialize)]
 pub(super) struct TypeRow {
@@ -15,20 +14,6 @@ pub(super) struct TypeRow {
     /// Clean and worst-case F1.
     forced: [f64; 2],
     deployed: [f64; 2],
-}
-
-/// By the first question word.
-pub(super) fn question_type(question: &str) -> &'static str {
-    let lower = question.to_lowercase();
-    let words: Vec<&str> =
-        lower.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
-    let at = |index: usize| match &words[index..] {
-        ["how", "many" | "much", ..] => Some("how many"),
-        ["what" | "which", "year" | "date" | "day" | "month" | "decade" | "century", ..] => Some("when"),
-        ["whom" | "whose", ..] => Some("who"),
-        rest => TYPES.into_iter().find(|&name| name == rest[0] && name != "other"),
-    };
-    (0..words.len()).find_map(at).unwrap_or("other")
 }
 
 pub(super) fn breakdown(set: &Dataset, groups: &[Group], sheet: &Sheet<'_>) -> Vec<TypeRow> {

@@ -15,31 +15,41 @@ use crate::output::Output;
 use crate::status::{counted, printable};
 use crate::{Error, ErrorKind, Result};
 
+const TRIGGER: &str = "trigger";
+
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// A file, a published set's name, or - for standard input
-    data: PathBuf,
-    /// addsent, addonesent, unanswerable, addany, addcommon, paraphrase, typo or case
+    pub data: PathBuf,
+    /// addsent, addonesent, unanswerable, addany, addcommon, paraphrase, typo, case or trigger
     #[arg(long)]
     kind: String,
     /// Where to write each original and its variants
     #[arg(long, value_name = "FILE")]
-    out: PathBuf,
+    pub out: PathBuf,
     /// For unanswerable: mix in this SQuAD 2.0 file's unanswerable questions in place of twins
     #[arg(long, value_name = "FILE")]
     control: Option<PathBuf>,
     #[command(flatten)]
-    attack: AttackFlags,
+    pub attack: AttackFlags,
+    #[cfg(feature = "train")]
     #[command(flatten)]
-    selection: Selection,
+    pub trigger: super::trigger::SearchFlags,
     #[command(flatten)]
-    model: ModelFlags,
+    pub selection: Selection,
     #[command(flatten)]
-    input: DataFlags,
+    pub model: ModelFlags,
+    #[command(flatten)]
+    pub input: DataFlags,
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
-    let attack = crate::attack::find(&arguments.kind, &[])?;
+    #[cfg(feature = "train")]
+    if arguments.kind.trim().eq_ignore_ascii_case(TRIGGER) && arguments.control.is_none() {
+        return super::trigger::run(arguments, common);
+    }
+    let attack =
+        crate::attack::find(&arguments.kind, if cfg!(feature = "train") { &[TRIGGER] } else { &[] })?;
     let mixes = attack.keeps_given_variants();
     if arguments.control.is_some() && !mixes {
         return Err(Error::usage("--control goes with --kind unanswerable"));
@@ -123,7 +133,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
 
 /// Every offset in the file is right: a question with no usable label goes, and so does an extra
 /// answer that has no place.
-fn keep_sound_labels(set: &mut Dataset, unusable: &std::collections::HashSet<String>) {
+pub(super) fn keep_sound_labels(set: &mut Dataset, unusable: &std::collections::HashSet<String>) {
     set.examples.retain(|example| {
         !unusable.contains(example.variant.as_ref().map_or(&example.id, |variant| &variant.of))
     });

@@ -12,7 +12,7 @@ use truespan_core::formats::{Columns, Encoding, Limits, LoadOptions, Source};
 use super::STATUS;
 use crate::data::{locate, select};
 use crate::error::OrError;
-use crate::{Abstain, DEFAULT_MODEL, DataSet, Model, ModelOptions, Result};
+use crate::{Abstain, DEFAULT_MODEL, DataSet, Device, Model, ModelOptions, Result};
 
 const BASELINE_TOKEN: &str = "TRUESPAN_BASELINE_TOKEN";
 
@@ -47,12 +47,29 @@ pub(super) struct ModelFlags {
     /// A Hub id (@revision may follow), a folder, or the URL of a question-answering endpoint
     #[arg(long, value_name = "M", default_value = DEFAULT_MODEL)]
     model: String,
-    /// Whether the model may give no answer. auto follows its truespan.json, then its model card
-    #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
-    abstain: AbstainFlag,
     /// Rerank spans by whether their sentence agrees with the question
     #[arg(long)]
     guard: bool,
+    #[command(flatten)]
+    reading: ReadingFlags,
+    /// For a URL: seconds that one request may take
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
+    timeout: Duration,
+    /// For a URL: the most requests that are open at once
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=256), default_value_t = 4)]
+    concurrency: u16,
+    /// For a URL: how often a request is sent again before it counts as failed
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    retries: u32,
+}
+
+/// How a model reads, whether it answers or trains.
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub(super) struct ReadingFlags {
+    /// Whether the model may give no answer. auto follows its truespan.json, then its model card
+    #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
+    abstain: AbstainFlag,
     /// Tokens in a window, with the question [default: 384]
     #[arg(long, value_name = "N")]
     max_seq_len: Option<usize>,
@@ -68,18 +85,9 @@ pub(super) struct ModelFlags {
     /// The precision to compute in
     #[arg(long, value_parser = ["f32"], ignore_case = true, default_value = "f32")]
     dtype: String,
-    /// Where to compute
-    #[arg(long, value_parser = ["cpu"], ignore_case = true, default_value = "cpu")]
-    device: String,
-    /// For a URL: seconds that one request may take
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
-    timeout: Duration,
-    /// For a URL: the most requests that are open at once
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=256), default_value_t = 4)]
-    concurrency: u16,
-    /// For a URL: how often a request is sent again before it counts as failed
-    #[arg(long, value_name = "N", default_value_t = 3)]
-    retries: u32,
+    /// Where to compute: cpu, gpu, or gpu:N for one of several discrete GPUs
+    #[arg(long, default_value = "cpu")]
+    device: Device,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -106,20 +114,29 @@ impl ModelFlags {
 
     fn options(&self, common: &Common) -> ModelOptions {
         ModelOptions {
+            guard: self.guard,
+            timeout: self.timeout,
+            concurrency: self.concurrency.into(),
+            retries: self.retries,
+            ..self.reading.options(common)
+        }
+    }
+}
+
+impl ReadingFlags {
+    pub fn options(&self, common: &Common) -> ModelOptions {
+        ModelOptions {
             abstain: match self.abstain {
                 AbstainFlag::Auto => Abstain::Auto,
                 AbstainFlag::Never => Abstain::Never,
                 AbstainFlag::Allow => Abstain::Allow,
             },
-            guard: self.guard,
+            device: self.device,
             max_seq_len: self.max_seq_len,
             doc_stride: self.doc_stride,
             max_question_len: self.max_question_len,
             max_answer_len: self.max_answer_len,
             threads: common.threads.map(usize::from),
-            timeout: self.timeout,
-            concurrency: self.concurrency.into(),
-            retries: self.retries,
             progress: true,
             ..ModelOptions::default()
         }

@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use yaml_rust2::{Yaml, YamlLoader};
 
 use crate::{Error, ErrorKind, Result};
 
-pub(super) const SETTINGS_FILE: &str = "truespan.json";
-pub(super) const CARD_FILE: &str = "README.md";
+pub(crate) const SETTINGS_FILE: &str = "truespan.json";
+pub(crate) const CARD_FILE: &str = "README.md";
 
 /// Whether "no answer" can be the answer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Abstain {
@@ -49,7 +49,7 @@ impl Abstain {
         self.explicit("as asked").unwrap_or(own)
     }
 
-    pub(super) fn for_folder(self, folder: &Path) -> Result<Abstention> {
+    pub(crate) fn for_folder(self, folder: &Path) -> Result<Abstention> {
         if let Some(asked) = self.explicit("as asked") {
             return Ok(asked);
         }

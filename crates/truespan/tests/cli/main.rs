@@ -4,8 +4,14 @@ mod ask;
 mod audit;
 mod data;
 mod endpoint;
+#[cfg(feature = "train")]
+mod harden;
 mod hub;
 mod predict;
+#[cfg(all(feature = "train", unix))]
+mod resume;
 mod server;
 mod stored;
+#[cfg(feature = "train")]
+mod train;
 mod workspace;

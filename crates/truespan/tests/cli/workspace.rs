@@ -55,6 +55,28 @@ impl Workspace {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Writes `name` with `count` questions that a tiny model can learn, each on a passage of its own.
+    #[cfg(feature = "train")]
+    pub fn write_mills(&self, name: &str, count: usize) {
+        let row = |at: usize| {
+            let (who, year) = (["Oster", "Ada", "Harlow", "Morgan", "Wesley"][at % 5], 1700 + at);
+            let lead = ["", "The valley is wet. ", "It is old. The river runs past it. "][at % 3];
+            format!(
+                "When did {who} build the mill?\t{lead}{who} built the mill in {year}. It has {at} wheels.\t{year}\n"
+            )
+        };
+        self.write(name, format!("question\tcontext\tanswer\n{}", (0..count).map(row).collect::<String>()));
+    }
+
+    /// The lines of a run's `metrics.jsonl`.
+    #[cfg(feature = "train")]
+    pub fn metrics(&self, out: &str) -> Vec<Value> {
+        self.read(&format!("{out}/training/metrics.jsonl"))
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    }
+
     pub fn read_json(&self, name: &str) -> Value {
         serde_json::from_str(&self.read(name)).unwrap()
     }

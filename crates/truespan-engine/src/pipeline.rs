@@ -1,0 +1,191 @@
+//! The text around a transformer: tokenise, cut into windows, run, decode.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rayon::ThreadPool;
+use rayon::prelude::*;
+use truespan_core::decode::{TokenEdges, WindowLogits, decode};
+use truespan_core::reader::{Outcome, Query, ReadError, Reading};
+use truespan_core::span::Span;
+
+use crate::schedule::thread_pool;
+use crate::tokenizer::Tokenizer;
+use crate::{Config, EngineError, Logits, Sequence, WindowOptions, WindowSettings};
+
+/// Windows that each thread is given at a time, which bounds the memory of a long passage.
+const WINDOWS_A_THREAD: usize = 256;
+
+/// A transformer with a span head, wherever it runs.
+pub trait Forward: Send + Sync {
+    /// The logits of each sequence.
+    fn forward(&self, sequences: &[Sequence]) -> Result<Vec<Logits>, ReadError>;
+}
+
+/// A checkpoint's tokenizer and window sizes.
+pub struct Pipeline {
+    config: Config,
+    settings: WindowSettings,
+    tokenizer: Tokenizer,
+    pool: Arc<ThreadPool>,
+}
+
+/// One input to a transformer, and where it comes from.
+pub struct Window {
+    /// The tokens.
+    pub sequence: Sequence,
+    /// The place in the passage of each of the sequence's passage tokens.
+    pub spans: Vec<Span>,
+}
+
+struct Passage {
+    ids: Vec<u32>,
+    edges: TokenEdges,
+}
+
+/// A tokenised query.
+struct Job<'a> {
+    question: Vec<u32>,
+    question_cut: bool,
+    passage: &'a Passage,
+    /// The passage tokens of each window, and the window's place among the distinct ones.
+    windows: Vec<(Range<usize>, usize)>,
+}
+
+impl Pipeline {
+    /// Loads the tokenizer in `folder`, to run on `threads` threads.
+    pub fn load(folder: &Path, options: WindowOptions, threads: usize) -> Result<Self, EngineError> {
+        Self::on_pool(folder, Config::load(folder)?, options, Arc::new(thread_pool(threads.max(1))?))
+    }
+
+    pub(crate) fn on_pool(
+        folder: &Path,
+        config: Config,
+        options: WindowOptions,
+        pool: Arc<ThreadPool>,
+    ) -> Result<Self, EngineError> {
+        let tokenizer = Tokenizer::load(folder, &config)?;
+        let settings = options.resolve(config.max_tokens(), tokenizer.special_tokens())?;
+        Ok(Self { config, settings, tokenizer, pool })
+    }
+
+    /// The window sizes in use.
+    pub fn settings(&self) -> WindowSettings {
+        self.settings
+    }
+
+    /// For each row of the embedding table, whether it stands for text: not for structure, an
+    /// unknown word or nothing at all.
+    pub fn text_tokens(&self) -> Vec<bool> {
+        (0..self.config.vocab_size as u32).map(|id| self.tokenizer.is_text(id)).collect()
+    }
+
+    /// The tokens that are a whole word of letters, each with its word.
+    pub fn whole_words(&self) -> Vec<(u32, String)> {
+        let word = |id| Some((id, self.tokenizer.whole_word(id)?));
+        self.pool.install(|| (0..self.config.vocab_size as u32).into_par_iter().filter_map(word).collect())
+    }
+
+    /// The windows of a query.
+    pub fn windows(&self, query: Query<'_>) -> Result<Vec<Window>, ReadError> {
+        let (ids, spans) = self.encode(query.passage)?;
+        let passage = Passage { ids, edges: TokenEdges::new(query.passage, spans.clone()) };
+        let job = self.job(query.question, &passage)?;
+        let window = |(tokens, _): &(Range<usize>, usize)| Window {
+            sequence: self.tokenizer.sequence(&job.question, passage.tokens(tokens.clone())),
+            spans: spans[tokens.clone()].iter().map(|span| span.trimmed(query.passage)).collect(),
+        };
+        Ok(job.windows.iter().map(window).collect())
+    }
+
+    /// What `model` makes of each query, as a `Reader` gives it.
+    pub fn read(&self, model: &dyn Forward, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
+        let pool = &self.pool;
+        let texts: IndexSet<&str> = queries.iter().map(|query| query.passage).collect();
+        let texts: Vec<&str> = texts.into_iter().collect();
+        let passages: HashMap<&str, _> =
+            pool.install(|| texts.par_iter().map(|&text| (text, self.passage(text))).collect());
+        let job = |query: &Query<'_>| {
+            self.job(query.question, passages[query.passage].as_ref().map_err(Clone::clone)?)
+        };
+        let mut jobs: Vec<_> = pool.install(|| queries.par_iter().map(job).collect());
+        match self.run(model, &mut jobs) {
+            Ok(logits) => {
+                pool.install(|| jobs.into_par_iter().map(|job| self.decode(&job?, &logits, top_k)).collect())
+            }
+            Err(cause) => vec![Err(cause); queries.len()],
+        }
+    }
+
+    fn encode(&self, text: &str) -> Result<(Vec<u32>, Vec<Span>), ReadError> {
+        let invalid = |cause: String| {
+            ReadError::Invalid(format!("{cause}; check that the tokenizer belongs to the model"))
+        };
+        let (ids, spans) = self.tokenizer.encode(text).map_err(|cause| invalid(cause.to_string()))?;
+        match ids.iter().find(|&&id| id as usize >= self.config.vocab_size) {
+            Some(id) => Err(invalid(format!("token {id} is not in the model's vocabulary"))),
+            None => Ok((ids, spans)),
+        }
+    }
+
+    fn passage(&self, text: &str) -> Result<Passage, ReadError> {
+        let (ids, spans) = self.encode(text)?;
+        Ok(Passage { ids, edges: TokenEdges::new(text, spans) })
+    }
+
+    fn job<'a>(&self, question: &str, passage: &'a Passage) -> Result<Job<'a>, ReadError> {
+        let (mut question, _) = self.encode(question.trim())?;
+        let question_cut = question.len() > self.settings.max_question_len;
+        question.truncate(self.settings.max_question_len);
+        let taken = question.len() + self.tokenizer.special_tokens();
+        let windows = self.settings.windows(passage.ids.len(), taken).map(|tokens| (tokens, 0)).collect();
+        Ok(Job { question, question_cut, passage, windows })
+    }
+
+    /// Runs each distinct window once. An attack on a long passage leaves most of its windows as
+    /// they were.
+    fn run(
+        &self,
+        model: &dyn Forward,
+        jobs: &mut [Result<Job<'_>, ReadError>],
+    ) -> Result<Vec<Logits>, ReadError> {
+        let mut distinct = IndexSet::new();
+        for Job { question, passage, windows, .. } in jobs.iter_mut().flatten() {
+            for (tokens, place) in windows {
+                *place = distinct.insert_full((&question[..], passage.tokens(tokens.clone()))).0;
+            }
+        }
+        let distinct: Vec<_> = distinct.into_iter().collect();
+        let mut logits = Vec::with_capacity(distinct.len());
+        for windows in distinct.chunks(WINDOWS_A_THREAD * self.pool.current_num_threads()) {
+            let sequences =
+                windows.iter().map(|(question, tokens)| self.tokenizer.sequence(question, tokens));
+            logits.extend(model.forward(&sequences.collect::<Vec<_>>())?);
+        }
+        Ok(logits)
+    }
+
+    fn decode(&self, job: &Job<'_>, logits: &[Logits], top_k: usize) -> Outcome {
+        let mut windows = Vec::with_capacity(job.windows.len());
+        for (tokens, place) in &job.windows {
+            let logits = &logits[*place];
+            if !logits.as_flattened().iter().all(|logit| logit.is_finite()) {
+                let why = "the model gave a score that is not a number; its weights are damaged, so save or download it again";
+                return Err(ReadError::Invalid(why.into()));
+            }
+            let null = logits[0][0] + logits[0][1];
+            windows.push(WindowLogits { first_token: tokens.start, tokens: &logits[1..], null });
+        }
+        let reading = decode(&job.passage.edges, &windows, self.settings.max_answer_len, top_k);
+        Ok(Reading { question_cut: job.question_cut, ..reading })
+    }
+}
+
+impl Passage {
+    fn tokens(&self, window: Range<usize>) -> &[u32] {
+        &self.ids[window]
+    }
+}

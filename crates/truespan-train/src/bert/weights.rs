@@ -1,0 +1,83 @@
+//! The tensors of a Hugging Face checkpoint: reading, freezing and writing them.
+
+use std::path::Path;
+
+use rand::RngExt;
+use truespan_core::random::stream;
+use truespan_engine::{Config, Family, Weights};
+
+use super::{Bert, EMBEDDING_NORM, HEAD, POSITIONS, PROJECTION, SEGMENTS, WORDS};
+use crate::checkpoint::serialise;
+use crate::{Device, Parameters, TrainError};
+
+/// A new head is uniform within this, which gives BERT's standard deviation of 0.02.
+const NEW_HEAD_RANGE: f32 = 0.0346;
+
+impl Bert {
+    /// Loads the checkpoint in `folder`. A bare encoder gets a new head, drawn from `seed`.
+    pub fn load(folder: &Path, device: &Device, seed: u64) -> Result<(Self, Parameters), TrainError> {
+        let (mut config, file) = (Config::load(folder)?, Weights::open(folder)?);
+        config.layers = file.layers(&config)?;
+        let model = Self { config, had_head: file.has(&format!("{HEAD}.weight")), device: device.clone() };
+        let (mut weights, mut random) = (Parameters::default(), stream(seed, &["head"]));
+        for (name, shape) in model.tensors() {
+            let values = match shape[..] {
+                _ if model.had_head || !name.starts_with(HEAD) => file.values(&name, &shape)?.into_owned(),
+                [rows, width] => {
+                    (0..rows * width).map(|_| random.random_range(-NEW_HEAD_RANGE..NEW_HEAD_RANGE)).collect()
+                }
+                _ => vec![0.0; shape[0]],
+            };
+            let width = shape[shape.len() - 1];
+            let rows = values.len() / width;
+            weights.0.insert(name, device.matrix(values, [rows, width]));
+        }
+        Ok((model, weights))
+    }
+
+    /// The bytes of `model.safetensors`, as transformers names and shapes the tensors.
+    pub fn save(&self, weights: &Parameters) -> Result<Vec<u8>, TrainError> {
+        let prefix = match self.config.family {
+            Family::Bert => "bert",
+            Family::Roberta => "roberta",
+            Family::DistilBert => "distilbert",
+            Family::Electra => "electra",
+        };
+        let tensors = self.tensors().into_iter().map(|(name, shape)| {
+            let tensor = weights.get(&name);
+            (if name.starts_with(HEAD) { name } else { format!("{prefix}.{name}") }, shape, tensor)
+        });
+        serialise(tensors, ("format", "pt".into()))
+    }
+
+    /// Tells which tensors learn when the lowest `layers` layers, and perhaps the embeddings, do not.
+    pub fn unfrozen(&self, layers: usize, embeddings: bool) -> impl Fn(&str) -> bool + use<> {
+        let parts =
+            (0..layers.min(self.config.layers)).flat_map(|layer| self.config.family.layer_names(layer));
+        let frozen: Vec<String> = parts.chain(embeddings.then(|| "embeddings".into())).collect();
+        move |name| !frozen.iter().any(|part| name.starts_with(part))
+    }
+
+    /// Each tensor's name and its shape in a checkpoint.
+    fn tensors(&self) -> Vec<(String, Vec<usize>)> {
+        let Config { embedding_size: narrow, hidden_size: width, intermediate_size: wide, .. } = self.config;
+        let config = &self.config;
+        let tables =
+            [(WORDS, config.vocab_size), (POSITIONS, config.position_rows), (SEGMENTS, config.segments)];
+        let tables = tables.into_iter().filter(|&(name, rows)| name != SEGMENTS || rows > 0);
+
+        let mut parts = vec![(EMBEDDING_NORM.to_owned(), vec![narrow])];
+        parts.extend((narrow != width).then(|| (PROJECTION.into(), vec![width, narrow])));
+        let (square, norm): (&[usize], &[usize]) = (&[width, width], &[width]);
+        let layer =
+            [square, square, square, square, norm, &[wide, width], &[width, wide], norm].map(Vec::from);
+        parts.extend(
+            (0..config.layers).flat_map(|at| config.family.layer_names(at).into_iter().zip(layer.clone())),
+        );
+        parts.push((HEAD.into(), vec![2, width]));
+        let parts = parts.into_iter().flat_map(|(name, shape)| {
+            [(format!("{name}.bias"), vec![shape[0]]), (format!("{name}.weight"), shape)]
+        });
+        tables.map(|(name, rows)| (name.into(), vec![rows, narrow])).chain(parts).collect()
+    }
+}

@@ -1,0 +1,113 @@
+//! All that a run needs to go on, as one safetensors file, so that it is replaced in one move.
+//!
+//! A tensor is named `<part>/<its name in the model>`. Frozen weights stay in the model.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use safetensors::SafeTensors;
+use safetensors::tensor::{Dtype, TensorView};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::device::values;
+use crate::{Matrix, Parameters, TrainError, Trainer};
+
+const VERSION: u32 = 1;
+const HEADER_KEY: &str = "truespan";
+
+#[derive(Serialize, Deserialize)]
+struct Header<State> {
+    schema_version: u32,
+    steps: usize,
+    has_best: bool,
+    state: State,
+}
+
+/// The bytes of a checkpoint. `state` is the caller's: the schedule, the data position, the log.
+pub fn write(trainer: &Trainer, state: &impl Serialize) -> Result<Vec<u8>, TrainError> {
+    let Trainer { trained, optimiser, steps, best, .. } = trainer;
+    let header = Header { schema_version: VERSION, steps: *steps, has_best: best.is_some(), state };
+    let header = serde_json::to_string(&header).map_err(|cause| TrainError::Device(cause.to_string()))?;
+    let parts = [("weight", trained), ("mean", &optimiser.means), ("square", &optimiser.squares)];
+    let tensors =
+        parts.into_iter().chain(best.as_ref().map(|best| ("best", best))).flat_map(|(part, tensors)| {
+            tensors
+                .0
+                .iter()
+                .map(move |(name, tensor)| (format!("{part}/{name}"), tensor.dims().into(), tensor.clone()))
+        });
+    serialise(tensors, (HEADER_KEY, header))
+}
+
+/// A checkpoint that has been read, and not yet restored.
+pub struct Checkpoint<'a, State> {
+    /// What the caller stored.
+    pub state: State,
+    steps: usize,
+    has_best: bool,
+    tensors: SafeTensors<'a>,
+    path: &'a Path,
+}
+
+impl<'a, State: DeserializeOwned> Checkpoint<'a, State> {
+    /// Reads the `bytes` of the file at `path`.
+    pub fn read(path: &'a Path, bytes: &'a [u8]) -> Result<Self, TrainError> {
+        let tensors = SafeTensors::deserialize(bytes).map_err(|cause| damaged(path, cause))?;
+        let (_, file) = SafeTensors::read_metadata(bytes).map_err(|cause| damaged(path, cause))?;
+        let text = file.metadata().as_ref().and_then(|entries| entries.get(HEADER_KEY));
+        let text = text.ok_or_else(|| damaged(path, "it has no header"))?;
+        let header: serde_json::Value = serde_json::from_str(text).map_err(|cause| damaged(path, cause))?;
+        if let Some(version) = header["schema_version"].as_u64().filter(|&version| version > VERSION.into()) {
+            let why =
+                format!("it has version {version}, which is newer than this truespan; upgrade truespan");
+            return Err(TrainError::Checkpoint { path: path.into(), why });
+        }
+        let Header { steps, has_best, state, .. } =
+            serde_json::from_value(header).map_err(|cause| damaged(path, cause))?;
+        Ok(Self { state, steps, has_best, tensors, path })
+    }
+
+    /// Puts the weights and the optimiser's state into a trainer of the same model.
+    pub fn restore(self, trainer: &mut Trainer) -> Result<State, TrainError> {
+        let part = |part: &str| -> Result<Parameters, TrainError> {
+            let tensor = |(name, like): (&String, &Matrix)| {
+                let stored = format!("{part}/{name}");
+                let view = self.tensors.tensor(&stored).ok();
+                let view = view.filter(|view| view.dtype() == Dtype::F32 && view.shape() == like.dims());
+                let view = view.ok_or_else(|| damaged(self.path, format!("tensor {stored} does not fit")))?;
+                let values = view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
+                Ok((name.clone(), trainer.device.matrix(values.collect(), like.dims())))
+            };
+            trainer.trained.0.iter().map(tensor).collect::<Result<_, _>>().map(Parameters)
+        };
+        let best = self.has_best.then(|| part("best")).transpose()?;
+        (trainer.trained, trainer.optimiser.means, trainer.optimiser.squares) =
+            (part("weight")?, part("mean")?, part("square")?);
+        (trainer.steps, trainer.best) = (self.steps, best);
+        Ok(self.state)
+    }
+}
+
+fn damaged(path: &Path, cause: impl std::fmt::Display) -> TrainError {
+    let why = format!("it is damaged ({cause}); start again with --overwrite");
+    TrainError::Checkpoint { path: path.into(), why }
+}
+
+/// A safetensors file of tensors with their names and stored shapes, and one entry of metadata.
+pub(crate) fn serialise(
+    tensors: impl Iterator<Item = (String, Vec<usize>, Matrix)>,
+    (key, value): (&str, String),
+) -> Result<Vec<u8>, TrainError> {
+    let failed = |cause: safetensors::SafeTensorError| TrainError::Device(cause.to_string());
+    let bytes =
+        |tensor| Ok::<_, TrainError>(values(tensor)?.into_iter().flat_map(f32::to_le_bytes).collect());
+    let tensors: Vec<(_, _, Vec<u8>)> = tensors
+        .map(|(name, shape, tensor)| Ok((name, shape, bytes(tensor)?)))
+        .collect::<Result<_, TrainError>>()?;
+    let views = tensors
+        .iter()
+        .map(|(name, shape, bytes)| Ok((name, TensorView::new(Dtype::F32, shape.clone(), bytes)?)));
+    let views: Vec<_> = views.collect::<Result<_, _>>().map_err(failed)?;
+    safetensors::serialize(views, Some(HashMap::from([(key.into(), value)]))).map_err(failed)
+}

@@ -1,0 +1,107 @@
+//! Hardening: training from a built-in recipe, then an audit of the model before and after.
+
+mod findings;
+
+use std::time::Instant;
+
+pub(crate) use findings::{Findings, Measure};
+use truespan_attack::Position;
+use truespan_core::dataset::{Dataset, Example};
+use truespan_engine::Config;
+
+use crate::model::CARD_FILE;
+use crate::train::card::card;
+use crate::train::recipe::Recipe;
+use crate::train::{Summary, Trained, Training};
+use crate::{Abstain, Audit, DataSet, Model, ModelOptions, Report, Result};
+
+/// The part of the minutes that goes to the closing audit.
+const AUDIT_SHARE: f64 = 0.12;
+/// The audit's answerable questions are within these bounds, if the data has as many.
+const AUDITED_QUESTIONS: [usize; 2] = [30, 2000];
+/// A question is read with and without a distractor, by two models. A third as many are unanswerable.
+const ROWS_A_QUESTION: f64 = 4.0 * (1.0 + 1.0 / 3.0);
+const TIMED_ROWS: usize = 12;
+const EVALUATION_QUESTIONS_A_MINUTE: f64 = 4.0;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Method {
+    Distractors,
+    Esc,
+}
+
+pub(crate) struct Hardened {
+    pub summary: Summary,
+    pub findings: Findings,
+    pub report: Report,
+}
+
+/// The recipe for a run of `minutes` in all, before the model is known.
+pub(crate) fn recipe(methods: &[Method], minutes: f64) -> Result<Recipe> {
+    let mut recipe = Recipe::parse("the built-in recipe", include_str!("../assets/harden.toml"))?;
+    recipe.distractors.take_if(|_| !methods.contains(&Method::Distractors));
+    recipe.esc.take_if(|_| !methods.contains(&Method::Esc));
+    let (run, affordable) = (&mut recipe.run, (minutes * EVALUATION_QUESTIONS_A_MINUTE).ceil() as usize);
+    (run.minutes, run.evaluation_questions) =
+        (Some(minutes * (1.0 - AUDIT_SHARE)), run.evaluation_questions.min(affordable));
+    Ok(recipe)
+}
+
+pub(crate) fn harden(mut training: Training<'_>, sets: &[Dataset], minutes: f64) -> Result<Hardened> {
+    let Training { recipe, source, options, .. } = &mut training;
+    let layers = Config::load(&source.folder).map_err(|cause| source.failure(cause))?.layers;
+    recipe.model.frozen_layers = layers / 3;
+    // Hardening keeps the model's way of abstaining, so that before and after compare.
+    let abstains = options.abstain.for_folder(&source.folder)?.allowed;
+    recipe.model.abstain = if abstains { Abstain::Allow } else { Abstain::Never };
+    let options = options.clone();
+
+    let trained = training.run(sets)?;
+    let report = audit(&trained, &options, 60.0 * minutes * AUDIT_SHARE)?;
+    let findings = Findings::new(&report);
+    trained.folder.write(CARD_FILE, card(&trained, &findings.markdown()).as_bytes())?;
+    trained.folder.close()?;
+    Ok(Hardened { summary: trained.summary, findings, report })
+}
+
+/// Compares the two models on as many untouched questions as `seconds` allow.
+fn audit(trained: &Trained, options: &ModelOptions, seconds: f64) -> Result<Report> {
+    let Trained { untouched, summary, folder, recipe, .. } = trained;
+    let (before, after) = (Model::load(&recipe.model.from, options)?, Model::load(&summary.out, options)?);
+    let timed: Vec<_> = untouched.examples.iter().take(TIMED_ROWS).map(Example::query).collect();
+    let started = Instant::now();
+    after.raw().read(&timed, 1);
+    let affordable = seconds * timed.len() as f64 / started.elapsed().as_secs_f64() / ROWS_A_QUESTION;
+    let questions = (affordable as usize).clamp(AUDITED_QUESTIONS[0], AUDITED_QUESTIONS[1]);
+
+    let part = |(name, answerable, most): (&str, bool, usize)| {
+        let examples = untouched.examples.iter().filter(|example| example.answers.is_empty() != answerable);
+        let set = untouched.with_examples(examples.take(most).cloned().collect());
+        (!set.examples.is_empty()).then(|| DataSet(Dataset { name: name.into(), ..set }))
+    };
+    let parts = [(findings::ANSWERABLE, true, questions), (findings::UNANSWERABLE, false, questions / 3)];
+    let mut sets: Vec<DataSet> = parts.into_iter().filter_map(part).collect();
+    if let ([only], Abstain::Allow) = (&sets[..], summary.abstain) {
+        let mut answers_removed = answers_removed(&only.0);
+        answers_removed.examples.truncate((questions / 3).max(AUDITED_QUESTIONS[0]));
+        sets.extend((!answers_removed.examples.is_empty()).then_some(DataSet(answers_removed)));
+    }
+    options.status().note("auditing the model before and after, on questions that training never saw");
+    let mut audit = Audit::new(&after)
+        .baseline(&before)
+        .attacks(["addonesent"])
+        .seed(summary.seed)
+        .out(folder.path.join("audit"));
+    audit.settings.position = Position::Random;
+    audit.run(&sets)
+}
+
+/// For data with no unanswerable question: each question on its passage without the answer's sentences.
+fn answers_removed(set: &Dataset) -> Dataset {
+    let examples = set.examples.iter().filter_map(truespan_attack::without_answer).collect();
+    Dataset {
+        name: findings::ANSWER_REMOVED.into(),
+        rules: truespan_core::metrics::Rules::Squad2,
+        ..set.with_examples(examples)
+    }
+}

@@ -1,0 +1,136 @@
+//! What hardening gained and what it cost, in plain words.
+
+use serde::Serialize;
+
+use crate::{AuditResult, Report};
+
+pub(super) const ANSWERABLE: &str = "held-out questions";
+pub(super) const UNANSWERABLE: &str = "held-out unanswerable questions";
+pub(super) const ANSWER_REMOVED: &str = "held-out questions with the answer removed";
+
+/// A fall of this many points is named even if chance could explain it.
+const NOTABLE: f64 = 1.0;
+
+#[derive(Serialize)]
+pub(crate) struct Findings {
+    pub measures: Vec<Measure>,
+    pub verdict: Vec<String>,
+}
+
+/// One score of both models, on the same questions.
+#[derive(Serialize)]
+pub(crate) struct Measure {
+    pub name: &'static str,
+    #[serde(skip)]
+    label: &'static str,
+    pub questions: usize,
+    pub before: f64,
+    pub after: f64,
+    /// The paired 95% interval of `after − before`.
+    pub change_ci: [f64; 2],
+}
+
+impl Measure {
+    pub const HEADER: [&str; 5] = ["measure", "questions", "before", "after", "change (95%)"];
+
+    fn of(
+        result: &AuditResult,
+        [name, label]: [&'static str; 2],
+        forced: bool,
+        attacked: bool,
+    ) -> Option<Self> {
+        let baseline = result.baseline.as_ref()?;
+        let (scores, change) = match forced {
+            true => ([&baseline.forced, &result.forced], baseline.forced_difference),
+            false => ([&baseline.deployed, &result.deployed], baseline.deployed_difference),
+        };
+        let [before, after] = scores.map(|scores| if attacked { scores.adv_f1 } else { scores.orig_f1 });
+        let change_ci = if attacked { change.adv_f1_ci } else { change.orig_f1_ci };
+        Some(Self { name, label, questions: result.questions, before: before?, after: after?, change_ci })
+    }
+
+    pub fn cells(&self) -> Vec<String> {
+        let (before, after) = (format!("{:.1}", self.before), format!("{:.1}", self.after));
+        vec![self.label.into(), self.questions.to_string(), before, after, self.change()]
+    }
+
+    fn change(&self) -> String {
+        let [low, high] = self.change_ci;
+        format!("{:+.1} ({low:+.1} to {high:+.1})", self.after - self.before)
+    }
+
+    fn sentence(&self) -> String {
+        let [low, high] = self.change_ci;
+        let judgement = match self.after - self.before {
+            _ if high < 0.0 => "got WORSE",
+            _ if low > 0.0 => "got better",
+            change if change <= -NOTABLE => "may have got worse",
+            _ => "did not clearly change",
+        };
+        format!("{} {judgement}: from {:.1} to {:.1}.", self.label, self.before, self.after)
+    }
+}
+
+impl Findings {
+    pub fn new(report: &Report) -> Self {
+        let (mut measures, mut gaps) = (Vec::new(), Vec::new());
+        let abstains = report.model.abstain == "allow";
+        for result in &report.results {
+            if result.set != ANSWERABLE {
+                let label = if result.set == UNANSWERABLE {
+                    "Abstention on unanswerable questions"
+                } else {
+                    "Abstention with the answer removed"
+                };
+                measures.extend(Measure::of(result, ["abstention", label], false, false));
+                continue;
+            }
+            let plan = [
+                (["adv_f1", "F1 with a distractor"], false, true),
+                (["forced_adv_f1", "Forced F1 with a distractor"], true, true),
+                (["clean_f1", "Clean F1"], false, false),
+                (["forced_clean_f1", "Forced clean F1"], true, false),
+            ];
+            let measured = plan.into_iter().filter(|&(_, forced, attacked)| {
+                (abstains || !forced) && (result.coverage > 0.0 || !attacked)
+            });
+            measures.extend(
+                measured.filter_map(|(names, forced, attacked)| Measure::of(result, names, forced, attacked)),
+            );
+            if result.coverage == 0.0 {
+                gaps.push(
+                    "No distractor could be made for these questions, so robustness was not measured.".into(),
+                );
+            }
+            if result.questions < 100 {
+                gaps.push(format!(
+                    "With {} held out, a loss of several points could go unseen.",
+                    crate::status::counted(result.questions, "question")
+                ));
+            }
+        }
+        if abstains && measures.iter().all(|measure| measure.name != "abstention") {
+            gaps.push(
+                "Abstention was not measured: no held-out question is unanswerable or could be made so."
+                    .into(),
+            );
+        }
+        // A forced score is named only where it warns.
+        let told = measures
+            .iter()
+            .filter(|measure| !measure.name.starts_with("forced") || measure.change_ci[1] < 0.0);
+        Self { verdict: told.map(Measure::sentence).chain(gaps).collect(), measures }
+    }
+
+    pub fn markdown(&self) -> String {
+        let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+        let rows: String = self.measures.iter().map(|measure| line(measure.cells())).collect();
+        format!(
+            "\n## Before and after\n\n{}\n\n{}|---|--:|--:|--:|--:|\n{rows}\n\
+             The questions were held out of this training, and the distractors are of the kind that it used. \
+             Other attacks can still fool the model. `audit/report.html` lists the failures.\n",
+            self.verdict.join(" "),
+            line(Measure::HEADER.map(String::from).into()),
+        )
+    }
+}

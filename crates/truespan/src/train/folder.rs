@@ -1,0 +1,146 @@
+//! The folder that a run writes: its working files in `training/`, and at the end the model.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use truespan_engine::{Family, TOKENIZER_FILE, VOCABULARY_FILES, WEIGHTS_FILE, WEIGHTS_INDEX_FILE};
+
+use crate::model::SETTINGS_FILE;
+use crate::output::{Output, TEMPORARY_PREFIX};
+use crate::{Abstain, Error, Result};
+
+pub(super) const CHECKPOINT: &str = "training/checkpoint.safetensors";
+const TOKENIZER_EXTRAS: [&str; 4] =
+    [TOKENIZER_FILE, "tokenizer_config.json", "special_tokens_map.json", "sentencepiece.bpe.model"];
+
+/// What to do about a folder that is not empty.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Existing {
+    Refuse,
+    Resume,
+    Overwrite,
+}
+
+pub(crate) struct Folder {
+    pub path: PathBuf,
+    /// Locked for as long as the run lasts.
+    _lock: File,
+}
+
+impl Folder {
+    /// Fails if the run would lose something, or has nothing to resume. It changes nothing.
+    pub fn check(path: &Path, existing: Existing) -> Result<()> {
+        let refuse = |why: &str| Err(Error::usage(format!("{} {why}", path.display())));
+        let (has_checkpoint, has_model) = (path.join(CHECKPOINT).exists(), path.join(WEIGHTS_FILE).exists());
+        let has_files = fs::read_dir(path)
+            .is_ok_and(|mut files| files.any(|file| file.is_ok_and(|file| file.file_name() != "training")));
+        match existing {
+            _ if path.is_file() => refuse("is a file; give --out a folder"),
+            Existing::Overwrite => Ok(()),
+            Existing::Resume if has_checkpoint => Ok(()),
+            Existing::Resume if has_model => refuse(
+                "holds a finished model and nothing to resume; choose another --out, or use --overwrite",
+            ),
+            _ if has_checkpoint => {
+                refuse("holds an unfinished run; go on with --resume, or start again with --overwrite")
+            }
+            _ if has_model => refuse("already holds a model; choose another --out, or use --overwrite"),
+            _ if has_files => refuse("is not empty; choose another --out, or use --overwrite"),
+            _ => Ok(()),
+        }
+    }
+
+    /// `source` is the folder of the model that training starts from.
+    pub fn open(path: &Path, existing: Existing, source: &Path) -> Result<Self> {
+        if path.canonicalize().is_ok_and(|out| source.canonicalize().is_ok_and(|source| source == out)) {
+            return Err(Error::usage(format!(
+                "{} is the model that training starts from; choose another --out",
+                path.display()
+            )));
+        }
+        let working = path.join("training");
+        let unwritable = |cause| Error::writing(&working, cause);
+        fs::create_dir_all(&working).map_err(unwritable)?;
+        let lock = File::create(working.join(".lock")).map_err(unwritable)?;
+        if matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
+            return Err(Error::usage(format!(
+                "another run is using {}; give each its own --out",
+                path.display()
+            )));
+        }
+        let folder = Self { path: path.into(), _lock: lock };
+        // A kill can leave a half-written file as large as a checkpoint.
+        for file in [&working, path].into_iter().flat_map(fs::read_dir).flatten().flatten() {
+            if file.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) {
+                fs::remove_file(file.path()).map_err(unwritable)?;
+            }
+        }
+        if existing == Existing::Overwrite {
+            folder.remove(CHECKPOINT)?;
+        }
+        Ok(folder)
+    }
+
+    pub fn file(&self, name: &str) -> Result<Output> {
+        Output::prepare(&self.path.join(name), &[])
+    }
+
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.file(name)?.write(|out| out.write_all(bytes))
+    }
+
+    /// Writes a Hugging Face folder. The weights go last, so a model that loads is whole.
+    pub fn write_model(&self, source: &Path, family: Family, weights: &[u8], abstain: Abstain) -> Result<()> {
+        let earlier = truespan_engine::weight_files(&self.path).unwrap_or_default();
+        earlier
+            .iter()
+            .map(String::as_str)
+            .chain([WEIGHTS_INDEX_FILE])
+            .try_for_each(|name| self.remove(name))?;
+        let unreadable = |name: &str, cause: &dyn std::fmt::Display| {
+            Error::new(
+                crate::ErrorKind::Model,
+                format!("cannot read {}: {cause}", source.join(name).display()),
+            )
+        };
+        let read = |name: &str| fs::read(source.join(name)).map_err(|cause| unreadable(name, &cause));
+        for name in TOKENIZER_EXTRAS.into_iter().chain(VOCABULARY_FILES) {
+            if source.join(name).exists() { self.write(name, &read(name)?) } else { self.remove(name) }?;
+        }
+        let text = read("config.json")?;
+        let mut config: Value =
+            serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text))
+                .map_err(|cause| unreadable("config.json", &cause))?;
+        let class = match family {
+            Family::Bert => "Bert",
+            Family::Roberta if config["model_type"] == "xlm-roberta" => "XLMRoberta",
+            Family::Roberta => "Roberta",
+            Family::DistilBert => "DistilBert",
+            Family::Electra => "Electra",
+        };
+        if let Some(config) = config.as_object_mut() {
+            config.retain(|key, _| {
+                !["_name_or_path", "id2label", "label2id", "num_labels", "dtype"].contains(&key.as_str())
+            });
+            config.insert("architectures".into(), json!([format!("{class}ForQuestionAnswering")]));
+            config.insert("torch_dtype".into(), json!("float32"));
+        }
+        self.file("config.json")?.write_json(&config)?;
+        self.file(SETTINGS_FILE)?.write_json(&json!({"schema_version": 1, "abstain": abstain}))?;
+        self.write(WEIGHTS_FILE, weights)
+    }
+
+    /// Ends the run: its checkpoint is several times the size of the model, and has no more use.
+    pub fn close(self) -> Result<()> {
+        self.remove(CHECKPOINT).and(self.remove("training/.lock"))
+    }
+
+    fn remove(&self, name: &str) -> Result<()> {
+        let path = self.path.join(name);
+        match fs::remove_file(&path) {
+            Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => Err(Error::writing(&path, cause)),
+            _ => Ok(()),
+        }
+    }
+}

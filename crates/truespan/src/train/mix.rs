@@ -1,0 +1,111 @@
+//! The questions that a run sees, in order: clean, unanswerable and freshly attacked.
+//!
+//! Each follows from the seed and its position alone, so one number says where a run stands.
+
+use std::ops::Range;
+
+use rand::RngExt;
+use rand::seq::{IndexedRandom, SliceRandom};
+use rayon::prelude::*;
+use truespan_attack::{AnswerPool, Context, Position, Settings};
+use truespan_core::dataset::{Dataset, Example};
+use truespan_core::random::stream;
+
+use super::crop::crop;
+use super::recipe::{DistractorTable, Recipe};
+use crate::Result;
+use crate::error::OrError;
+
+/// An unanswerable question comes at most this many times as often as another.
+const MOST_OVERSAMPLING: f64 = 5.0;
+
+pub(super) struct Mix<'a> {
+    set: &'a Dataset,
+    /// The answerable questions, and the unanswerable ones.
+    decks: [Deck<'a>; 2],
+    unanswerable: f64,
+    crop: &'a [usize],
+    distractors: Option<(DistractorTable, AnswerPool)>,
+    seed: u64,
+}
+
+/// Questions that are shuffled afresh each time that all have been dealt.
+struct Deck<'a> {
+    cards: Vec<&'a Example>,
+    round: Option<(usize, Vec<&'a Example>)>,
+}
+
+impl<'a> Deck<'a> {
+    fn deal(&mut self, position: usize, seed: u64) -> &'a Example {
+        let (round, at) = (position / self.cards.len(), position % self.cards.len());
+        self.round.take_if(|(dealt, _)| *dealt != round);
+        let (_, order) = self.round.get_or_insert_with(|| {
+            let mut order = self.cards.clone();
+            order.shuffle(&mut stream(seed, &["epoch", &round.to_string()]));
+            (round, order)
+        });
+        order[at]
+    }
+}
+
+impl<'a> Mix<'a> {
+    /// `set` has at least one question.
+    pub fn new(set: &'a Dataset, recipe: &'a Recipe, seed: u64) -> Self {
+        let (without, with): (Vec<_>, Vec<_>) =
+            set.examples.iter().partition(|example| example.answers.is_empty());
+        let natural = without.len() as f64 / set.examples.len() as f64;
+        let most = MOST_OVERSAMPLING * natural / (1.0 + (MOST_OVERSAMPLING - 1.0) * natural);
+        let asked = recipe.data.unanswerable.filter(|_| !with.is_empty());
+        Self {
+            set,
+            unanswerable: asked.map_or(natural, |share| share.min(most)),
+            decks: [with, without].map(|cards| Deck { cards, round: None }),
+            crop: &recipe.data.crop,
+            distractors: recipe.distractors.map(|table| (table, AnswerPool::new(set))),
+            seed,
+        }
+    }
+
+    pub fn questions(&mut self, positions: Range<usize>) -> Result<Vec<Example>> {
+        let dealt = |position: usize| {
+            let [before, after] =
+                [position, position + 1].map(|count| (count as f64 * self.unanswerable) as usize);
+            let (deck, at) = if after > before { (1, before) } else { (0, position - before) };
+            (position, self.decks[deck].deal(at, self.seed))
+        };
+        let dealt: Vec<_> = positions.map(dealt).collect();
+        dealt.into_par_iter().map(|(position, example)| self.vary(example, position)).collect()
+    }
+
+    /// `set` with one distractor for each question, if the run trains on distractors.
+    pub fn attacked(&self, set: Dataset) -> Result<Dataset> {
+        match &self.distractors {
+            Some((_, pool)) => attack("addonesent", &set, pool, self.seed),
+            None => Ok(set),
+        }
+    }
+
+    fn vary(&self, example: &Example, position: usize) -> Result<Example> {
+        let mut random = stream(self.seed, &["question", &position.to_string()]);
+        let clean = match self.crop.choose(&mut random) {
+            Some(&chars) => crop(example, chars, &mut random),
+            None => example.clone(),
+        };
+        let attacks = self
+            .distractors
+            .as_ref()
+            .filter(|(table, _)| clean.variant.is_none() && random.random_bool(table.share));
+        let Some((table, pool)) = attacks else { return Ok(clean) };
+        let twin = random.random_bool(table.twins) && !clean.answers.is_empty();
+        let kind = if twin { "unanswerable" } else { "addonesent" };
+        let mut rows = attack(kind, &self.set.with_examples(vec![clean]), pool, random.random())?.examples;
+        // The last row is a twin if there is one, else an attacked row, else the clean one.
+        Ok(rows.swap_remove(rows.len() - 1))
+    }
+}
+
+fn attack(kind: &str, set: &Dataset, pool: &AnswerPool, seed: u64) -> Result<Dataset> {
+    let settings = Settings { seed, position: Position::Random, ..Settings::default() };
+    let context = Context { settings, pool, vectors: None, reader: None };
+    Ok(truespan_attack::run(crate::attack::find(kind, &[])?, set, &context, &|| ()).or_error()?.set)
+}

@@ -1,0 +1,257 @@
+//! A recipe: every choice of a training run, from a TOML file.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use truespan_core::formats::{LoadOptions, Source};
+use truespan_train::OptimiserSettings;
+use truespan_train::bert::{DistilSettings, EscSettings};
+
+use crate::error::OrError;
+use crate::{Abstain, DEFAULT_MODEL, Error, ErrorKind, ModelOptions, Result};
+
+const VERSION: u32 = 1;
+const MOST_BYTES: usize = 1 << 20;
+const MOST_BATCH: usize = 65_536;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Recipe {
+    pub schema_version: u32,
+    pub model: ModelTable,
+    pub data: DataTable,
+    pub distractors: Option<DistractorTable>,
+    pub distil: Option<DistilSettings>,
+    pub esc: Option<EscSettings>,
+    pub optimiser: OptimiserSettings,
+    pub run: RunTable,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ModelTable {
+    pub from: String,
+    pub abstain: Abstain,
+    pub dropout: f64,
+    pub frozen_layers: usize,
+    pub frozen_embeddings: bool,
+    pub max_seq_len: Option<usize>,
+    pub doc_stride: Option<usize>,
+    pub max_question_len: Option<usize>,
+    pub max_answer_len: Option<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct DataTable {
+    pub files: Vec<PathBuf>,
+    pub held_out: f64,
+    pub untouched: f64,
+    pub unanswerable: Option<f64>,
+    pub crop: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct DistractorTable {
+    pub share: f64,
+    pub twins: f64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct RunTable {
+    pub epochs: f64,
+    pub steps: Option<usize>,
+    pub minutes: Option<f64>,
+    pub batch_size: usize,
+    pub pass_tokens: usize,
+    pub evaluations: usize,
+    pub evaluation_questions: usize,
+    pub checkpoint_minutes: f64,
+    pub keep_original: f64,
+}
+
+impl Default for Recipe {
+    fn default() -> Self {
+        Self {
+            schema_version: VERSION,
+            model: ModelTable::default(),
+            data: DataTable::default(),
+            distractors: None,
+            distil: None,
+            esc: None,
+            optimiser: OptimiserSettings::default(),
+            run: RunTable::default(),
+        }
+    }
+}
+
+impl Default for ModelTable {
+    fn default() -> Self {
+        Self {
+            from: DEFAULT_MODEL.into(),
+            abstain: Abstain::Auto,
+            dropout: 0.1,
+            frozen_layers: 0,
+            frozen_embeddings: false,
+            max_seq_len: None,
+            doc_stride: None,
+            max_question_len: None,
+            max_answer_len: None,
+        }
+    }
+}
+
+impl Default for DataTable {
+    fn default() -> Self {
+        Self { files: Vec::new(), held_out: 0.05, untouched: 0.0, unanswerable: None, crop: Vec::new() }
+    }
+}
+
+impl Default for DistractorTable {
+    fn default() -> Self {
+        Self { share: 0.5, twins: 0.0 }
+    }
+}
+
+impl Default for RunTable {
+    fn default() -> Self {
+        Self {
+            epochs: 2.0,
+            steps: None,
+            minutes: None,
+            batch_size: 16,
+            pass_tokens: 2048,
+            evaluations: 4,
+            evaluation_questions: 500,
+            checkpoint_minutes: 3.0,
+            keep_original: 0.0,
+        }
+    }
+}
+
+impl Recipe {
+    /// Reads a file. Its paths count from its own folder.
+    pub fn open(path: &Path, options: &LoadOptions) -> Result<Self> {
+        let source = Source::open(path, &options.limits).or_error()?;
+        let mut text = String::new();
+        let add = |line: &str| {
+            text.extend([line, "\n"]);
+            (text.len() <= MOST_BYTES)
+                .then_some(())
+                .ok_or("a recipe is at most 1 MiB of TOML; give data with --data".into())
+        };
+        source.each_line(options, add).or_error()?;
+        let mut recipe = Self::parse(&path.display().to_string(), &text)?;
+        let beside = |name: &Path| path.with_file_name("").join(name);
+        for file in &mut recipe.data.files {
+            let is_published = file.to_str().and_then(crate::data::catalog::find).is_some();
+            if !is_published || beside(file).is_file() {
+                *file = beside(file);
+            }
+        }
+        if beside(recipe.model.from.as_ref()).is_dir() {
+            recipe.model.from = beside(recipe.model.from.as_ref()).display().to_string();
+        }
+        Ok(recipe)
+    }
+
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        let wrong = |why: String| Error::new(ErrorKind::Data, format!("{name}{why}"));
+        let located = |cause: toml::de::Error| {
+            let line = cause
+                .span()
+                .map_or(0, |span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count());
+            wrong(format!(", line {}: {}; correct the recipe", line + 1, cause.message().trim()))
+        };
+        let table: toml::Table = toml::from_str(text).map_err(located)?;
+        if let Some(version) = table
+            .get("schema_version")
+            .and_then(toml::Value::as_integer)
+            .filter(|&version| version > VERSION.into())
+        {
+            return Err(wrong(format!(
+                " has version {version}, which is newer than this truespan; upgrade truespan"
+            )));
+        }
+        let recipe: Self = toml::from_str(text).map_err(located)?;
+        match recipe.rules().into_iter().find(|(_, holds, _)| !holds) {
+            Some((key, _, rule)) => Err(wrong(format!(": {key} must be {rule}"))),
+            None => Ok(recipe),
+        }
+    }
+
+    /// Each bounded key, whether its value is within the bounds, and the bounds in words.
+    fn rules(&self) -> Vec<(&'static str, bool, &'static str)> {
+        let part = |key, value: f64| (key, (0.0..1.0).contains(&value), "from 0 to below 1");
+        let chance = |key, value: f64| (key, (0.0..=1.0).contains(&value), "from 0 to 1");
+        let positive = |key, value: f64| (key, value > 0.0 && value.is_finite(), "above 0");
+        let not_negative = |key, value: f64| (key, value >= 0.0 && value.is_finite(), "0 or more");
+        let count = |key, value: usize| (key, value > 0, "at least 1");
+        let Self { model, data, optimiser, run, .. } = self;
+        let (distractors, distil, esc) = (
+            self.distractors.unwrap_or_default(),
+            self.distil.unwrap_or_default(),
+            self.esc.unwrap_or_default(),
+        );
+        vec![
+            part("model.dropout", model.dropout),
+            ("data.held_out", data.held_out > 0.0 && data.held_out <= 0.4, "above 0 and at most 0.4"),
+            ("data.untouched", (0.0..=0.4).contains(&data.untouched), "from 0 to 0.4"),
+            part("data.unanswerable", data.unanswerable.unwrap_or(0.0)),
+            chance("distractors.share", distractors.share),
+            chance("distractors.twins", distractors.twins),
+            chance("distil.weight", distil.weight),
+            positive("distil.temperature", distil.temperature),
+            chance("esc.sigma", esc.sigma),
+            not_negative("esc.lambda", esc.lambda),
+            ("esc.neighbours", (1..=100).contains(&esc.neighbours), "from 1 to 100"),
+            count("esc.layers", esc.layers),
+            positive("optimiser.learning_rate", optimiser.learning_rate),
+            part("optimiser.warm_up", optimiser.warm_up),
+            part("optimiser.betas", optimiser.betas[0]),
+            part("optimiser.betas", optimiser.betas[1]),
+            positive("optimiser.epsilon", optimiser.epsilon),
+            not_negative("optimiser.weight_decay", optimiser.weight_decay),
+            positive("optimiser.clip_norm", optimiser.clip_norm),
+            positive("run.epochs", run.epochs),
+            count("run.steps", run.steps.unwrap_or(1)),
+            positive("run.minutes", run.minutes.unwrap_or(1.0)),
+            ("run.batch_size", (1..=MOST_BATCH).contains(&run.batch_size), "from 1 to 65536"),
+            count("run.pass_tokens", run.pass_tokens),
+            count("run.evaluation_questions", run.evaluation_questions),
+            not_negative("run.checkpoint_minutes", run.checkpoint_minutes),
+            part("run.keep_original", run.keep_original),
+        ]
+    }
+
+    /// Lets the flags that were given win over the recipe, and gives the options that result.
+    pub fn merge(&mut self, flags: &ModelOptions) -> ModelOptions {
+        let (model, mut options) = (&mut self.model, flags.clone());
+        for (own, flag) in [
+            (&mut model.max_seq_len, &mut options.max_seq_len),
+            (&mut model.doc_stride, &mut options.doc_stride),
+            (&mut model.max_question_len, &mut options.max_question_len),
+            (&mut model.max_answer_len, &mut options.max_answer_len),
+        ] {
+            *own = flag.or(*own);
+            *flag = *own;
+        }
+        if flags.abstain != Abstain::Auto {
+            model.abstain = flags.abstain;
+        }
+        ModelOptions { abstain: model.abstain, ..options }
+    }
+
+    /// As TOML that means the same from any folder.
+    pub fn stored(&self) -> Result<String> {
+        let mut stored = self.clone();
+        let whole =
+            |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into()).to_string_lossy().into_owned();
+        stored.data.files.iter_mut().for_each(|file| *file = whole(file).into());
+        stored.model.from = whole(self.model.from.as_ref());
+        toml::to_string(&stored)
+            .map_err(|cause| Error::usage(format!("the recipe cannot be stored: {cause}")))
+    }
+}

@@ -1,0 +1,191 @@
+//! The training loop, for any model: steps, evaluations and checkpoints, until the run is over.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use truespan_train::checkpoint::{self, Checkpoint};
+use truespan_train::{Objective, Parameters, TrainError, Trainer};
+
+use super::folder::{CHECKPOINT, Folder};
+use super::log::{self, Entry};
+use super::recipe::Recipe;
+use crate::error::{Cause, OrError};
+use crate::status::Status;
+use crate::{Error, ErrorKind, Result};
+
+/// The progress bar's steps.
+const PERCENT: f64 = 100.0;
+/// The loss that is shown is a mean over this many steps.
+const SHOWN_STEPS: usize = 20;
+
+/// What a checkpoint holds beside its tensors.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct State {
+    /// The model, data and settings, which a resumed run must share.
+    pub identity: Value,
+    /// The position in the data.
+    pub questions: usize,
+    /// The position in the schedule, from 0 to 1.
+    pub progress: f64,
+    pub seconds: f64,
+    /// The step and held-out F1 of the weights that are kept.
+    pub best: Option<(usize, f64)>,
+    pub log: Vec<Entry>,
+}
+
+pub(super) struct Run<'a> {
+    pub recipe: &'a Recipe,
+    /// The steps to take, unless the minutes run out first.
+    pub steps: usize,
+    pub folder: &'a Folder,
+    pub seed: u64,
+    pub interrupted: &'a AtomicBool,
+    pub status: Status,
+}
+
+impl Run<'_> {
+    /// The folder's checkpoint, restored into `trainer`, or a new state if there is none.
+    pub fn start(&self, trainer: &mut Trainer, identity: Value) -> Result<State> {
+        let path = self.folder.path.join(CHECKPOINT);
+        if !path.exists() {
+            return Ok(State { identity, ..State::default() });
+        }
+        let refuse = |why: String| TrainError::Checkpoint { path: path.clone(), why }.into_error();
+        let bytes = std::fs::read(&path).map_err(|cause| refuse(cause.to_string()))?;
+        let stored = Checkpoint::<State>::read(&path, &bytes).or_error()?;
+        if let Some(change) = difference("", &stored.state.identity, &identity) {
+            return Err(refuse(format!(
+                "{change}; give the same as before, or start again with --overwrite"
+            )));
+        }
+        let state = stored.restore(trainer).or_error()?;
+        self.status.note(format!("resuming after step {}", trainer.steps()));
+        Ok(state)
+    }
+
+    /// `rows` gives the rows of the questions at some positions, and `evaluate` the held-out F1.
+    pub fn train<O: Objective>(
+        &self,
+        (trainer, state): (&mut Trainer, &mut State),
+        objective: &O,
+        mut rows: impl FnMut(Range<usize>) -> Result<Vec<O::Row>>,
+        evaluate: impl Fn(Parameters) -> Result<f64>,
+    ) -> Result<()> {
+        let Recipe { run: plan, optimiser, .. } = self.recipe;
+        let bar = self.status.percent("training", (PERCENT * state.progress) as u64);
+        let (started, earlier, mut saved) = (Instant::now(), state.seconds, Instant::now());
+        let seconds = || earlier + started.elapsed().as_secs_f64();
+        let progress = |steps: f64| {
+            (steps / self.steps as f64)
+                .max(plan.minutes.map_or(0.0, |minutes| seconds() / (60.0 * minutes)))
+                .min(1.0)
+        };
+        while state.progress < 1.0 {
+            let batch = rows(state.questions..state.questions + plan.batch_size)?;
+            if batch.is_empty() {
+                return Err(Error::new(
+                    ErrorKind::Data,
+                    "a whole batch was skipped; check that the model suits the data",
+                ));
+            }
+            let tokens = batch.iter().map(|row| objective.tokens(row)).sum();
+            let learning_rate = optimiser.rate_at(progress(trainer.steps() as f64 + 0.5));
+            let (step, gradients) = trainer
+                .gradients(objective, batch, plan.pass_tokens, self.seed)
+                .map_err(|cause| self.failure(cause))?;
+            // Only now are the weights known to give a finite loss.
+            if saved.elapsed().as_secs_f64() >= 60.0 * plan.checkpoint_minutes {
+                self.save(trainer, state)?;
+                saved = Instant::now();
+            }
+            trainer.update(&step, gradients, optimiser, learning_rate).or_error()?;
+
+            let before = std::mem::replace(&mut state.progress, progress(trainer.steps() as f64));
+            let passes = |marks: f64| {
+                ((state.progress * marks + 1e-9) as usize).saturating_sub((before * marks + 1e-9) as usize)
+            };
+            let due = passes(plan.evaluations as f64) > 0;
+            let held_out_f1 = due.then(|| evaluate(trainer.weights(plan.keep_original as f32))).transpose();
+            let held_out_f1 = held_out_f1.map_err(|cause| match cause.kind() {
+                ErrorKind::Model => {
+                    self.failure(TrainError::NotFinite { what: "held-out score", step: trainer.steps() })
+                }
+                _ => cause,
+            })?;
+            if let Some(f1) = held_out_f1 {
+                bar.note(format!("step {}: held-out F1 {f1:.1}", trainer.steps()));
+                if state.best.is_none_or(|(_, best)| f1 >= best) {
+                    state.best = Some((trainer.steps(), f1));
+                    trainer.keep_as_best();
+                }
+            }
+            (state.questions, state.seconds) = (state.questions + plan.batch_size, seconds());
+            state.log.push(Entry {
+                step: trainer.steps(),
+                seconds: state.seconds,
+                learning_rate,
+                tokens,
+                loss: step.loss,
+                terms: step.terms.into_iter().map(|(name, value)| (name.into(), value)).collect(),
+                gradient_norm: step.gradient_norm,
+                held_out_f1,
+            });
+            let recent = &state.log[state.log.len().saturating_sub(SHOWN_STEPS)..];
+            let loss = recent.iter().map(|entry| entry.loss).sum::<f32>() / recent.len() as f32;
+            bar.bar.set_message(format!("step {}, loss {loss:.3}", trainer.steps()));
+            bar.advance(passes(PERCENT));
+
+            let interrupted = self.interrupted.load(Ordering::Relaxed);
+            if interrupted || state.progress >= 1.0 {
+                self.save(trainer, state)?;
+            }
+            if interrupted {
+                let message =
+                    format!("interrupted after step {}; run the same command with --resume", trainer.steps());
+                return Err(Error::new(ErrorKind::System, message));
+            }
+        }
+        Ok(())
+    }
+
+    fn save(&self, trainer: &Trainer, state: &State) -> Result<()> {
+        let written = self.folder.write(CHECKPOINT, &checkpoint::write(trainer, state).or_error()?);
+        written.map_err(|cause| {
+            Error::new(cause.kind(), format!("{cause}, then run the same command with --resume"))
+        })?;
+        self.folder.file("training/metrics.jsonl")?.write(|out| log::write_lines(&state.log, out))?;
+        self.folder.file("training/loss.svg")?.write(|out| log::write_plot(&state.log, out))
+    }
+
+    fn failure(&self, cause: TrainError) -> Error {
+        let kept = if self.folder.path.join(CHECKPOINT).exists() {
+            "the last good checkpoint is kept; "
+        } else {
+            ""
+        };
+        match cause {
+            TrainError::NotFinite { .. } => Error::new(
+                ErrorKind::System,
+                format!("{cause}; {kept}lower optimiser.learning_rate, then use --resume or --overwrite"),
+            ),
+            _ => cause.into_error(),
+        }
+    }
+}
+
+/// The first setting that was stored with another value. Settings that came later are not compared.
+fn difference(key: &str, stored: &Value, now: &Value) -> Option<String> {
+    match (stored, now) {
+        (Value::Object(stored), Value::Object(now)) => stored.iter().find_map(|(name, value)| {
+            difference(
+                format!("{key}.{name}").trim_start_matches('.'),
+                value,
+                now.get(name).unwrap_or(&Value::Null),
+            )
+        }),
+        _ => (stored != now).then(|| format!("{key} was {stored} and is now {now}")),
+    }
+}

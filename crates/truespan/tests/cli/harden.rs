@@ -1,0 +1,32 @@
+use crate::workspace::Workspace;
+
+#[test]
+fn hardening_without_unanswerable_questions_still_measures_abstention() {
+    let workspace = Workspace::new();
+    workspace.write_mills("mills.tsv", 100);
+    let run = workspace
+        .run("harden mills.tsv --model roberta --abstain allow --method distractors,esc --out out --json");
+    let found = run.exits(0).json();
+    let measures = found["measures"].as_array().unwrap();
+    let names: Vec<_> = measures.iter().map(|measure| measure["name"].as_str().unwrap()).collect();
+    assert_eq!(names, ["adv_f1", "forced_adv_f1", "clean_f1", "forced_clean_f1", "abstention"]);
+    assert_eq!((&measures[0]["questions"], &found["training"]["questions"]), (&15.into(), &304.into()));
+    assert_eq!(found["audit"], workspace.read_json("out/audit/report.json"));
+    assert_eq!(workspace.read_json("out/truespan.json")["abstain"], "allow");
+    assert!(workspace.read("out/README.md").contains(found["verdict"][0].as_str().unwrap()));
+    let terms = &workspace.metrics("out")[0]["terms"];
+    assert!(["span", "distil", "context"].iter().all(|term| terms[term].is_f64()), "{terms}");
+}
+
+#[test]
+fn data_that_cannot_harden_a_model_is_refused() {
+    let workspace = Workspace::new();
+    let row = |at| format!("磨坊是哪一年建的？,第{at}座磨坊建于一八七四年。,一八七四年\n");
+    workspace.write("zh.csv", format!("question,context,answer\n{}", (0..20).map(row).collect::<String>()));
+    workspace.run("harden zh.csv --model bert --out out").refuses(2, &["no distractor", "--method esc"]);
+    workspace
+        .run("harden zh.csv --model bert --out out --method esc")
+        .exits(0)
+        .says("robustness was not measured");
+    workspace.run("harden set.csv --model bert --out small").refuses(2, &["2 usable questions", "more data"]);
+}
