@@ -16,7 +16,7 @@ use crate::train::{Summary, Trained, Training};
 use crate::{Abstain, Audit, DataSet, Model, ModelOptions, Report, Result};
 
 /// The part of the minutes that goes to the closing audit.
-const AUDIT_SHARE: f64 = 0.12;
+const AUDIT_SHARE: f64 = 0.1;
 /// The audit's answerable questions are within these bounds, if the data has as many.
 const AUDITED_QUESTIONS: [usize; 2] = [30, 2000];
 /// A question is read with and without a distractor, by two models. A third as many are unanswerable.

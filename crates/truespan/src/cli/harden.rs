@@ -17,7 +17,7 @@ pub(super) struct Arguments {
     #[arg(long, value_enum, value_delimiter = ',', ignore_case = true, default_value = "distractors")]
     method: Vec<Method>,
     /// The time for training and the closing audit together. Little data needs less
-    #[arg(long, value_name = "N", value_parser = minutes, default_value_t = 60.0)]
+    #[arg(long, value_name = "N", value_parser = minutes, default_value_t = 40.0)]
     minutes: f64,
     #[command(flatten)]
     training: TrainingFlags,

@@ -18,6 +18,7 @@ use crate::error::OrError;
 
 /// An unanswerable question comes at most this many times as often as another.
 const MOST_OVERSAMPLING: f64 = 5.0;
+const UNANSWERABLE_ATTACK_WEIGHT: f64 = 0.25;
 
 pub(super) struct Mix<'a> {
     set: &'a Dataset,
@@ -91,10 +92,12 @@ impl<'a> Mix<'a> {
             Some(&chars) => crop(example, chars, &mut random),
             None => example.clone(),
         };
+        // An unanswerable question is mostly left clean: its own passage is the distractor.
+        let weight = if clean.answers.is_empty() { UNANSWERABLE_ATTACK_WEIGHT } else { 1.0 };
         let attacks = self
             .distractors
             .as_ref()
-            .filter(|(table, _)| clean.variant.is_none() && random.random_bool(table.share));
+            .filter(|(table, _)| clean.variant.is_none() && random.random_bool(weight * table.share));
         let Some((table, pool)) = attacks else { return Ok(clean) };
         let twin = random.random_bool(table.twins) && !clean.answers.is_empty();
         let kind = if twin { "unanswerable" } else { "addonesent" };
