@@ -18,7 +18,7 @@ pub use config::{Activation, Config, Family};
 pub use encoder::{Logits, Sequence};
 pub use error::EngineError;
 pub use kernels::{matrix, multiply};
-pub use pipeline::{Forward, Pipeline, Window};
+pub use pipeline::{Forward, NOT_A_NUMBER, Pipeline, Window};
 pub use reader::Engine;
 pub use tokenizer::{TOKENIZER_FILE, VOCABULARY_FILES};
 pub use weights::{WEIGHTS_FILE, WEIGHTS_INDEX_FILE, Weights, weight_files};

@@ -18,6 +18,9 @@ use crate::{Config, EngineError, Logits, Sequence, WindowOptions, WindowSettings
 
 /// Windows that each thread is given at a time, which bounds the memory of a long passage.
 const WINDOWS_A_THREAD: usize = 256;
+/// Why a query fails when a logit is not finite.
+pub const NOT_A_NUMBER: &str =
+    "the model gave a score that is not a number; its weights are damaged, so save or download it again";
 
 /// A transformer with a span head, wherever it runs.
 pub trait Forward: Send + Sync {
@@ -173,8 +176,7 @@ impl Pipeline {
         for (tokens, place) in &job.windows {
             let logits = &logits[*place];
             if !logits.as_flattened().iter().all(|logit| logit.is_finite()) {
-                let why = "the model gave a score that is not a number; its weights are damaged, so save or download it again";
-                return Err(ReadError::Invalid(why.into()));
+                return Err(ReadError::Invalid(NOT_A_NUMBER.into()));
             }
             let null = logits[0][0] + logits[0][1];
             windows.push(WindowLogits { first_token: tokens.start, tokens: &logits[1..], null });

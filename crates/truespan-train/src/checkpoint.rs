@@ -2,11 +2,13 @@
 //!
 //! A tensor is named `<part>/<its name in the model>`. Frozen weights stay in the model.
 
+use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::path::Path;
 
 use safetensors::SafeTensors;
-use safetensors::tensor::{Dtype, TensorView};
+use safetensors::tensor::{Dtype, View};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -99,15 +101,34 @@ pub(crate) fn serialise(
     tensors: impl Iterator<Item = (String, Vec<usize>, Matrix)>,
     (key, value): (&str, String),
 ) -> Result<Vec<u8>, TrainError> {
-    let failed = |cause: safetensors::SafeTensorError| TrainError::Device(cause.to_string());
-    let bytes =
-        |tensor| Ok::<_, TrainError>(values(tensor)?.into_iter().flat_map(f32::to_le_bytes).collect());
-    let tensors: Vec<(_, _, Vec<u8>)> = tensors
-        .map(|(name, shape, tensor)| Ok((name, shape, bytes(tensor)?)))
-        .collect::<Result<_, TrainError>>()?;
-    let views = tensors
-        .iter()
-        .map(|(name, shape, bytes)| Ok((name, TensorView::new(Dtype::F32, shape.clone(), bytes)?)));
-    let views: Vec<_> = views.collect::<Result<_, _>>().map_err(failed)?;
-    safetensors::serialize(views, Some(HashMap::from([(key.into(), value)]))).map_err(failed)
+    let failure = Cell::new(None);
+    let views = tensors.map(|(name, shape, tensor)| (name, Lazy { tensor, shape, failure: &failure }));
+    let bytes = safetensors::serialize(views, Some(HashMap::from([(key.into(), value)])));
+    failure.take().map_or_else(|| bytes.map_err(|cause| TrainError::Device(cause.to_string())), Err)
+}
+
+/// A tensor that leaves its device only when its turn comes, so that one is copied at a time.
+struct Lazy<'a> {
+    tensor: Matrix,
+    shape: Vec<usize>,
+    failure: &'a Cell<Option<TrainError>>,
+}
+
+impl View for Lazy<'_> {
+    fn dtype(&self) -> Dtype {
+        Dtype::F32
+    }
+
+    fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    fn data(&self) -> Cow<'_, [u8]> {
+        let values = values(self.tensor.clone()).map_err(|cause| self.failure.set(Some(cause)));
+        values.unwrap_or_default().into_iter().flat_map(f32::to_le_bytes).collect()
+    }
+
+    fn data_len(&self) -> usize {
+        self.shape.iter().product::<usize>() * size_of::<f32>()
+    }
 }

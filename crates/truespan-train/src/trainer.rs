@@ -72,6 +72,11 @@ impl Trainer {
         self.best = Some(self.trained.clone());
     }
 
+    /// Drops the weights that were kept as the best.
+    pub fn forget_best(&mut self) {
+        self.best = None;
+    }
+
     /// As [`Self::weights`], for the best weights if any were kept.
     pub fn best_weights(&self, share: f32) -> Parameters {
         self.original.with(&self.best.as_ref().unwrap_or(&self.trained).averaged(&self.original, share))

@@ -41,6 +41,8 @@ pub(crate) fn recipe(methods: &[Method], minutes: f64) -> Result<Recipe> {
     let mut recipe = Recipe::parse("the built-in recipe", include_str!("../assets/harden.toml"))?;
     recipe.distractors.take_if(|_| !methods.contains(&Method::Distractors));
     recipe.esc.take_if(|_| !methods.contains(&Method::Esc));
+    // ESC is about the embeddings.
+    recipe.model.frozen_embeddings = recipe.esc.is_none();
     let (run, affordable) = (&mut recipe.run, (minutes * EVALUATION_QUESTIONS_A_MINUTE).ceil() as usize);
     (run.minutes, run.evaluation_questions) =
         (Some(minutes * (1.0 - AUDIT_SHARE)), run.evaluation_questions.min(affordable));
@@ -79,12 +81,20 @@ fn audit(trained: &Trained, options: &ModelOptions, seconds: f64) -> Result<Repo
         let set = untouched.with_examples(examples.take(most).cloned().collect());
         (!set.examples.is_empty()).then(|| DataSet(Dataset { name: name.into(), ..set }))
     };
-    let parts = [(findings::ANSWERABLE, true, questions), (findings::UNANSWERABLE, false, questions / 3)];
+    let parts = [
+        (findings::ANSWERABLE, true, questions),
+        (findings::UNANSWERABLE, false, (questions / 3).max(findings::FEW)),
+    ];
     let mut sets: Vec<DataSet> = parts.into_iter().filter_map(part).collect();
-    if let ([only], Abstain::Allow) = (&sets[..], summary.abstain) {
-        let mut answers_removed = answers_removed(&only.0);
-        answers_removed.examples.truncate((questions / 3).max(AUDITED_QUESTIONS[0]));
-        sets.extend((!answers_removed.examples.is_empty()).then_some(DataSet(answers_removed)));
+    let unanswerable = untouched.examples.iter().filter(|example| example.answers.is_empty()).count();
+    if summary.abstain == Abstain::Allow && unanswerable < findings::FEW {
+        let removed = answers_removed(untouched, (questions / 3).max(findings::FEW));
+        sets.extend((!removed.examples.is_empty()).then_some(DataSet(removed)));
+    }
+    if affordable < questions.min(untouched.examples.len()) as f64 - 1.0 {
+        options
+            .status()
+            .note(format!("the audit takes up to {questions} questions, and so runs past --minutes"));
     }
     options.status().note("auditing the model before and after, on questions that training never saw");
     let mut audit = Audit::new(&after)
@@ -96,9 +106,9 @@ fn audit(trained: &Trained, options: &ModelOptions, seconds: f64) -> Result<Repo
     audit.run(&sets)
 }
 
-/// For data with no unanswerable question: each question on its passage without the answer's sentences.
-fn answers_removed(set: &Dataset) -> Dataset {
-    let examples = set.examples.iter().filter_map(truespan_attack::without_answer).collect();
+/// For data with few unanswerable questions: each question on its passage without the answer's sentences.
+fn answers_removed(set: &Dataset, most: usize) -> Dataset {
+    let examples = set.examples.iter().filter_map(truespan_attack::without_answer).take(most).collect();
     Dataset {
         name: findings::ANSWER_REMOVED.into(),
         rules: truespan_core::metrics::Rules::Squad2,

@@ -8,6 +8,8 @@ use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 /// How often progress is logged when there is no terminal to draw a bar on.
 const LOG_EVERY: Duration = Duration::from_secs(30);
+/// The length of a bar that shows percent. With fewer steps, the time left would jump about.
+const WHOLE: u64 = 1 << 40;
 
 /// Where messages go. The library is silent unless asked.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,11 +33,11 @@ impl Status {
         self.bar(label, total as u64, "{pos}/{len}")
     }
 
-    /// A bar of a hundred steps, of which `done` were taken earlier.
+    /// A bar for work that is measured as a part of the whole, of which `done` is already over.
     #[cfg(feature = "train")]
-    pub fn percent(self, label: &str, done: u64) -> Progress {
-        let progress = self.bar(label, 100, "{pos}%");
-        progress.bar.set_position(done);
+    pub fn percent(self, label: &str, done: f64) -> Progress {
+        let progress = self.bar(label, WHOLE, "{percent}%");
+        progress.bar.set_position((done * WHOLE as f64) as u64);
         progress.bar.reset_eta();
         progress
     }
@@ -65,17 +67,23 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
+    /// Moves a [`Status::percent`] bar on to `done`, from 0 to 1.
+    #[cfg(feature = "train")]
+    pub fn reach(&self, done: f64, message: String) {
+        self.bar.set_message(message);
+        self.bar.set_position((done * WHOLE as f64) as u64);
+        self.advance(0);
+    }
+
     pub fn advance(&self, count: usize) {
         self.bar.inc(count as u64);
         let mut logged = self.logged.lock().unwrap_or_else(PoisonError::into_inner);
         if logged.elapsed() > LOG_EVERY && !std::io::stderr().is_terminal() {
             *logged = Instant::now();
             let (done, total) = (self.bar.position(), self.bar.length().unwrap_or(0));
-            self.note(format!(
-                "{}: {done}/{total}, {} left",
-                self.bar.message(),
-                HumanDuration(self.bar.eta())
-            ));
+            let count =
+                if total == WHOLE { format!("{}%", 100 * done / WHOLE) } else { format!("{done}/{total}") };
+            self.note(format!("{}: {count}, {} left", self.bar.message(), HumanDuration(self.bar.eta())));
         }
     }
 

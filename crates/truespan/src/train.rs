@@ -17,6 +17,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use truespan_core::dataset::{Dataset, Example};
+use truespan_core::random::{digest, stream};
 use truespan_engine::{Forward, Pipeline};
 use truespan_train::Trainer;
 use truespan_train::bert::{Answering, Row, SpanObjective};
@@ -32,6 +33,8 @@ use crate::{Abstain, Error, ErrorKind, ModelOptions, Result};
 
 /// Training questions on which the distractors are tried first.
 const PROBED_QUESTIONS: usize = 200;
+/// A run that crops its passages evaluates on this much of each, or on its longest crop.
+const LEAST_EVALUATED_CHARS: usize = 4000;
 
 /// A run that is set up.
 pub(crate) struct Training<'a> {
@@ -94,9 +97,25 @@ impl<'a> Training<'a> {
         let mut all = split::join(sets, status)?;
         let abstain = self.settle_abstention(&mut all, model.had_head)?;
         let Self { recipe, source, options, .. } = self;
+        if recipe.distil.is_some_and(|distil| distil.weight >= 1.0) {
+            let reworded = |row: &mut Example| row.variant.is_some() && row.added().is_none();
+            if let count @ 1.. = all.examples.extract_if(.., reworded).count() {
+                status.note(format!(
+                    "left out {} with no added text, on which the original's mistakes would be copied",
+                    counted(count, "variant")
+                ));
+            }
+        }
         let (train, [mut held_out, untouched]) =
             split::split(&all, [recipe.data.held_out, recipe.data.untouched], seed, status)?;
         held_out.examples.truncate(recipe.run.evaluation_questions);
+        if let Some(longest) = recipe.data.crop.iter().max() {
+            let mut random = stream(seed, &["held out"]);
+            held_out
+                .examples
+                .iter_mut()
+                .for_each(|row| *row = crop::crop(row, LEAST_EVALUATED_CHARS.max(*longest), &mut random));
+        }
         let mut mix = Mix::new(&train, &recipe, seed);
         probe_distractors(&mix, &train, &recipe, status)?;
         let held_out = mix.attacked(held_out)?;
@@ -108,7 +127,7 @@ impl<'a> Training<'a> {
                 "model.frozen_layers is {frozen}, and the model has {layers}; leave at least one to learn"
             )));
         } else if !model.had_head && (recipe.distil.is_some() || recipe.run.keep_original > 0.0) {
-            let why = "is a bare encoder, with no answers to keep; train it first, with no [distil] or run.keep_original";
+            let why = "is a bare encoder, with no answers to keep; first run `truespan train` on it, with no [distil] or run.keep_original";
             return Err(Error::new(ErrorKind::Model, format!("model {} {why}", source.id)));
         }
         let teacher = recipe.distil.map(|_| options.device.engine(&source, &options)).transpose()?;
@@ -207,11 +226,11 @@ fn probe_distractors(mix: &Mix<'_>, train: &Dataset, recipe: &Recipe, status: St
         originals.step_by(train.examples.len().div_ceil(PROBED_QUESTIONS)).cloned().collect();
     let count = probed.len();
     match mix.attacked(train.with_examples(probed))?.examples.len() - count {
-        _ if recipe.distractors.is_none() => Ok(()),
+        _ if recipe.distractors.is_none_or(|table| table.share == 0.0) => Ok(()),
         0 => Err(Error::new(
             ErrorKind::Data,
             format!(
-                "{}: no distractor can be made, since they need whole questions in English; use ESC in their place (--method esc)",
+                "{}: no distractor can be made, since they need whole questions in English; use ESC in their place (harden's --method esc, or a recipe's [esc])",
                 train.name
             ),
         )),
@@ -254,10 +273,13 @@ fn f1(pipeline: &Pipeline, model: &dyn Forward, set: &Dataset, may_abstain: bool
 /// What a resumed run must share with its checkpoint. The optimiser and the budget can change.
 fn identity(recipe: &Recipe, revision: &str, data: &Dataset, seed: u64) -> Value {
     let mut identity = json!({
-        "seed": seed, "model": recipe.model, "data": recipe.data, "distractors": recipe.distractors,
+        "seed": seed, "questions": data.examples.len(), "model": recipe.model, "data": recipe.data, "distractors": recipe.distractors,
         "distil": recipe.distil, "esc": recipe.esc, "run": {"batch_size": recipe.run.batch_size},
     });
     (identity["model"]["from"], identity["data"]["files"]) = (revision.into(), data.sha256.as_str().into());
+    // The same files give other rows under another --shard or --columns.
+    let rows: Vec<_> = data.examples.iter().flat_map(|row| [row.question.as_str(), &row.passage]).collect();
+    identity["hash of the questions"] = hex::encode(digest(&rows)).into();
     identity
 }
 

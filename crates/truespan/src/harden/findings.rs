@@ -2,12 +2,15 @@
 
 use serde::Serialize;
 
+use crate::status::counted;
 use crate::{AuditResult, Report};
 
 pub(super) const ANSWERABLE: &str = "held-out questions";
 pub(super) const UNANSWERABLE: &str = "held-out unanswerable questions";
 pub(super) const ANSWER_REMOVED: &str = "held-out questions with the answer removed";
 
+/// A score on fewer questions than this says little.
+pub(super) const FEW: usize = 30;
 /// A fall of this many points is named even if chance could explain it.
 const NOTABLE: f64 = 1.0;
 
@@ -67,7 +70,12 @@ impl Measure {
             change if change <= -NOTABLE => "may have got worse",
             _ => "did not clearly change",
         };
-        format!("{} {judgement}: from {:.1} to {:.1}.", self.label, self.before, self.after)
+        let few = if self.questions < FEW {
+            format!(", on only {}", counted(self.questions, "question"))
+        } else {
+            String::new()
+        };
+        format!("{} {judgement}: from {:.1} to {:.1}{few}.", self.label, self.before, self.after)
     }
 }
 
@@ -77,12 +85,11 @@ impl Findings {
         let abstains = report.model.abstain == "allow";
         for result in &report.results {
             if result.set != ANSWERABLE {
-                let label = if result.set == UNANSWERABLE {
-                    "Abstention on unanswerable questions"
-                } else {
-                    "Abstention with the answer removed"
+                let names = match result.set.as_str() {
+                    UNANSWERABLE => ["abstention", "Abstention on unanswerable questions"],
+                    _ => ["abstention_answer_removed", "Abstention with the answer removed"],
                 };
-                measures.extend(Measure::of(result, ["abstention", label], false, false));
+                measures.extend(Measure::of(result, names, false, false));
                 continue;
             }
             let plan = [
@@ -105,11 +112,14 @@ impl Findings {
             if result.questions < 100 {
                 gaps.push(format!(
                     "With {} held out, a loss of several points could go unseen.",
-                    crate::status::counted(result.questions, "question")
+                    counted(result.questions, "question")
                 ));
             }
         }
-        if abstains && measures.iter().all(|measure| measure.name != "abstention") {
+        if measures.iter().all(|measure| measure.name != "clean_f1") {
+            gaps.push("Clean F1 was not measured: no held-out question has an answer.".into());
+        }
+        if abstains && measures.iter().all(|measure| !measure.name.starts_with("abstention")) {
             gaps.push(
                 "Abstention was not measured: no held-out question is unanswerable or could be made so."
                     .into(),
@@ -132,5 +142,24 @@ impl Findings {
             self.verdict.join(" "),
             line(Measure::HEADER.map(String::from).into()),
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Measure;
+
+    #[test]
+    fn a_loss_is_named_plainly() {
+        for (after, change_ci, expected) in [
+            (70.0, [-15.0, -5.0], "Clean F1 got WORSE: from 80.0 to 70.0."),
+            (78.0, [-5.0, 1.0], "Clean F1 may have got worse: from 80.0 to 78.0."),
+            (79.5, [-2.0, 1.0], "Clean F1 did not clearly change: from 80.0 to 79.5."),
+            (85.0, [1.0, 9.0], "Clean F1 got better: from 80.0 to 85.0."),
+        ] {
+            let measure =
+                Measure { name: "", label: "Clean F1", questions: 200, before: 80.0, after, change_ci };
+            assert_eq!(measure.sentence(), expected);
+        }
     }
 }

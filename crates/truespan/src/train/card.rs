@@ -22,7 +22,7 @@ pub(crate) fn card(trained: &Trained, findings: &str) -> String {
     let methods: Vec<&str> = methods.into_iter().flatten().collect();
     let method = if methods.is_empty() { "plain fine-tuning".into() } else { methods.join(", ") };
     let held_out = summary.held_out_f1.map(|f1| {
-        format!("| Held-out F1 | {f1:.1}, at step {}, whose weights these are |\n", summary.kept_step)
+        format!("| Held-out F1, over clean and any attacked rows | {f1:.1}, at step {}, whose weights these are |\n", summary.kept_step)
     });
     let abstains = if summary.abstain == crate::Abstain::Allow {
         "It can give no answer. In the transformers pipeline, pass `handle_impossible_answer=True` for that."
@@ -35,7 +35,7 @@ pub(crate) fn card(trained: &Trained, findings: &str) -> String {
          This model finds the span of a passage that answers a question. {abstains}\n\n\
          | Training | |\n|---|---|\n| Started from | {}, revision `{revision}` |\n| Data | {} |\n| Method | {method} |\n\
          | Length | {} steps of {} questions |\n{}| Seed | {} |\n| truespan | {} |\n\n\
-         `training/recipe.toml` has every setting. The licences of the original model and of the data apply.\n{findings}",
+         `training/recipe.toml` has the recipe. The licences of the original model and of the data apply.\n{findings}",
         code(&origin),
         files.join(", "),
         summary.steps,

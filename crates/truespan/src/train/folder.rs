@@ -6,11 +6,14 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use truespan_engine::{Family, TOKENIZER_FILE, VOCABULARY_FILES, WEIGHTS_FILE, WEIGHTS_INDEX_FILE};
 
-use crate::model::SETTINGS_FILE;
+use crate::model::{CARD_FILE, SETTINGS_FILE};
 use crate::output::{Output, TEMPORARY_PREFIX};
 use crate::{Abstain, Error, Result};
 
 pub(super) const CHECKPOINT: &str = "training/checkpoint.safetensors";
+const LOCK: &str = "training/.lock";
+/// The weights wait here until the rest of the folder is theirs.
+const NEW_WEIGHTS: &str = "training/new.safetensors";
 const TOKENIZER_EXTRAS: [&str; 4] =
     [TOKENIZER_FILE, "tokenizer_config.json", "special_tokens_map.json", "sentencepiece.bpe.model"];
 
@@ -32,11 +35,16 @@ impl Folder {
     /// Fails if the run would lose something, or has nothing to resume. It changes nothing.
     pub fn check(path: &Path, existing: Existing) -> Result<()> {
         let refuse = |why: &str| Err(Error::usage(format!("{} {why}", path.display())));
-        let (has_checkpoint, has_model) = (path.join(CHECKPOINT).exists(), path.join(WEIGHTS_FILE).exists());
-        let has_files = fs::read_dir(path)
-            .is_ok_and(|mut files| files.any(|file| file.is_ok_and(|file| file.file_name() != "training")));
+        let has_checkpoint = path.join(CHECKPOINT).exists();
+        let has_model = [WEIGHTS_FILE, WEIGHTS_INDEX_FILE].iter().any(|name| path.join(name).exists());
+        // A run that was killed before its first checkpoint leaves only its own working folder.
+        let is_own = |file: fs::DirEntry| file.file_name() == "training" && path.join(LOCK).exists();
+        let has_files = fs::read_dir(path).is_ok_and(|files| !files.flatten().all(is_own));
         match existing {
             _ if path.is_file() => refuse("is a file; give --out a folder"),
+            _ if has_files && !has_checkpoint && !has_model => {
+                refuse("is not empty, and holds no model; choose another --out")
+            }
             Existing::Overwrite => Ok(()),
             Existing::Resume if has_checkpoint => Ok(()),
             Existing::Resume if has_model => refuse(
@@ -46,7 +54,6 @@ impl Folder {
                 refuse("holds an unfinished run; go on with --resume, or start again with --overwrite")
             }
             _ if has_model => refuse("already holds a model; choose another --out, or use --overwrite"),
-            _ if has_files => refuse("is not empty; choose another --out, or use --overwrite"),
             _ => Ok(()),
         }
     }
@@ -62,7 +69,7 @@ impl Folder {
         let working = path.join("training");
         let unwritable = |cause| Error::writing(&working, cause);
         fs::create_dir_all(&working).map_err(unwritable)?;
-        let lock = File::create(working.join(".lock")).map_err(unwritable)?;
+        let lock = File::create(path.join(LOCK)).map_err(unwritable)?;
         if matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
             return Err(Error::usage(format!(
                 "another run is using {}; give each its own --out",
@@ -92,11 +99,12 @@ impl Folder {
 
     /// Writes a Hugging Face folder. The weights go last, so a model that loads is whole.
     pub fn write_model(&self, source: &Path, family: Family, weights: &[u8], abstain: Abstain) -> Result<()> {
+        self.write(NEW_WEIGHTS, weights)?;
         let earlier = truespan_engine::weight_files(&self.path).unwrap_or_default();
         earlier
             .iter()
             .map(String::as_str)
-            .chain([WEIGHTS_INDEX_FILE])
+            .chain([WEIGHTS_INDEX_FILE, CARD_FILE, "audit/report.json", "audit/report.html"])
             .try_for_each(|name| self.remove(name))?;
         let unreadable = |name: &str, cause: &dyn std::fmt::Display| {
             Error::new(
@@ -128,12 +136,13 @@ impl Folder {
         }
         self.file("config.json")?.write_json(&config)?;
         self.file(SETTINGS_FILE)?.write_json(&json!({"schema_version": 1, "abstain": abstain}))?;
-        self.write(WEIGHTS_FILE, weights)
+        let place = self.path.join(WEIGHTS_FILE);
+        fs::rename(self.path.join(NEW_WEIGHTS), &place).map_err(|cause| Error::writing(&place, cause))
     }
 
     /// Ends the run: its checkpoint is several times the size of the model, and has no more use.
     pub fn close(self) -> Result<()> {
-        self.remove(CHECKPOINT).and(self.remove("training/.lock"))
+        self.remove(CHECKPOINT).and(self.remove(LOCK))
     }
 
     fn remove(&self, name: &str) -> Result<()> {

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use truespan_engine::NOT_A_NUMBER;
 use truespan_train::checkpoint::{self, Checkpoint};
 use truespan_train::{Objective, Parameters, TrainError, Trainer};
 
@@ -16,10 +17,10 @@ use crate::error::{Cause, OrError};
 use crate::status::Status;
 use crate::{Error, ErrorKind, Result};
 
-/// The progress bar's steps.
-const PERCENT: f64 = 100.0;
 /// The loss that is shown is a mean over this many steps.
 const SHOWN_STEPS: usize = 20;
+/// Skipped questions in a row that end a run.
+const MOST_SKIPPED: usize = 100;
 
 /// What a checkpoint holds beside its tensors.
 #[derive(Default, Serialize, Deserialize)]
@@ -33,6 +34,8 @@ pub(crate) struct State {
     pub seconds: f64,
     /// The step and held-out F1 of the weights that are kept.
     pub best: Option<(usize, f64)>,
+    /// The questions and the weight averaging with which that F1 was measured.
+    pub yardstick: Option<(usize, f64)>,
     pub log: Vec<Entry>,
 }
 
@@ -75,7 +78,7 @@ impl Run<'_> {
         evaluate: impl Fn(Parameters) -> Result<f64>,
     ) -> Result<()> {
         let Recipe { run: plan, optimiser, .. } = self.recipe;
-        let bar = self.status.percent("training", (PERCENT * state.progress) as u64);
+        let bar = self.status.percent("training", state.progress);
         let (started, earlier, mut saved) = (Instant::now(), state.seconds, Instant::now());
         let seconds = || earlier + started.elapsed().as_secs_f64();
         let progress = |steps: f64| {
@@ -83,34 +86,40 @@ impl Run<'_> {
                 .max(plan.minutes.map_or(0.0, |minutes| seconds() / (60.0 * minutes)))
                 .min(1.0)
         };
+        let yardstick = (plan.evaluation_questions, plan.keep_original);
+        if state.yardstick.replace(yardstick).is_some_and(|earlier| earlier != yardstick)
+            && state.progress < 1.0
+        {
+            // An earlier score cannot be compared with those to come.
+            state.best = None;
+            trainer.forget_best();
+        }
         while state.progress < 1.0 {
-            let batch = rows(state.questions..state.questions + plan.batch_size)?;
-            if batch.is_empty() {
-                return Err(Error::new(
-                    ErrorKind::Data,
-                    "a whole batch was skipped; check that the model suits the data",
-                ));
-            }
+            let (batch, next_question) = self.batch(state.questions, &mut rows)?;
             let tokens = batch.iter().map(|row| objective.tokens(row)).sum();
             let learning_rate = optimiser.rate_at(progress(trainer.steps() as f64 + 0.5));
             let (step, gradients) = trainer
                 .gradients(objective, batch, plan.pass_tokens, self.seed)
                 .map_err(|cause| self.failure(cause))?;
             // Only now are the weights known to give a finite loss.
-            if saved.elapsed().as_secs_f64() >= 60.0 * plan.checkpoint_minutes {
+            let interrupted = self.interrupted.load(Ordering::Relaxed);
+            if interrupted || saved.elapsed().as_secs_f64() >= 60.0 * plan.checkpoint_minutes {
                 self.save(trainer, state)?;
                 saved = Instant::now();
+            }
+            if interrupted {
+                let message =
+                    format!("interrupted after step {}; run the same command with --resume", trainer.steps());
+                return Err(Error::new(ErrorKind::System, message));
             }
             trainer.update(&step, gradients, optimiser, learning_rate).or_error()?;
 
             let before = std::mem::replace(&mut state.progress, progress(trainer.steps() as f64));
-            let passes = |marks: f64| {
-                ((state.progress * marks + 1e-9) as usize).saturating_sub((before * marks + 1e-9) as usize)
-            };
-            let due = passes(plan.evaluations as f64) > 0;
+            let evaluations = |progress: f64| (progress * plan.evaluations as f64 + 1e-9) as usize;
+            let due = evaluations(state.progress) > evaluations(before);
             let held_out_f1 = due.then(|| evaluate(trainer.weights(plan.keep_original as f32))).transpose();
             let held_out_f1 = held_out_f1.map_err(|cause| match cause.kind() {
-                ErrorKind::Model => {
+                ErrorKind::Model if cause.to_string() == NOT_A_NUMBER => {
                     self.failure(TrainError::NotFinite { what: "held-out score", step: trainer.steps() })
                 }
                 _ => cause,
@@ -122,7 +131,7 @@ impl Run<'_> {
                     trainer.keep_as_best();
                 }
             }
-            (state.questions, state.seconds) = (state.questions + plan.batch_size, seconds());
+            (state.questions, state.seconds) = (next_question, seconds());
             state.log.push(Entry {
                 step: trainer.steps(),
                 seconds: state.seconds,
@@ -135,20 +144,33 @@ impl Run<'_> {
             });
             let recent = &state.log[state.log.len().saturating_sub(SHOWN_STEPS)..];
             let loss = recent.iter().map(|entry| entry.loss).sum::<f32>() / recent.len() as f32;
-            bar.bar.set_message(format!("step {}, loss {loss:.3}", trainer.steps()));
-            bar.advance(passes(PERCENT));
+            bar.reach(state.progress, format!("step {}, loss {loss:.3}", trainer.steps()));
+        }
+        let mut probe = self.batch(state.questions, &mut rows)?.0;
+        probe.truncate(1);
+        trainer
+            .gradients(objective, probe, plan.pass_tokens, self.seed)
+            .map_err(|cause| self.failure(cause))?;
+        self.save(trainer, state)
+    }
 
-            let interrupted = self.interrupted.load(Ordering::Relaxed);
-            if interrupted || state.progress >= 1.0 {
-                self.save(trainer, state)?;
-            }
-            if interrupted {
-                let message =
-                    format!("interrupted after step {}; run the same command with --resume", trainer.steps());
-                return Err(Error::new(ErrorKind::System, message));
+    /// The first batch from `position` on that has a row, and the position after it.
+    fn batch<Row>(
+        &self,
+        position: usize,
+        rows: &mut impl FnMut(Range<usize>) -> Result<Vec<Row>>,
+    ) -> Result<(Vec<Row>, usize)> {
+        let size = self.recipe.run.batch_size;
+        for start in (position..position + size.max(MOST_SKIPPED)).step_by(size) {
+            let batch = rows(start..start + size)?;
+            if !batch.is_empty() {
+                return Ok((batch, start + size));
             }
         }
-        Ok(())
+        Err(Error::new(
+            ErrorKind::Data,
+            "question after question was skipped; check that the model suits the data",
+        ))
     }
 
     fn save(&self, trainer: &Trainer, state: &State) -> Result<()> {
@@ -169,7 +191,9 @@ impl Run<'_> {
         match cause {
             TrainError::NotFinite { .. } => Error::new(
                 ErrorKind::System,
-                format!("{cause}; {kept}lower optimiser.learning_rate, then use --resume or --overwrite"),
+                format!(
+                    "{cause}; {kept}run `truespan train` on training/recipe.toml with a lower optimiser.learning_rate, and --resume or --overwrite"
+                ),
             ),
             _ => cause.into_error(),
         }

@@ -1,6 +1,7 @@
 //! Joins data sets, and parts their questions so that no article is on two sides.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use indexmap::IndexMap;
 use rand::seq::SliceRandom;
@@ -13,12 +14,14 @@ use crate::error::OrError;
 use crate::status::{Status, counted};
 use crate::{Error, ErrorKind, Result};
 
-/// With fewer articles than this, whole ones would make the parts too uneven.
+/// With fewer articles than this, or one with more than this part of the rows, whole ones would make
+/// the parts too uneven.
 const LEAST_UNITS: usize = 10;
+const LARGEST_UNIT: f64 = 0.25;
 
 /// The usable questions of `sets`, each once. Labels are repaired or skipped with a count.
 pub(crate) fn join(sets: &[Dataset], status: Status) -> Result<Dataset> {
-    let (mut examples, mut asked) = (Vec::new(), HashSet::new());
+    let (mut examples, mut asked) = (Vec::new(), HashMap::new());
     let mut repeats = 0;
     for (number, set) in sets.iter().enumerate() {
         set.require_labels().and(set.groups()).or_error()?;
@@ -38,20 +41,25 @@ pub(crate) fn join(sets: &[Dataset], status: Status) -> Result<Dataset> {
                 set.name
             ));
         }
-        for (_, mut example) in
+        // Tables with no ids all number their rows alike.
+        let unique = |id: &str| if number > 0 { format!("{}:{id}", number + 1) } else { id.into() };
+        let (first, mut kept_as) = (examples.len(), HashMap::new());
+        for (_, example) in
             set.examples.into_iter().enumerate().filter(|(row, _)| !repairs.unusable.contains(row))
         {
-            if !asked.insert(digest(&[example.question.trim(), &example.passage])) {
-                repeats += 1;
-                continue;
+            match asked.entry(digest(&[example.question.trim(), &example.passage])) {
+                Entry::Occupied(kept) => {
+                    repeats += 1;
+                    kept_as.insert(example.id, String::clone(kept.get()));
+                }
+                Entry::Vacant(place) => {
+                    examples.push(Example { id: place.insert(unique(&example.id)).clone(), ..example })
+                }
             }
-            // Tables with no ids all number their rows alike.
-            let ids = [Some(&mut example.id), example.variant.as_mut().map(|variant| &mut variant.of)];
-            ids.into_iter()
-                .flatten()
-                .filter(|_| number > 0)
-                .for_each(|id| *id = format!("{}:{id}", number + 1));
-            examples.push(example);
+        }
+        // A variant stays with its original, even if an earlier file brought that.
+        for variant in examples[first..].iter_mut().filter_map(|example| example.variant.as_mut()) {
+            variant.of = kept_as.get(&variant.of).cloned().unwrap_or_else(|| unique(&variant.of));
         }
     }
     if repeats > 0 {
@@ -82,15 +90,16 @@ pub(crate) fn split<const N: usize>(
     seed: u64,
     status: Status,
 ) -> Result<(Dataset, [Dataset; N])> {
+    let uneven = |units: &[Vec<&Example>]| {
+        units.len() < LEAST_UNITS
+            || units.iter().any(|unit| unit.len() as f64 > LARGEST_UNIT * set.examples.len() as f64)
+    };
     let mut units = units(&set.examples, Unit::Article);
-    if units.len() < LEAST_UNITS {
+    if uneven(&units) {
         units = self::units(&set.examples, Unit::Passage);
     }
-    if units.len() < LEAST_UNITS {
-        status.warn(format!(
-            "with only {}, held-out questions share passages with the others, so their scores can flatter",
-            counted(units.len(), "passage")
-        ));
+    if uneven(&units) {
+        status.warn("the questions are about few passages, so held-out ones share passages with the others, and their scores can flatter");
         units = self::units(&set.examples, Unit::Question);
     }
     let mut random = stream(seed, &["split"]);
@@ -161,4 +170,60 @@ fn units(examples: &[Example], unit: Unit) -> Vec<Vec<&Example>> {
         units.entry(root(&mut parents, row)).or_default().push(example);
     }
     units.into_values().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use truespan_core::dataset::Variant;
+
+    use super::*;
+
+    fn row(id: usize, title: &str, passage: &str) -> Example {
+        let (id, question) = (id.to_string(), format!("Question {id}?"));
+        Example { id, question, title: title.into(), passage: passage.into(), ..Example::default() }
+    }
+
+    fn parts(files: Vec<Vec<Example>>) -> [Vec<Example>; 3] {
+        let sets: Vec<_> = files.into_iter().map(|rows| Dataset::default().with_examples(rows)).collect();
+        let (rest, [first, second]) =
+            split(&join(&sets, Status::default()).unwrap(), [0.1, 0.2], 0, Status::default()).unwrap();
+        [rest, first, second].map(|part| part.examples)
+    }
+
+    #[test]
+    fn an_article_stays_on_one_side_whatever_a_file_calls_it() {
+        let file = |name: &str, ids: std::ops::Range<usize>| {
+            ids.map(|id| row(id, &format!("{name} {}", id % 20), &format!("Passage {}", id % 40))).collect()
+        };
+        let parts = parts(vec![file("One", 0..100), file("Other", 100..200)]);
+        assert_eq!(parts.each_ref().map(Vec::len), [140, 20, 40]);
+        for (a, b) in [(0, 1), (0, 2), (1, 2)] {
+            assert!(
+                parts[a]
+                    .iter()
+                    .all(|a| parts[b].iter().all(|b| a.passage != b.passage && a.title != b.title))
+            );
+        }
+    }
+
+    #[test]
+    fn one_large_article_does_not_starve_training() {
+        let rows = (0..1000).map(|id| row(id, &(id / 10).min(10).to_string(), &(id / 5).to_string()));
+        assert_eq!(parts(vec![rows.collect()]).each_ref().map(Vec::len), [700, 100, 200]);
+    }
+
+    #[test]
+    fn no_attacked_copy_of_a_held_out_question_is_trained_on() {
+        let clean: Vec<_> = (0..50).map(|id| row(id, "", &format!("Passage {id}"))).collect();
+        let attack = |original: &Example| Example {
+            id: format!("{}-added", original.id),
+            passage: format!("{} More.", original.passage).into(),
+            variant: Some(Box::new(Variant { of: original.id.clone(), added: None })),
+            ..original.clone()
+        };
+        let attacked = clean.iter().cloned().chain(clean.iter().map(attack)).collect();
+        let [rest, _, held_out] = parts(vec![clean, attacked]);
+        assert_eq!((rest.len(), held_out.len()), (70, 10));
+        assert!(held_out.iter().all(|held| rest.iter().all(|seen| seen.question != held.question)));
+    }
 }

@@ -69,6 +69,9 @@ fn a_kill_and_a_ctrl_c_change_nothing() {
     child.wait().unwrap();
     workspace.run("train recipe.toml --out out").refuses(2, &["unfinished run", "--resume"]);
     workspace.run("train recipe.toml --out out --resume --seed 1").refuses(2, &["seed was 0 and is now 1"]);
+    workspace
+        .run("train recipe.toml --out out --resume --limit 25")
+        .refuses(2, &["questions was 30 and is now 25"]);
 
     let child = run_for(&workspace, 35);
     Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();

@@ -105,7 +105,7 @@ fn nothing_is_overwritten_unless_asked() {
     let workspace = workspace();
     workspace.run("train recipe.toml --out roberta").refuses(2, &["already holds a model", "--overwrite"]);
     workspace.run("train recipe.toml --out roberta --resume").refuses(2, &["nothing to resume"]);
-    workspace.run("train recipe.toml --out .").refuses(2, &["is not empty"]);
+    workspace.run("train recipe.toml --out . --overwrite").refuses(2, &["is not empty"]);
     workspace.run("train recipe.toml --out bert --overwrite").refuses(2, &["starts from"]);
     workspace.run("train recipe.toml --out roberta --overwrite").exits(0);
     assert!(!workspace.path("roberta/merges.txt").exists());
