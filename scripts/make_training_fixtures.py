@@ -102,7 +102,8 @@ def loss_of(case: str, model: Any, rows: list[Row]) -> Tensor:
 
 
 def main() -> None:
-    rows, losses, tensors = make_rows(), {}, {}
+    rows, losses = make_rows(), {}
+    tensors: dict[str, torch.Tensor] = {}
     for case in ["distil", "esc", "esc-q-stopped", "semantic"]:
         model = load()
         loss = loss_of(case, model, rows)
