@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-BINARY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release/truespan"
+BINARY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "quick/truespan"
 
 
 def pytest_addoption(parser):
