@@ -90,6 +90,16 @@ impl Findings {
                     _ => ["abstention_answer_removed", "Abstention with the answer removed"],
                 };
                 measures.extend(Measure::of(result, names, false, false));
+                if result.coverage > 0.0 {
+                    let names = match result.set.as_str() {
+                        UNANSWERABLE => ["adv_abstention", "Abstention with a distractor"],
+                        _ => [
+                            "adv_abstention_answer_removed",
+                            "Abstention with a distractor and the answer removed",
+                        ],
+                    };
+                    measures.extend(Measure::of(result, names, false, true));
+                }
                 continue;
             }
             let plan = [

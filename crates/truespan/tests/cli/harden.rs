@@ -11,7 +11,14 @@ fn hardening_without_unanswerable_questions_still_measures_abstention() {
     let names: Vec<_> = measures.iter().map(|measure| measure["name"].as_str().unwrap()).collect();
     assert_eq!(
         names,
-        ["adv_f1", "forced_adv_f1", "clean_f1", "forced_clean_f1", "abstention_answer_removed"]
+        [
+            "adv_f1",
+            "forced_adv_f1",
+            "clean_f1",
+            "forced_clean_f1",
+            "abstention_answer_removed",
+            "adv_abstention_answer_removed"
+        ]
     );
     assert_eq!((&measures[0]["questions"], &found["training"]["questions"]), (&15.into(), &304.into()));
     assert_eq!(found["audit"], workspace.read_json("out/audit/report.json"));
