@@ -82,7 +82,9 @@ def test_a_gpu_trains_as_the_cpu_does(truespan, tmp_path):
 
 @pytest.mark.parametrize("device", ["gpu", "gpu:7"])
 def test_no_adapter_is_one_clear_error(binary, device):
-    hidden = os.environ | dict.fromkeys(["VK_DRIVER_FILES", "VK_ICD_FILENAMES"], "/none")
+    # Without Vulkan, wgpu falls back on OpenGL.
+    drivers = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES", "__EGL_VENDOR_LIBRARY_FILENAMES"]
+    hidden = os.environ | dict.fromkeys(drivers, "/none")
     command = [binary, "ask", QUESTION, "--context", PASSAGE, "--model", MODELS / "bert", "--device", device]
     done = subprocess.run(command, capture_output=True, text=True, env=hidden)
     assert done.returncode == 3
