@@ -85,20 +85,22 @@ impl Findings {
         let abstains = report.model.abstain == "allow";
         for result in &report.results {
             if result.set != ANSWERABLE {
-                let names = match result.set.as_str() {
-                    UNANSWERABLE => ["abstention", "Abstention on unanswerable questions"],
-                    _ => ["abstention_answer_removed", "Abstention with the answer removed"],
-                };
-                measures.extend(Measure::of(result, names, false, false));
-                if result.coverage > 0.0 {
-                    let names = match result.set.as_str() {
-                        UNANSWERABLE => ["adv_abstention", "Abstention with a distractor"],
-                        _ => [
+                let [clean, attacked] = match result.set.as_str() {
+                    UNANSWERABLE => [
+                        ["abstention", "Abstention on unanswerable questions"],
+                        ["adv_abstention", "Abstention with a distractor"],
+                    ],
+                    _ => [
+                        ["abstention_answer_removed", "Abstention with the answer removed"],
+                        [
                             "adv_abstention_answer_removed",
                             "Abstention with a distractor and the answer removed",
                         ],
-                    };
-                    measures.extend(Measure::of(result, names, false, true));
+                    ],
+                };
+                measures.extend(Measure::of(result, clean, false, false));
+                if result.coverage > 0.0 {
+                    measures.extend(Measure::of(result, attacked, false, true));
                 }
                 continue;
             }
