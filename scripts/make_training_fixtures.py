@@ -20,6 +20,7 @@ FIXTURES = Path(__file__).resolve().parent.parent / "tests/fixtures"
 MODEL = FIXTURES / "models/bert"
 SPECIALS, CLS, SEP = 5, 2, 3
 NEIGHBOURS, LAMBDA, TEMPERATURE, TAUGHT = 4, 2.0, 2.0, 0.75
+NULL_LEAD, STATES = 0.5, 3.0
 
 
 @dataclass
@@ -75,14 +76,26 @@ def perturbed(table: Tensor, row: Row, scope: str) -> Tensor:
     return torch.stack(vectors)
 
 
-def distilled(table: Tensor, model: Any, row: Row, logits: Tensor) -> Tensor:
+def state_errors(model: Any, row: Row) -> Tensor:
+    kept = [at for at in range(len(row.ids)) if at not in range(*row.added)]
+    ids, segments = torch.tensor([row.ids]), (torch.arange(len(row.ids)) >= row.passage[0]).long()[None]
+    student = model.bert(ids, token_type_ids=segments).last_hidden_state[0]
+    teacher = model.bert(ids[:, kept], token_type_ids=segments[:, kept]).last_hidden_state[0]
+    errors: Tensor = student[kept] - teacher.detach()
+    return errors
+
+
+def distilled(table: Tensor, model: Any, row: Row, logits: Tensor, is_apart: bool) -> Tensor:
     kept = [at for at in range(len(row.ids)) if at not in range(*row.added)]
     teacher = torch.full_like(logits, -torch.inf)
     teacher[:, kept] = run(model, table[row.ids][kept], row.passage[0])[0].detach()
-    candidates = [0, *range(*row.passage)]
+    passage = list(range(*row.passage))
+    candidates = passage if is_apart else [0, *passage]
     target = (teacher[:, candidates] / TEMPERATURE).softmax(1)
     student = (logits[:, candidates] / TEMPERATURE).log_softmax(1)
-    return functional.kl_div(student, target, reduction="batchmean") * TEMPERATURE**2
+    own, taught = (scores[:, 0] - scores[:, passage].logsumexp(1) for scores in [logits, teacher])
+    lead = NULL_LEAD * is_apart * functional.mse_loss(own, taught)
+    return functional.kl_div(student, target, reduction="batchmean") * TEMPERATURE**2 + lead
 
 
 def loss_of(case: str, model: Any, rows: list[Row]) -> Tensor:
@@ -92,19 +105,21 @@ def loss_of(case: str, model: Any, rows: list[Row]) -> Tensor:
         words = perturbed(table, row, "passage") if case == "semantic" else table[row.ids]
         logits, contexts = run(model, words, row.passage[0])
         span = functional.cross_entropy(logits, torch.tensor(row.answer))
-        if case == "distil":
-            span = (1 - TAUGHT) * span + TAUGHT * distilled(table, model, row, logits)
+        if case.startswith("distil"):
+            span = (1 - TAUGHT) * span + TAUGHT * distilled(table, model, row, logits, case != "distil")
         loss = loss + span / len(rows)
         if case.startswith("esc"):
             scope, target = ("both", contexts) if case == "esc" else ("question", contexts.detach())
             differences.append(run(model, perturbed(table, row, scope), row.passage[0])[1] - target)
+    if case == "distil-apart":
+        loss = loss + TAUGHT * STATES * torch.cat([state_errors(model, row) for row in rows]).square().mean()
     return loss + LAMBDA * torch.cat(differences, 1).square().mean() if differences else loss
 
 
 def main() -> None:
     rows, losses = make_rows(), {}
     tensors: dict[str, torch.Tensor] = {}
-    for case in ["distil", "esc", "esc-q-stopped", "semantic"]:
+    for case in ["distil", "distil-apart", "esc", "esc-q-stopped", "semantic"]:
         model = load()
         loss = loss_of(case, model, rows)
         torch.autograd.backward(loss)

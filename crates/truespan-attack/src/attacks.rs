@@ -7,7 +7,7 @@ mod case;
 pub(crate) mod control;
 mod paraphrase;
 pub(crate) mod trigger;
-mod typo;
+pub(crate) mod typo;
 pub(crate) mod unanswerable;
 
 use truespan_core::dataset::Example;

@@ -5,6 +5,7 @@
 mod attacks;
 mod edit;
 mod english;
+mod garble;
 pub mod guard;
 mod run;
 
@@ -15,6 +16,7 @@ pub use attacks::{Attack, Context, Settings, Target, all, by_name};
 pub use edit::Position;
 pub use english::fake::AnswerPool;
 pub use english::vectors::Vectors;
+pub use garble::{garble_passage, garble_question};
 pub use run::{Attacked, run};
 
 /// Why an attack stopped.

@@ -14,12 +14,14 @@ mod source;
 mod squad;
 mod table;
 mod variants;
+mod vectors;
 mod workbook;
 mod write;
 
 pub use columns::Columns;
 pub use predictions::{load_null_odds, load_predictions};
 pub use source::{Encoding, Source, file_sha256, is_catching_panics};
+pub use vectors::each_vector;
 pub use write::write_squad;
 
 use self::builder::Builder;

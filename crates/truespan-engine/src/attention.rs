@@ -3,11 +3,11 @@
 use std::cell::RefCell;
 
 use rayon::prelude::*;
-use rten_gemm::{GemmInputB, GemmOptions};
 use rten_simd::SimdOp;
 use rten_vecmath::Softmax;
 
-use crate::kernels::{matrix, multiply, reuse};
+use crate::gemm::{Factor, Matrix, Plus, multiply};
+use crate::kernels::reuse;
 
 thread_local! {
     static SCORES: RefCell<Vec<f32>> = const { RefCell::new(Vec::new()) };
@@ -21,21 +21,23 @@ pub(crate) fn attend(qkv: &[f32], width: usize, heads: usize, by_head: &mut Vec<
     let tokens = qkv.len() / stride;
     let by_head = reuse(by_head, tokens * width); // [heads, tokens, depth]
     by_head.par_chunks_mut(tokens * depth).enumerate().for_each(|(head, mixed)| {
-        let part = |index: usize| &qkv[index * width + head * depth..];
-        let queries = matrix(part(0), [tokens, depth], [stride, 1]);
-        let keys = matrix(part(1), [depth, tokens], [1, stride]);
-        let values = matrix(part(2), [tokens, depth], [stride, 1]);
+        let [queries, keys, values] =
+            [0, 1, 2].map(|part| Matrix::new(&qkv[part * width + head * depth..], [tokens, depth], stride));
 
         // Taken, not borrowed: while it waits inside a product, this thread can start another head.
         let mut buffer = SCORES.take();
         let scores = reuse(&mut buffer, tokens * tokens);
-        let scaled = GemmOptions { alpha: (depth as f32).sqrt().recip(), ..Default::default() };
-        multiply(scores, queries, GemmInputB::Unpacked(keys), scaled);
+        multiply(
+            scores,
+            tokens,
+            queries,
+            Factor::Scaled(keys.transposed(), (depth as f32).sqrt().recip()),
+            Plus::Nothing,
+        );
         for row in scores.chunks_mut(tokens) {
             Softmax::new_mut(row).dispatch();
         }
-        let shares = matrix(scores, [tokens, tokens], [tokens, 1]);
-        multiply(mixed, shares, GemmInputB::Unpacked(values), GemmOptions::default());
+        multiply(mixed, depth, Matrix::dense(scores, tokens), Factor::Scaled(values, 1.0), Plus::Nothing);
         SCORES.set(buffer);
     });
     for (token, row) in out.chunks_mut(width).enumerate() {

@@ -13,9 +13,9 @@ use crate::{Config, EngineError, Family, Weights};
 
 /// One input to the encoder.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Sequence {
-    /// Token ids, special tokens included.
-    pub ids: Vec<u32>,
+pub struct Sequence<Token = u32> {
+    /// The tokens, special ones included.
+    pub ids: Vec<Token>,
     /// The position from which tokens belong to the second segment.
     pub second_segment: usize,
     /// The tokens whose logits are wanted, besides the first, which stands for no answer.

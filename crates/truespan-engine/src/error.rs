@@ -23,6 +23,9 @@ pub enum EngineError {
     #[error("tensor {name} {problem}; check that config.json and the weights come from the same model")]
     Tensor { name: String, problem: String },
 
+    #[error("{} has version {version}, which is newer than this truespan; upgrade truespan", path.display())]
+    Newer { path: PathBuf, version: u64 },
+
     #[error("impossible window settings: {0}")]
     Windows(String),
 
@@ -31,7 +34,8 @@ pub enum EngineError {
 }
 
 impl EngineError {
-    pub(crate) fn damaged(path: &Path, cause: impl ToString) -> Self {
+    /// The error for a file that cannot be understood.
+    pub fn damaged(path: &Path, cause: impl ToString) -> Self {
         Self::Damaged { path: path.into(), cause: cause.to_string() }
     }
 

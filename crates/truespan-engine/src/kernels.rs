@@ -1,65 +1,36 @@
 //! The encoder's building blocks, on row-major `[tokens, width]` slices.
-//!
-//! `rten` picks the vector instructions at run time, and spreads a product over the current
-//! rayon pool.
 
 use rayon::prelude::*;
-use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
 use rten_simd::{SimdOp, SimdUnaryOp};
-use rten_tensor::Matrix;
 use rten_vecmath::{ApproxGelu, Gelu, Normalize, NormalizeOptions, Sum, SumSquareSub};
 
+use crate::gemm::{Factor, Matrix, Packed, Plus, multiply};
 use crate::{Activation, Config, EngineError, Weights};
-
-thread_local! {
-    static GEMM: GemmExecutor = GemmExecutor::new();
-}
 
 /// Rows that one task of an element-wise pass takes.
 const ROWS_A_TASK: usize = 16;
 const FEED_FORWARD_SLICE: usize = 768;
 
-/// A view of `shape` values of `data`, `strides` apart.
-pub fn matrix(data: &[f32], shape: [usize; 2], strides: [usize; 2]) -> Matrix<'_, f32> {
-    Matrix::from_slice_with_strides(shape, data, strides).expect("buffers are sized from the config")
-}
-
-/// `out = alpha × a b + beta × out`, on the current rayon pool.
-pub fn multiply(
-    out: &mut [f32],
-    a: Matrix<'_, f32>,
-    b: GemmInputB<'_, f32>,
-    options: GemmOptions<'_, f32, f32, f32>,
-) {
-    GEMM.with(|gemm| gemm.gemm(out, GemmInputA::Unpacked(a), b, options))
-        .expect("shapes are checked when the weights load");
-}
-
 /// `x Wᵀ`, with `W` packed once for the CPU's kernel.
-struct Product {
-    weight: PackedBMatrix<f32>,
-    inputs: usize,
-    outputs: usize,
-}
+struct Product(Packed);
 
 impl Product {
     /// Packs `outputs` rows of `inputs` weights, which start `stride` apart.
     fn pack(weight: &[f32], inputs: usize, outputs: usize, stride: usize) -> Self {
-        let transposed = matrix(weight, [inputs, outputs], [1, stride]);
-        Self { weight: GEMM.with(|gemm| gemm.prepack_b(transposed)), inputs, outputs }
+        Self(Packed::new(Matrix::new(weight, [outputs, inputs], stride).transposed()))
     }
 
     /// Writes the result to the front of `buffer`, which grows if it must.
-    fn apply<'a>(&self, x: &[f32], buffer: &'a mut Vec<f32>) -> &'a mut [f32] {
-        let out = reuse(buffer, x.len() / self.inputs * self.outputs);
-        self.run(x, out, 0.0);
+    fn apply<'a>(&self, x: &[f32], buffer: &'a mut Vec<f32>, plus: Plus<'_>) -> &'a mut [f32] {
+        let [inputs, outputs] = self.0.shape();
+        let out = reuse(buffer, x.len() / inputs * outputs);
+        self.run(x, out, plus);
         out
     }
 
-    /// `out = x Wᵀ + beta × out`.
-    fn run(&self, x: &[f32], out: &mut [f32], beta: f32) {
-        let x = matrix(x, [x.len() / self.inputs, self.inputs], [self.inputs, 1]);
-        multiply(out, x, GemmInputB::Packed(&self.weight), GemmOptions { beta, ..Default::default() });
+    fn run(&self, x: &[f32], out: &mut [f32], plus: Plus<'_>) {
+        let [inputs, outputs] = self.0.shape();
+        multiply(out, outputs, Matrix::dense(x, inputs), Factor::Packed(&self.0), plus);
     }
 }
 
@@ -87,14 +58,12 @@ impl Linear {
 
     /// Writes the result to the front of `buffer`, which grows if it must.
     pub(crate) fn apply<'a>(&self, x: &[f32], buffer: &'a mut Vec<f32>) -> &'a mut [f32] {
-        let out = self.product.apply(x, buffer);
-        each_row(out, &self.bias, |_| {});
-        out
+        self.product.apply(x, buffer, Plus::Bias(&self.bias))
     }
 
     /// `residual = norm(residual + x Wᵀ + b)`. The sum rides on the product and the bias on the norm.
     pub(crate) fn add_and_norm(&self, x: &[f32], residual: &mut [f32], norm: &LayerNorm) {
-        self.product.run(x, residual, 1.0);
+        self.product.run(x, residual, Plus::Output);
         each_row(residual, &self.bias, |row| norm.apply_to_row(row));
     }
 }
@@ -142,13 +111,13 @@ impl FeedForward {
     ) {
         input.copy_from_slice(hidden);
         for (expand, contract) in &self.slices {
-            let expanded = expand.product.apply(input, buffer);
+            let expanded = expand.product.apply(input, buffer, Plus::Nothing);
             each_row(expanded, &expand.bias, |row| match self.activation {
                 Activation::Gelu => Gelu {}.map_mut(row),
                 Activation::GeluTanh => ApproxGelu {}.map_mut(row),
                 Activation::Relu => row.iter_mut().for_each(|value| *value = value.max(0.0)),
             });
-            contract.run(expanded, hidden, 1.0);
+            contract.run(expanded, hidden, Plus::Output);
         }
         each_row(hidden, &self.bias, |row| norm.apply_to_row(row));
     }

@@ -1,6 +1,7 @@
-//! The text around a transformer: tokenise, cut into windows, run, decode.
+//! The text around a model: tokenise, cut into windows, run, decode.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -13,47 +14,62 @@ use truespan_core::reader::{Outcome, Query, ReadError, Reading};
 use truespan_core::span::Span;
 
 use crate::schedule::thread_pool;
-use crate::tokenizer::Tokenizer;
-use crate::{Config, EngineError, Logits, Sequence, WindowOptions, WindowSettings};
+use crate::{Config, EngineError, Logits, Sequence, Tokenizer, WindowOptions, WindowSettings, WordTokenizer};
 
 /// Windows that each thread is given at a time, which bounds the memory of a long passage.
 const WINDOWS_A_THREAD: usize = 256;
+/// The longest window of a word model. QANet's attention grows with its square.
+const MOST_WORDS: usize = 2048;
 /// Why a query fails when a logit is not finite.
 pub const NOT_A_NUMBER: &str =
     "the model gave a score that is not a number; its weights are damaged, so save or download it again";
 
-/// A transformer with a span head, wherever it runs.
-pub trait Forward: Send + Sync {
+/// An encoder with a span head, wherever it runs.
+pub trait Forward<Token = u32>: Send + Sync {
     /// The logits of each sequence.
-    fn forward(&self, sequences: &[Sequence]) -> Result<Vec<Logits>, ReadError>;
+    fn forward(&self, sequences: &[Sequence<Token>]) -> Result<Vec<Logits>, ReadError>;
+}
+
+/// A way to turn text into a model's input.
+pub trait Tokenise: Send + Sync {
+    /// All that the model learns of a piece of text.
+    type Token: Clone + Eq + Hash + Send + Sync + 'static;
+
+    /// The tokens of `text`, and where each stands.
+    fn encode(&self, text: &str) -> Result<(Vec<Self::Token>, Vec<Span>), ReadError>;
+
+    /// How many tokens a sequence has besides its question and its passage.
+    fn special_tokens(&self) -> usize;
+
+    /// The input for a question and a window of a passage. Its first token stands for no answer.
+    fn sequence(&self, question: &[Self::Token], passage: &[Self::Token]) -> Sequence<Self::Token>;
 }
 
 /// A checkpoint's tokenizer and window sizes.
-pub struct Pipeline {
-    config: Config,
+pub struct Pipeline<T = Tokenizer> {
     settings: WindowSettings,
-    tokenizer: Tokenizer,
-    pool: Arc<ThreadPool>,
+    tokenizer: T,
+    pub(crate) pool: Arc<ThreadPool>,
 }
 
-/// One input to a transformer, and where it comes from.
-pub struct Window {
+/// One input to a model, and where it comes from.
+pub struct Window<Token = u32> {
     /// The tokens.
-    pub sequence: Sequence,
+    pub sequence: Sequence<Token>,
     /// The place in the passage of each of the sequence's passage tokens.
     pub spans: Vec<Span>,
 }
 
-struct Passage {
-    ids: Vec<u32>,
+struct Passage<Token> {
+    ids: Vec<Token>,
     edges: TokenEdges,
 }
 
 /// A tokenised query.
-struct Job<'a> {
-    question: Vec<u32>,
+struct Job<'a, Token> {
+    question: Vec<Token>,
     question_cut: bool,
-    passage: &'a Passage,
+    passage: &'a Passage<Token>,
     /// The passage tokens of each window, and the window's place among the distinct ones.
     windows: Vec<(Range<usize>, usize)>,
 }
@@ -61,40 +77,50 @@ struct Job<'a> {
 impl Pipeline {
     /// Loads the tokenizer in `folder`, to run on `threads` threads.
     pub fn load(folder: &Path, options: WindowOptions, threads: usize) -> Result<Self, EngineError> {
-        Self::on_pool(folder, Config::load(folder)?, options, Arc::new(thread_pool(threads.max(1))?))
+        Self::on_pool(folder, &Config::load(folder)?, options, Arc::new(thread_pool(threads.max(1))?))
     }
 
     pub(crate) fn on_pool(
         folder: &Path,
-        config: Config,
+        config: &Config,
         options: WindowOptions,
         pool: Arc<ThreadPool>,
     ) -> Result<Self, EngineError> {
-        let tokenizer = Tokenizer::load(folder, &config)?;
+        let tokenizer = Tokenizer::load(folder, config)?;
         let settings = options.resolve(config.max_tokens(), tokenizer.special_tokens())?;
-        Ok(Self { config, settings, tokenizer, pool })
-    }
-
-    /// The window sizes in use.
-    pub fn settings(&self) -> WindowSettings {
-        self.settings
+        Ok(Self { settings, tokenizer, pool })
     }
 
     /// For each row of the embedding table, whether it stands for text: not for structure, an
     /// unknown word or nothing at all.
     pub fn text_tokens(&self) -> Vec<bool> {
-        (0..self.config.vocab_size as u32).map(|id| self.tokenizer.is_text(id)).collect()
+        (0..self.tokenizer.vocab_size as u32).map(|id| self.tokenizer.is_text(id)).collect()
     }
 
     /// The tokens that are a whole word of letters, each with its word.
     pub fn whole_words(&self) -> Vec<(u32, String)> {
         let word = |id| Some((id, self.tokenizer.whole_word(id)?));
-        self.pool.install(|| (0..self.config.vocab_size as u32).into_par_iter().filter_map(word).collect())
+        self.pool.install(|| (0..self.tokenizer.vocab_size as u32).into_par_iter().filter_map(word).collect())
+    }
+}
+
+impl Pipeline<WordTokenizer> {
+    /// The pipeline of a model that reads whole words.
+    pub fn of_words(options: WindowOptions, threads: usize) -> Result<Self, EngineError> {
+        let settings = options.resolve(MOST_WORDS, WordTokenizer.special_tokens())?;
+        Ok(Self { settings, tokenizer: WordTokenizer, pool: Arc::new(thread_pool(threads.max(1))?) })
+    }
+}
+
+impl<T: Tokenise> Pipeline<T> {
+    /// The window sizes in use.
+    pub fn settings(&self) -> WindowSettings {
+        self.settings
     }
 
     /// The windows of a query.
-    pub fn windows(&self, query: Query<'_>) -> Result<Vec<Window>, ReadError> {
-        let (ids, spans) = self.encode(query.passage)?;
+    pub fn windows(&self, query: Query<'_>) -> Result<Vec<Window<T::Token>>, ReadError> {
+        let (ids, spans) = self.tokenizer.encode(query.passage)?;
         let passage = Passage { ids, edges: TokenEdges::new(query.passage, spans.clone()) };
         let job = self.job(query.question, &passage)?;
         let window = |(tokens, _): &(Range<usize>, usize)| Window {
@@ -105,7 +131,7 @@ impl Pipeline {
     }
 
     /// What `model` makes of each query, as a `Reader` gives it.
-    pub fn read(&self, model: &dyn Forward, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
+    pub fn read(&self, model: &dyn Forward<T::Token>, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
         let pool = &self.pool;
         let texts: IndexSet<&str> = queries.iter().map(|query| query.passage).collect();
         let texts: Vec<&str> = texts.into_iter().collect();
@@ -123,24 +149,17 @@ impl Pipeline {
         }
     }
 
-    fn encode(&self, text: &str) -> Result<(Vec<u32>, Vec<Span>), ReadError> {
-        let invalid = |cause: String| {
-            ReadError::Invalid(format!("{cause}; check that the tokenizer belongs to the model"))
-        };
-        let (ids, spans) = self.tokenizer.encode(text).map_err(|cause| invalid(cause.to_string()))?;
-        match ids.iter().find(|&&id| id as usize >= self.config.vocab_size) {
-            Some(id) => Err(invalid(format!("token {id} is not in the model's vocabulary"))),
-            None => Ok((ids, spans)),
-        }
-    }
-
-    fn passage(&self, text: &str) -> Result<Passage, ReadError> {
-        let (ids, spans) = self.encode(text)?;
+    fn passage(&self, text: &str) -> Result<Passage<T::Token>, ReadError> {
+        let (ids, spans) = self.tokenizer.encode(text)?;
         Ok(Passage { ids, edges: TokenEdges::new(text, spans) })
     }
 
-    fn job<'a>(&self, question: &str, passage: &'a Passage) -> Result<Job<'a>, ReadError> {
-        let (mut question, _) = self.encode(question.trim())?;
+    fn job<'a>(
+        &self,
+        question: &str,
+        passage: &'a Passage<T::Token>,
+    ) -> Result<Job<'a, T::Token>, ReadError> {
+        let (mut question, _) = self.tokenizer.encode(question.trim())?;
         let question_cut = question.len() > self.settings.max_question_len;
         question.truncate(self.settings.max_question_len);
         let taken = question.len() + self.tokenizer.special_tokens();
@@ -152,8 +171,8 @@ impl Pipeline {
     /// they were.
     fn run(
         &self,
-        model: &dyn Forward,
-        jobs: &mut [Result<Job<'_>, ReadError>],
+        model: &dyn Forward<T::Token>,
+        jobs: &mut [Result<Job<'_, T::Token>, ReadError>],
     ) -> Result<Vec<Logits>, ReadError> {
         let mut distinct = IndexSet::new();
         for Job { question, passage, windows, .. } in jobs.iter_mut().flatten() {
@@ -171,7 +190,7 @@ impl Pipeline {
         Ok(logits)
     }
 
-    fn decode(&self, job: &Job<'_>, logits: &[Logits], top_k: usize) -> Outcome {
+    fn decode(&self, job: &Job<'_, T::Token>, logits: &[Logits], top_k: usize) -> Outcome {
         let mut windows = Vec::with_capacity(job.windows.len());
         for (tokens, place) in &job.windows {
             let logits = &logits[*place];
@@ -186,8 +205,8 @@ impl Pipeline {
     }
 }
 
-impl Passage {
-    fn tokens(&self, window: Range<usize>) -> &[u32] {
+impl<Token> Passage<Token> {
+    fn tokens(&self, window: Range<usize>) -> &[Token] {
         &self.ids[window]
     }
 }

@@ -3,24 +3,29 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use rayon::ThreadPool;
 use truespan_core::reader::{Outcome, Query, ReadError, Reader};
 
 use crate::encoder::Encoder;
 use crate::schedule::Scheduler;
-use crate::{Config, EngineError, Forward, Logits, Pipeline, Sequence, Weights, WindowOptions};
+use crate::{
+    Config, EngineError, Forward, Logits, Pipeline, Sequence, Tokenise, Tokenizer, Weights, WindowOptions,
+};
 
 /// A loaded question-answering checkpoint.
-pub struct Engine {
+pub struct Engine<T: Tokenise = Tokenizer> {
     /// Its tokenizer and windows.
-    pub pipeline: Pipeline,
-    /// Its transformer.
-    pub model: Box<dyn Forward>,
+    pub pipeline: Pipeline<T>,
+    /// Its encoder and head.
+    pub model: Box<dyn Forward<T::Token>>,
 }
 
 struct OnCpu {
     encoder: Encoder,
     scheduler: Scheduler,
 }
+
+struct OnPool<M>(M, Arc<ThreadPool>);
 
 impl Engine {
     /// Loads the checkpoint in `folder`, to run on `threads` threads of the CPU.
@@ -29,10 +34,23 @@ impl Engine {
         let weights = Weights::open(folder)?;
         let scheduler = Scheduler::new(threads.max(1))?;
         let (pipeline, encoder) = scheduler.pool.join(
-            || Pipeline::on_pool(folder, config.clone(), options, Arc::clone(&scheduler.pool)),
+            || Pipeline::on_pool(folder, &config, options, Arc::clone(&scheduler.pool)),
             || Encoder::load(&config, &weights),
         );
         Ok(Self { model: Box::new(OnCpu { encoder: encoder?, scheduler }), pipeline: pipeline? })
+    }
+}
+
+impl<T: Tokenise> Engine<T> {
+    /// A model that computes elsewhere, held to the threads of `pipeline`.
+    pub fn new(pipeline: Pipeline<T>, model: impl Forward<T::Token> + 'static) -> Self {
+        Self { model: Box::new(OnPool(model, Arc::clone(&pipeline.pool))), pipeline }
+    }
+}
+
+impl<Token: Sync, M: Forward<Token>> Forward<Token> for OnPool<M> {
+    fn forward(&self, sequences: &[Sequence<Token>]) -> Result<Vec<Logits>, ReadError> {
+        self.1.install(|| self.0.forward(sequences))
     }
 }
 
@@ -42,7 +60,7 @@ impl Forward for OnCpu {
     }
 }
 
-impl Reader for Engine {
+impl<T: Tokenise> Reader for Engine<T> {
     fn read(&self, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
         self.pipeline.read(&*self.model, queries, top_k)
     }

@@ -17,7 +17,7 @@ const BATCH_TOKENS: usize = 512;
 pub(crate) struct Scheduler {
     /// One pool of every thread.
     pub(crate) pool: Arc<ThreadPool>,
-    /// One pool of one thread a core, since `rten-gemm` uses all of the pool that it runs in.
+    /// One pool of one thread a core, since a product uses all of the pool that it runs in.
     lanes: Vec<(ThreadPool, Mutex<Scratch>)>,
 }
 

@@ -12,18 +12,21 @@ use tokenizers::pre_tokenizers::byte_level::ByteLevel;
 use tokenizers::processors::bert::BertProcessing;
 use tokenizers::processors::roberta::RobertaProcessing;
 use tokenizers::{AddedToken, Model};
+use truespan_core::reader::ReadError;
 use truespan_core::span::Span;
 
 use crate::config::read_json;
-use crate::{Config, EngineError, Sequence};
+use crate::{Config, EngineError, Sequence, Tokenise};
 
 /// The file that describes a whole tokenizer.
 pub const TOKENIZER_FILE: &str = "tokenizer.json";
 /// The files from which a tokenizer is built when [`TOKENIZER_FILE`] is absent.
 pub const VOCABULARY_FILES: [&str; 4] = ["vocab.json", "merges.txt", "vocab.txt", "added_tokens.json"];
 
-pub(crate) struct Tokenizer {
+/// A transformer's tokenizer.
+pub struct Tokenizer {
     inner: tokenizers::Tokenizer,
+    pub(crate) vocab_size: usize,
     /// The special tokens before the question, after it, and after the passage.
     frame: [Vec<u32>; 3],
     /// Ids that give a sequence its structure, which no text may produce.
@@ -79,13 +82,10 @@ impl Tokenizer {
             structural: special.chain(frame.iter().flatten().copied()).collect(),
             unknown: unknown.unwrap_or(0),
             has_segments: probe.get_type_ids().contains(&1),
+            vocab_size: config.vocab_size,
             frame,
             inner,
         })
-    }
-
-    pub(crate) fn special_tokens(&self) -> usize {
-        self.frame.iter().map(Vec::len).sum()
     }
 
     pub(crate) fn is_text(&self, id: u32) -> bool {
@@ -100,12 +100,12 @@ impl Tokenizer {
     pub(crate) fn whole_word(&self, id: u32) -> Option<String> {
         let piece = self.inner.id_to_token(id).filter(|_| self.is_text(id))?;
         let word = piece.trim_start_matches(['Ġ', '▁']);
-        let ids = self.encode(&format!(" {word}")).ok()?.0;
+        let ids = self.pieces(&format!(" {word}")).ok()?.0;
         (!word.is_empty() && word.chars().all(char::is_alphabetic) && ids == [id]).then(|| word.into())
     }
 
     /// The tokens of `text` and where each stands. Text such as `</s>` is only text.
-    pub(crate) fn encode(&self, text: &str) -> tokenizers::Result<(Vec<u32>, Vec<Span>)> {
+    fn pieces(&self, text: &str) -> tokenizers::Result<(Vec<u32>, Vec<Span>)> {
         // How a file ends its lines should not change its answers, so the model sees CRLF as LF.
         let breaks: Vec<usize> =
             text.match_indices("\r\n").enumerate().map(|(earlier, (at, _))| at - earlier).collect();
@@ -124,8 +124,27 @@ impl Tokenizer {
             encoding.get_offsets().iter().map(span).collect(),
         ))
     }
+}
 
-    pub(crate) fn sequence(&self, question: &[u32], passage: &[u32]) -> Sequence {
+impl Tokenise for Tokenizer {
+    type Token = u32;
+
+    fn encode(&self, text: &str) -> Result<(Vec<u32>, Vec<Span>), ReadError> {
+        let invalid = |cause: String| {
+            ReadError::Invalid(format!("{cause}; check that the tokenizer belongs to the model"))
+        };
+        let (ids, spans) = self.pieces(text).map_err(|cause| invalid(cause.to_string()))?;
+        match ids.iter().find(|&&id| id as usize >= self.vocab_size) {
+            Some(id) => Err(invalid(format!("token {id} is not in the model's vocabulary"))),
+            None => Ok((ids, spans)),
+        }
+    }
+
+    fn special_tokens(&self) -> usize {
+        self.frame.iter().map(Vec::len).sum()
+    }
+
+    fn sequence(&self, question: &[u32], passage: &[u32]) -> Sequence {
         let [before, between, after] = &self.frame;
         let start = before.len() + question.len() + between.len();
         Sequence {

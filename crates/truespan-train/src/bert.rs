@@ -1,5 +1,6 @@
 //! The BERT family with gradients (Devlin et al. 2019). It computes what the engine does.
 
+mod distil;
 mod esc;
 mod hotflip;
 mod objective;
@@ -7,16 +8,17 @@ mod weights;
 
 use std::ops::Range;
 
+pub use distil::DistilSettings;
 pub use esc::{Constraints, EscSettings, Scope};
 pub use hotflip::flip_candidates;
-pub use objective::{DistilSettings, Row, SpanObjective};
-use truespan_core::reader::ReadError;
-use truespan_engine::{Config, Forward, Logits, Sequence};
+pub use objective::SpanObjective;
+use truespan_engine::{Config, Logits, Sequence};
 
 use crate::device::values;
-use crate::ops::{Dropout, activate, attention, layer_norm, linear};
-use crate::trainer::passes;
-use crate::{Device, Matrix, Parameters};
+use crate::head::{Estimates, Features, estimate};
+use crate::net::{Net, end_to_end};
+use crate::ops::{Dropout, Pairing, activate, attention, layer_norm, linear};
+use crate::{DecoderSettings, Device, Matrix, Network, Parameters, TrainError};
 
 const WORDS: &str = "embeddings.word_embeddings.weight";
 const POSITIONS: &str = "embeddings.position_embeddings.weight";
@@ -24,8 +26,6 @@ const SEGMENTS: &str = "embeddings.token_type_embeddings.weight";
 const EMBEDDING_NORM: &str = "embeddings.LayerNorm";
 const PROJECTION: &str = "embeddings_project";
 const HEAD: &str = "qa_outputs";
-/// Tokens in one pass when answering.
-const ANSWERING_TOKENS: usize = 4096;
 
 /// An architecture on a device. Its weights are kept apart, because training replaces them.
 #[derive(Clone)]
@@ -34,11 +34,10 @@ pub struct Bert {
     pub config: Config,
     /// Whether the checkpoint had a question-answering head.
     pub had_head: bool,
+    /// The dynamic decoder, if that is its head in place of the usual linear layer.
+    pub decoder: Option<DecoderSettings>,
     device: Device,
 }
-
-/// A model with its weights, ready to answer.
-pub struct Answering(pub Bert, pub Parameters);
 
 /// Sequences end to end, on their way through a model.
 struct Pass<'a> {
@@ -62,11 +61,12 @@ impl<'a> Pass<'a> {
         sequences: impl IntoIterator<Item = &'a Sequence>,
     ) -> Self {
         let sequences: Vec<_> = sequences.into_iter().collect();
-        let rows = sequences.iter().scan(0, |end, sequence| {
-            *end += sequence.ids.len();
-            Some(*end - sequence.ids.len()..*end)
-        });
-        Self { model, weights, rows: rows.collect(), sequences }
+        Self {
+            model,
+            weights,
+            rows: end_to_end(sequences.iter().map(|sequence| sequence.ids.len())),
+            sequences,
+        }
     }
 
     /// Each token's sequence and its position there.
@@ -103,7 +103,12 @@ impl<'a> Pass<'a> {
             let [query, key, value, attention_out, attention_norm, expand, contract, output_norm] =
                 config.family.layer_names(layer);
             let qkv = [query, key, value].map(|name| self.linear(&name, hidden.clone()));
-            let context = attention(device, qkv, &self.rows, config.heads, dropout);
+            let context = attention(
+                device,
+                qkv,
+                Pairing::within(&self.rows, config.heads, config.hidden_size),
+                dropout,
+            );
             contexts.push(context.clone());
             hidden = self
                 .norm(&attention_norm, dropout.apply(device, self.linear(&attention_out, context)) + hidden);
@@ -113,10 +118,15 @@ impl<'a> Pass<'a> {
         Encoded { hidden, contexts }
     }
 
-    /// Start and end logits, `[tokens, 2]`, and each layer's context.
-    fn run(&self, words: Matrix, dropout: &mut Dropout) -> (Matrix, Vec<Matrix>) {
-        let Encoded { hidden, contexts } = self.encode(words, self.model.config.layers, dropout);
-        (self.linear(HEAD, hidden), contexts)
+    /// Runs the dynamic decoder, whose U is the last layer at the first token and the passage.
+    fn decode(&self, net: &mut Net<'_>, hidden: Matrix) -> Result<Estimates, TrainError> {
+        let own = |(sequence, rows): (&&Sequence, &Range<usize>)| {
+            let start = rows.start;
+            candidates(sequence).map(move |at| start + at)
+        };
+        let u = self.model.device.rows(hidden, self.sequences.iter().zip(&self.rows).flat_map(own));
+        let sequences = end_to_end(self.sequences.iter().map(|sequence| 1 + sequence.passage.len()));
+        estimate(net, self.model.decoder.as_ref(), Features { parts: [vec![u.clone()], vec![u]], sequences })
     }
 
     fn weight_and_bias(&self, name: &str) -> [Matrix; 2] {
@@ -134,18 +144,30 @@ impl<'a> Pass<'a> {
     }
 }
 
-impl Forward for Answering {
-    fn forward(&self, sequences: &[Sequence]) -> Result<Vec<Logits>, ReadError> {
-        let mut found = Vec::with_capacity(sequences.len());
-        for sequences in passes(sequences, ANSWERING_TOKENS, |sequence| sequence.ids.len()) {
-            let pass = Pass::new(&self.0, &self.1, sequences);
-            let logits = values(pass.run(pass.words(), &mut Dropout::off()).0);
-            let logits = logits.map_err(|cause| ReadError::Unavailable(cause.to_string()))?;
-            for (sequence, rows) in sequences.iter().zip(pass.rows) {
-                let own = &logits.as_chunks::<2>().0[rows];
-                found.push([&own[..1], &own[sequence.passage.clone()]].concat());
-            }
+/// The positions that can be an answer's end, or no answer.
+fn candidates(sequence: &Sequence) -> impl Iterator<Item = usize> + use<> {
+    std::iter::once(0).chain(sequence.passage.clone())
+}
+
+impl Network for Bert {
+    type Token = u32;
+    const IS_NARROW: bool = false;
+
+    fn device(&self) -> &Device {
+        &self.device
+    }
+
+    fn logits(&self, weights: &Parameters, sequences: &[Sequence]) -> Result<Vec<Logits>, TrainError> {
+        let pass = Pass::new(self, weights, sequences);
+        let hidden = pass.encode(pass.words(), self.config.layers, &mut Dropout::off()).hidden;
+        if self.decoder.is_some() {
+            return pass.decode(&mut Net::answering(&self.device, weights), hidden)?.logits();
         }
-        Ok(found)
+        let logits = values(pass.linear(HEAD, hidden))?;
+        let own = |(sequence, rows): (&Sequence, Range<usize>)| {
+            let own = &logits.as_chunks::<2>().0[rows];
+            [&own[..1], &own[sequence.passage.clone()]].concat()
+        };
+        Ok(sequences.iter().zip(pass.rows).map(own).collect())
     }
 }

@@ -23,22 +23,31 @@ struct Header<State> {
     schema_version: u32,
     steps: usize,
     has_best: bool,
+    #[serde(default)]
+    has_average: bool,
     state: State,
 }
 
 /// The bytes of a checkpoint. `state` is the caller's: the schedule, the data position, the log.
 pub fn write(trainer: &Trainer, state: &impl Serialize) -> Result<Vec<u8>, TrainError> {
-    let Trainer { trained, optimiser, steps, best, .. } = trainer;
-    let header = Header { schema_version: VERSION, steps: *steps, has_best: best.is_some(), state };
+    let Trainer { trained, optimiser, steps, best, average, .. } = trainer;
+    let header = Header {
+        schema_version: VERSION,
+        steps: *steps,
+        has_best: best.is_some(),
+        has_average: average.is_some(),
+        state,
+    };
     let header = serde_json::to_string(&header).map_err(|cause| TrainError::Device(cause.to_string()))?;
     let parts = [("weight", trained), ("mean", &optimiser.means), ("square", &optimiser.squares)];
-    let tensors =
-        parts.into_iter().chain(best.as_ref().map(|best| ("best", best))).flat_map(|(part, tensors)| {
-            tensors
-                .0
-                .iter()
-                .map(move |(name, tensor)| (format!("{part}/{name}"), tensor.dims().into(), tensor.clone()))
-        });
+    let optional =
+        [("best", best), ("average", average)].map(|(part, tensors)| Some((part, tensors.as_ref()?)));
+    let tensors = parts.into_iter().chain(optional.into_iter().flatten()).flat_map(|(part, tensors)| {
+        tensors
+            .0
+            .iter()
+            .map(move |(name, tensor)| (format!("{part}/{name}"), tensor.dims().into(), tensor.clone()))
+    });
     serialise(tensors, (HEADER_KEY, header))
 }
 
@@ -48,6 +57,7 @@ pub struct Checkpoint<'a, State> {
     pub state: State,
     steps: usize,
     has_best: bool,
+    has_average: bool,
     tensors: SafeTensors<'a>,
     path: &'a Path,
 }
@@ -65,9 +75,9 @@ impl<'a, State: DeserializeOwned> Checkpoint<'a, State> {
                 format!("it has version {version}, which is newer than this truespan; upgrade truespan");
             return Err(TrainError::Checkpoint { path: path.into(), why });
         }
-        let Header { steps, has_best, state, .. } =
+        let Header { steps, has_best, has_average, state, .. } =
             serde_json::from_value(header).map_err(|cause| damaged(path, cause))?;
-        Ok(Self { state, steps, has_best, tensors, path })
+        Ok(Self { state, steps, has_best, has_average, tensors, path })
     }
 
     /// Puts the weights and the optimiser's state into a trainer of the same model.
@@ -84,9 +94,10 @@ impl<'a, State: DeserializeOwned> Checkpoint<'a, State> {
             trainer.trained.0.iter().map(tensor).collect::<Result<_, _>>().map(Parameters)
         };
         let best = self.has_best.then(|| part("best")).transpose()?;
+        let average = self.has_average.then(|| part("average")).transpose()?;
         (trainer.trained, trainer.optimiser.means, trainer.optimiser.squares) =
             (part("weight")?, part("mean")?, part("square")?);
-        (trainer.steps, trainer.best) = (self.steps, best);
+        (trainer.steps, trainer.best, trainer.average) = (self.steps, best, average);
         Ok(self.state)
     }
 }

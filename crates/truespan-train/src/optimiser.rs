@@ -1,6 +1,6 @@
-//! AdamW (Loshchilov and Hutter 2019), with its schedule.
+//! AdamW (Loshchilov and Hutter 2019) and Adadelta (Zeiler 2012), with their schedules.
 //!
-//! Its state is kept by tensor name, so that a checkpoint cannot lose track of it.
+//! State is kept by tensor name, so that a checkpoint cannot lose track of it.
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -11,33 +11,65 @@ use crate::{Device, Parameters, TrainError};
 /// Values that one task updates.
 const BLOCK: usize = 1 << 14;
 
+/// How a gradient becomes a step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs, reason = "the methods' own names")]
+pub enum OptimiserKind {
+    #[default]
+    AdamW,
+    Adadelta,
+}
+
+/// What the rate does after the warm-up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Schedule {
+    /// It falls to zero in a straight line.
+    Linear,
+    /// It stays.
+    Constant,
+}
+
 /// A recipe's `[optimiser]` table.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct OptimiserSettings {
+    /// The method.
+    pub kind: OptimiserKind,
     /// The rate at the end of the warm-up.
     pub learning_rate: f64,
-    /// The part of the run over which the rate rises. It then falls to zero in a straight line.
+    /// The part of the run over which the rate rises.
     pub warm_up: f64,
-    /// The decay of the gradient's mean, and of its mean square.
+    /// What the rate does then.
+    pub schedule: Schedule,
+    /// AdamW's decay of the gradient's mean, and of its mean square.
     pub betas: [f64; 2],
-    /// Added to the root of the mean square.
+    /// Adadelta's decay of both its mean squares.
+    pub rho: f64,
+    /// Keeps the divisor from zero.
     pub epsilon: f64,
     /// For matrices. Biases and layer norms do not decay.
     pub weight_decay: f64,
     /// The largest norm of all gradients together.
     pub clip_norm: f64,
+    /// The decay of a running average of the weights, which is then what answers. 0 keeps none.
+    pub average: f64,
 }
 
 impl Default for OptimiserSettings {
     fn default() -> Self {
         Self {
+            kind: OptimiserKind::AdamW,
             learning_rate: 3e-5,
             warm_up: 0.1,
+            schedule: Schedule::Linear,
             betas: [0.9, 0.999],
+            rho: 0.9,
             epsilon: 1e-8,
             weight_decay: 0.01,
             clip_norm: 1.0,
+            average: 0.0,
         }
     }
 }
@@ -47,6 +79,8 @@ impl OptimiserSettings {
     pub fn rate_at(&self, progress: f64) -> f64 {
         let share = if progress < self.warm_up {
             progress / self.warm_up
+        } else if self.schedule == Schedule::Constant {
+            1.0
         } else {
             (1.0 - progress) / (1.0 - self.warm_up)
         };
@@ -54,13 +88,15 @@ impl OptimiserSettings {
     }
 }
 
-/// The running mean and mean square of each gradient.
-pub(crate) struct AdamW {
+/// Two running means for each weight.
+pub(crate) struct Optimiser {
+    /// For AdamW, of the gradient. For Adadelta, of the squared step.
     pub means: Parameters,
+    /// Of the squared gradient.
     pub squares: Parameters,
 }
 
-impl AdamW {
+impl Optimiser {
     pub fn new(weights: &Parameters) -> Self {
         let zeros = || weights.map(|_, weight| weight.zeros_like());
         Self { means: zeros(), squares: zeros() }
@@ -86,7 +122,12 @@ impl AdamW {
             let mut places = [&mut *weights, &mut self.means, &mut self.squares].map(|all| &mut all.0[&name]);
             let [weight, mean, square] =
                 places.each_mut().map(|place| std::mem::replace(*place, device.matrix(vec![0.0], [1, 1])));
-            let updated = if device.fused {
+            let updated = if settings.kind == OptimiserKind::Adadelta {
+                let (gradient, rho, epsilon) = (gradient * clip, settings.rho, settings.epsilon);
+                let square = square * rho + gradient.clone().square() * (1.0 - rho);
+                let delta = ((mean.clone() + epsilon) / (square.clone() + epsilon)).sqrt() * gradient;
+                [weight * keep - delta.clone() * rate, mean * rho + delta.square() * (1.0 - rho), square]
+            } else if device.fused {
                 let (mut weight, mut mean, mut square) = (values(weight)?, values(mean)?, values(square)?);
                 let gradient = values(gradient)?;
                 let state = mean.par_chunks_mut(BLOCK).zip(square.par_chunks_mut(BLOCK));

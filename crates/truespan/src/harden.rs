@@ -2,18 +2,21 @@
 
 mod findings;
 
+use std::path::Path;
 use std::time::Instant;
 
 pub(crate) use findings::{Findings, Measure};
 use truespan_attack::Position;
 use truespan_core::dataset::{Dataset, Example};
-use truespan_engine::Config;
+use truespan_core::formats::LoadOptions;
+use truespan_engine::{Config, ModelKind};
 
 use crate::model::CARD_FILE;
 use crate::train::card::card;
-use crate::train::recipe::Recipe;
+use crate::train::folder::{CHECKPOINT, Existing, RECIPE};
+use crate::train::recipe::{DataTable, Recipe};
 use crate::train::{Summary, Trained, Training};
-use crate::{Abstain, Audit, DataSet, Model, ModelOptions, Report, Result};
+use crate::{Abstain, Audit, DataSet, Error, ErrorKind, Model, ModelOptions, Report, Result};
 
 /// The part of the minutes that goes to the closing audit.
 const AUDIT_SHARE: f64 = 0.1;
@@ -50,12 +53,24 @@ pub(crate) fn recipe(methods: &[Method], minutes: f64) -> Result<Recipe> {
 }
 
 pub(crate) fn harden(mut training: Training<'_>, sets: &[Dataset], minutes: f64) -> Result<Hardened> {
-    let Training { recipe, source, options, .. } = &mut training;
+    let Training { recipe, source, options, out, existing, .. } = &mut training;
+    let source = match source {
+        Some(source) if source.kind()? == ModelKind::Transformer => source,
+        _ => {
+            return Err(Error::new(
+                ErrorKind::Model,
+                "harden takes a transformer with the usual head; run `truespan train` on this model, with a recipe that has [distractors]",
+            ));
+        }
+    };
     let layers = Config::load(&source.folder).map_err(|cause| source.failure(cause))?.layers;
     recipe.model.frozen_layers = layers / 3;
     // Hardening keeps the model's way of abstaining, so that before and after compare.
     let abstains = options.abstain.for_folder(&source.folder)?.allowed;
     recipe.model.abstain = if abstains { Abstain::Allow } else { Abstain::Never };
+    if *existing == Existing::Resume {
+        keep_started_methods(recipe, out)?;
+    }
     let options = options.clone();
 
     let trained = training.run(sets)?;
@@ -66,10 +81,24 @@ pub(crate) fn harden(mut training: Training<'_>, sets: &[Dataset], minutes: f64)
     Ok(Hardened { summary: trained.summary, findings, report })
 }
 
+/// A run that another release began goes on with that release's mix and loss.
+fn keep_started_methods(recipe: &mut Recipe, out: &Path) -> Result<()> {
+    if out.join(CHECKPOINT).exists() && out.join(RECIPE).exists() {
+        let started = Recipe::open(&out.join(RECIPE), &LoadOptions::default())?;
+        recipe.data = DataTable { files: std::mem::take(&mut recipe.data.files), ..started.data };
+        recipe.distractors = recipe.distractors.map(|built_in| started.distractors.unwrap_or(built_in));
+        recipe.distil = started.distil;
+    }
+    Ok(())
+}
+
 /// Compares the two models on as many untouched questions as `seconds` allow.
 fn audit(trained: &Trained, options: &ModelOptions, seconds: f64) -> Result<Report> {
     let Trained { untouched, summary, folder, recipe, .. } = trained;
-    let (before, after) = (Model::load(&recipe.model.from, options)?, Model::load(&summary.out, options)?);
+    let (before, after) = (
+        Model::load(recipe.model.from.as_deref().unwrap_or_default(), options)?,
+        Model::load(&summary.out, options)?,
+    );
     let timed: Vec<_> = untouched.examples.iter().take(TIMED_ROWS).map(Example::query).collect();
     let started = Instant::now();
     after.raw().read(&timed, 1);

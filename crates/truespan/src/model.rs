@@ -6,6 +6,7 @@ mod checkpoint;
 mod device;
 mod endpoint;
 mod hub;
+mod local;
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -20,10 +21,11 @@ use serde::Serialize;
 use truespan_attack::guard::Guard;
 use truespan_core::reader::{Choice, Outcome, Query, Reader};
 use truespan_core::span::{CharSpan, CodePoints};
-use truespan_engine::{Engine, EngineError, WindowOptions, WindowSettings};
+use truespan_engine::{EngineError, WindowOptions, WindowSettings};
 
 use self::abstain::Abstention;
 use self::endpoint::Endpoint;
+pub(crate) use self::local::Local;
 use crate::error::{Cause, OrError};
 use crate::status::Status;
 use crate::{DataSet, Error, Result};
@@ -47,6 +49,8 @@ pub struct ModelOptions {
     pub max_question_len: Option<usize>,
     /// The longest answer. The default is 30 tokens.
     pub max_answer_len: Option<usize>,
+    /// For a model with the dynamic decoder: its most iterations, from 1 to 32, in place of its own cap.
+    pub decoder_iterations: Option<usize>,
     /// Where a local model computes.
     pub device: Device,
     /// The default is one for each core.
@@ -72,6 +76,7 @@ impl Default for ModelOptions {
             doc_stride: None,
             max_question_len: None,
             max_answer_len: None,
+            decoder_iterations: None,
             device: Device::Cpu,
             threads: None,
             timeout: Duration::from_secs(60),
@@ -129,7 +134,7 @@ pub struct Model {
 }
 
 enum Backend {
-    Local { engine: Box<Engine>, source: Checkpoint },
+    Local { engine: Box<Local>, source: Checkpoint },
     Remote(Box<Endpoint>),
 }
 
@@ -147,7 +152,7 @@ impl Model {
             });
         }
         let source = Checkpoint::find(model, options.status())?;
-        let engine = Box::new(options.device.engine(&source, options)?);
+        let engine = Box::new(Local::load(&source, options)?);
         let abstention = options.abstain.for_folder(&source.folder)?;
         Ok(Self {
             id: source.id.clone(),
@@ -183,14 +188,13 @@ impl Model {
     /// The model itself, without the guard.
     pub(crate) fn raw(&self) -> &dyn Reader {
         match &self.backend {
-            Backend::Local { engine, .. } => &**engine,
+            Backend::Local { engine, .. } => &*engine.reader,
             Backend::Remote(endpoint) => &**endpoint,
         }
     }
 
     /// The engine and the files of a model that is no endpoint.
-    #[cfg(feature = "train")]
-    pub(crate) fn local(&self) -> Option<(&Engine, &Checkpoint)> {
+    pub(crate) fn local(&self) -> Option<(&Local, &Checkpoint)> {
         match &self.backend {
             Backend::Local { engine, source } => Some((engine, source)),
             Backend::Remote(_) => None,
@@ -204,7 +208,7 @@ impl Model {
     /// `None` for an endpoint, which cuts its own windows.
     pub(crate) fn windows(&self) -> Option<WindowSettings> {
         match &self.backend {
-            Backend::Local { engine, .. } => Some(engine.pipeline.settings()),
+            Backend::Local { engine, .. } => Some(engine.windows),
             Backend::Remote(_) => None,
         }
     }

@@ -6,7 +6,8 @@ use truespan_core::dataset::Example;
 use truespan_core::random::stream;
 use truespan_core::reader::log_sum_exp;
 use truespan_engine::Engine;
-use truespan_train::bert::{Answering, Row, flip_candidates};
+use truespan_train::bert::flip_candidates;
+use truespan_train::{Answering, Row};
 
 use crate::Result;
 use crate::error::OrError;

@@ -58,7 +58,7 @@ impl Attack for Typo {
 }
 
 /// Swaps, drops, doubles or misses one letter after the first.
-fn slip(word: &str, random: &mut Random) -> String {
+pub(crate) fn slip(word: &str, random: &mut Random) -> String {
     let mut letters: Vec<char> = word.chars().collect();
     let at = random.random_range(1..letters.len() - 1);
     match random.random_range(0..4) {

@@ -147,7 +147,7 @@ fn kin(noun: &str) -> Vec<&'static str> {
 }
 
 /// Other names that could stand where this one does.
-pub(super) fn names_like(word: &Word, vectors: Option<&Vectors>) -> Vec<String> {
+pub(crate) fn names_like(word: &Word, vectors: Option<&Vectors>) -> Vec<String> {
     let lower = word.text.to_lowercase();
     if let Some(own) = vectors.and_then(|vectors| vectors.neighbours(&lower)).filter(|own| !own.is_empty()) {
         return own;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
 use truespan_core::DataError;
-use truespan_core::formats::{LoadOptions, Source};
+use truespan_core::formats::{LoadOptions, Source, each_vector};
 
 use super::lexicon::lexicon;
 use super::words::{capitalised, is_function_word};
@@ -21,7 +21,7 @@ pub struct Vectors {
 }
 
 impl Vectors {
-    /// Reads lines of a word and its numbers, with or without word2vec's line of counts.
+    /// Reads a file of vectors.
     pub fn load(source: &Source, options: &LoadOptions) -> Result<Self, DataError> {
         let mut vectors = Self {
             words: Vec::new(),
@@ -30,24 +30,8 @@ impl Vectors {
             width: 0,
             found: Mutex::default(),
         };
-        source.each_line(options, |line| {
-            let mut fields = line.split_ascii_whitespace();
-            let Some(word) = fields.next().map(str::to_lowercase) else { return Ok(()) };
-            let row: Vec<f32> = fields
-                .map(str::parse)
-                .collect::<Result<_, _>>()
-                .map_err(|_| "give a word and then its numbers")?;
-            if vectors.width == 0 && row.len() > 1 {
-                vectors.width = row.len();
-            } else if vectors.width == 0 {
-                return Ok(());
-            } else if row.len() != vectors.width {
-                return Err(format!(
-                    "it has {} numbers and the lines above have {}; correct or remove it",
-                    row.len(),
-                    vectors.width
-                ));
-            }
+        vectors.width = each_vector(source, options, |word, row| {
+            let word = word.to_lowercase();
             let length = row.iter().map(|value| value * value).sum::<f32>().sqrt();
             let is_name =
                 word.chars().all(char::is_alphabetic) && !lexicon().knows(&word) && !is_function_word(&word);
@@ -58,12 +42,6 @@ impl Vectors {
             }
             Ok(())
         })?;
-        if vectors.width == 0 {
-            return Err(DataError::Malformed {
-                file: source.name().into(),
-                problem: "it holds no vectors; give a GloVe text file".into(),
-            });
-        }
         Ok(vectors)
     }
 

@@ -1,6 +1,7 @@
 //! The attacks and the guard, on model-written questions.
 
 mod distractors;
+mod garbling;
 mod guard;
 mod offsets;
 mod questions;

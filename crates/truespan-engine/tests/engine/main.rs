@@ -4,6 +4,8 @@ mod checkpoints;
 mod logits;
 mod oracle;
 mod passages;
+mod products;
+mod words;
 
 use std::path::{Path, PathBuf};
 

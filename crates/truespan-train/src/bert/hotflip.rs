@@ -1,10 +1,10 @@
 //! HotFlip (Ebrahimi et al. 2018): which word in a slot would lower the loss most, to first order.
 
 use super::objective::span_loss;
-use super::{Answering, Pass, Row, WORDS};
-use crate::TrainError;
+use super::{Pass, WORDS};
 use crate::device::values;
 use crate::ops::{Dropout, linear};
+use crate::{Answering, Row, TrainError};
 
 /// For each slot, the `count` most promising of the `allowed` tokens, as positions in `allowed`.
 ///
@@ -21,8 +21,8 @@ pub fn flip_candidates(
     for (row, slots) in rows {
         let pass = Pass::new(model, weights, [&row.sequence]);
         let words = pass.words().autodiff().require_grad();
-        let loss =
-            span_loss(&pass, pass.run(words.clone(), &mut Dropout::off()).0, std::slice::from_ref(row));
+        let hidden = pass.encode(words.clone(), model.config.layers, &mut Dropout::off()).hidden;
+        let loss = span_loss(&pass, hidden, std::slice::from_ref(row))?.total();
         let gradients = words.grad(&loss.backward()).map(|all| device.rows(all, slots.iter().copied()));
         sum = sum.into_iter().chain(gradients).reduce(|sum, gradients| sum + gradients); // [slots, width]
     }

@@ -4,12 +4,15 @@ use std::path::Path;
 
 use rand::RngExt;
 use truespan_core::random::stream;
-use truespan_engine::{Config, Family, Weights};
+use truespan_engine::{Config, EngineError, Family, ModelKind, Sequence, Weights};
 
-use super::{Bert, EMBEDDING_NORM, HEAD, POSITIONS, PROJECTION, SEGMENTS, WORDS};
+use super::{Bert, EMBEDDING_NORM, HEAD, POSITIONS, PROJECTION, Pass, SEGMENTS, WORDS};
 use crate::checkpoint::serialise;
-use crate::{Device, Parameters, TrainError};
+use crate::net::{Net, Origin};
+use crate::{DecoderSettings, Device, Parameters, TrainError, broken_rule};
 
+/// How the names of the dynamic decoder's tensors start.
+const DECODER: &str = "decoder.";
 /// A new head is uniform within this, which gives BERT's standard deviation of 0.02.
 const NEW_HEAD_RANGE: f32 = 0.0346;
 
@@ -18,7 +21,12 @@ impl Bert {
     pub fn load(folder: &Path, device: &Device, seed: u64) -> Result<(Self, Parameters), TrainError> {
         let (mut config, file) = (Config::load(folder)?, Weights::open(folder)?);
         config.layers = file.layers(&config)?;
-        let model = Self { config, had_head: file.has(&format!("{HEAD}.weight")), device: device.clone() };
+        let decoder: Option<DecoderSettings> = ModelKind::WithDecoder.settings(folder)?;
+        if let Some(why) = decoder.and_then(|settings| broken_rule(settings.rules())) {
+            return Err(EngineError::damaged(&folder.join("config.json"), why).into());
+        }
+        let had_head = decoder.is_some() || file.has(&format!("{HEAD}.weight"));
+        let model = Self { config, had_head, decoder, device: device.clone() };
         let (mut weights, mut random) = (Parameters::default(), stream(seed, &["head"]));
         for (name, shape) in model.tensors() {
             let values = match shape[..] {
@@ -32,7 +40,40 @@ impl Bert {
             let rows = values.len() / width;
             weights.0.insert(name, device.matrix(values, [rows, width]));
         }
+        let weights = model.with_decoder_weights(weights, Origin::Stored(&file))?;
         Ok((model, weights))
+    }
+
+    /// Makes a dynamic decoder the head. One of the same size keeps its weights, and any other head
+    /// gives way to one drawn from `seed`.
+    pub fn use_decoder(
+        &mut self,
+        settings: DecoderSettings,
+        weights: &mut Parameters,
+        seed: u64,
+    ) -> Result<(), TrainError> {
+        let size = |settings: DecoderSettings| (settings.width, settings.pool);
+        if self.decoder.replace(settings).map(size) != Some(size(settings)) {
+            self.had_head = false;
+            weights.0.retain(|name, _| !name.starts_with(HEAD) && !name.starts_with(DECODER));
+            *weights = self.with_decoder_weights(weights.clone(), Origin::Drawn(seed))?;
+        }
+        Ok(())
+    }
+
+    fn with_decoder_weights(
+        &self,
+        weights: Parameters,
+        origin: Origin<'_>,
+    ) -> Result<Parameters, TrainError> {
+        if self.decoder.is_none() {
+            return Ok(weights);
+        }
+        let (probe, width) =
+            (Sequence { ids: vec![0; 2], second_segment: 1, passage: 1..2 }, self.config.hidden_size);
+        let (pass, hidden) =
+            (Pass::new(self, &weights, [&probe]), self.device.matrix(vec![0.0; 2 * width], [2, width]));
+        Net::discover(&self.device, &weights, origin, |net| pass.decode(net, hidden).map(drop))
     }
 
     /// The bytes of `model.safetensors`, as transformers names and shapes the tensors.
@@ -47,7 +88,9 @@ impl Bert {
             let tensor = weights.get(&name);
             (if name.starts_with(HEAD) { name } else { format!("{prefix}.{name}") }, shape, tensor)
         });
-        serialise(tensors, ("format", "pt".into()))
+        let decoder = weights.0.iter().filter(|(name, _)| name.starts_with(DECODER));
+        let decoder = decoder.map(|(name, tensor)| (name.clone(), tensor.dims().into(), tensor.clone()));
+        serialise(tensors.chain(decoder), ("format", "pt".into()))
     }
 
     /// Tells which tensors learn when the lowest `layers` layers, and perhaps the embeddings, do not.
@@ -58,7 +101,7 @@ impl Bert {
         move |name| !frozen.iter().any(|part| name.starts_with(part))
     }
 
-    /// Each tensor's name and its shape in a checkpoint.
+    /// Each tensor's name and its shape in a checkpoint, the decoder's aside.
     fn tensors(&self) -> Vec<(String, Vec<usize>)> {
         let Config { embedding_size: narrow, hidden_size: width, intermediate_size: wide, .. } = self.config;
         let config = &self.config;
@@ -74,7 +117,7 @@ impl Bert {
         parts.extend(
             (0..config.layers).flat_map(|at| config.family.layer_names(at).into_iter().zip(layer.clone())),
         );
-        parts.push((HEAD.into(), vec![2, width]));
+        parts.extend(self.decoder.is_none().then(|| (HEAD.into(), vec![2, width])));
         let parts = parts.into_iter().flat_map(|(name, shape)| {
             [(format!("{name}.bias"), vec![shape[0]]), (format!("{name}.weight"), shape)]
         });

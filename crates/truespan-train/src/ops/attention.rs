@@ -1,75 +1,79 @@
-//! Multi-head self-attention within each of the sequences that lie end to end in a matrix.
+//! Multi-head attention between the sequences that lie end to end in matrices.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use burn::tensor::activation::softmax;
 use rayon::prelude::*;
-use rten_gemm::{GemmInputB, GemmOptions};
 use rten_simd::SimdOp;
-use rten_tensor::MatrixLayout;
 use rten_vecmath::Softmax;
-use truespan_engine::{matrix, multiply};
 
 use super::Dropout;
-use super::fused::{Kernel, Rows, apply, dot};
+use super::fused::{Kernel, Rows, View, apply, dot, times};
+use super::padding::Padding;
 use crate::{Device, Matrix};
 
-type View<'a> = rten_tensor::Matrix<'a, f32>;
+/// Who attends to whom: each sequence of `queries` to its fellow in `keys`.
+#[derive(Clone, Copy)]
+pub(crate) struct Pairing<'a> {
+    pub queries: &'a [Range<usize>],
+    pub keys: &'a [Range<usize>],
+    pub heads: usize,
+    pub scale: f32,
+}
 
-/// `softmax(Q Kᵀ / √d) V` for each head, side by side. `sequences` gives the rows of each.
+impl<'a> Pairing<'a> {
+    /// A transformer's self-attention, on rows of `width`.
+    pub fn within(sequences: &'a [Range<usize>], heads: usize, width: usize) -> Self {
+        Self { queries: sequences, keys: sequences, heads, scale: ((width / heads) as f32).sqrt().recip() }
+    }
+}
+
+/// `softmax(scale × Q Kᵀ) V` for each head, side by side.
 pub(crate) fn attention(
     device: &Device,
     qkv: [Matrix; 3],
-    sequences: &[Range<usize>],
-    heads: usize,
+    pairing: Pairing<'_>,
     dropout: &mut Dropout,
 ) -> Matrix {
     if !device.fused {
-        return padded(device, qkv, sequences, heads, dropout);
+        return padded(device, qkv, pairing, dropout);
     }
-    let depth = qkv[0].dims()[1] / heads;
-    let parts = sequences.iter().flat_map(|rows| (0..heads).map(move |head| (rows, head)));
-    let head = |(rows, head): (&Range<usize>, usize)| Head {
-        rows: rows.clone(),
-        columns: head * depth..(head + 1) * depth,
+    let Pairing { queries, keys, heads, scale } = pairing;
+    let parts = queries.iter().zip(keys).flat_map(|pair| (0..heads).map(move |number| (pair, number)));
+    let head = |((queries, keys), number): ((&Range<usize>, &Range<usize>), usize)| Head {
+        rows: [queries, keys, keys].map(Clone::clone),
+        number,
+        heads,
+        scale,
         shares: Vec::new(),
-        mask: dropout.mask(rows.len() * rows.len()),
+        mask: dropout.mask(queries.len() * keys.len()),
     };
     apply(Attention(parts.map(head).collect()), qkv)
 }
 
-/// Pads the sequences for this one operation, so that a GPU takes them all at once.
-fn padded(
-    device: &Device,
-    qkv: [Matrix; 3],
-    sequences: &[Range<usize>],
-    heads: usize,
-    dropout: &mut Dropout,
-) -> Matrix {
-    let (count, width) = (sequences.len(), qkv[0].dims()[1]);
-    let (longest, depth) = (sequences.iter().map(Range::len).max().unwrap_or(0), width / heads);
-    let places =
-        || sequences.iter().flat_map(|rows| (rows.start..).take(longest).map(move |row| (row, rows)));
-    let [q, k, v] = qkv.map(|part| {
-        let rows = device.rows(part, places().map(|(row, rows)| row.min(rows.end - 1)));
-        rows.reshape([count, longest, heads, depth]).swap_dims(1, 2) // [count, heads, longest, depth]
-    });
-    let barred = places().map(|(row, rows)| if rows.contains(&row) { 0.0 } else { -1e9 }).collect();
-    let barred = device.matrix(barred, [count, longest]).reshape([count, 1, 1, longest]);
-    let shares = softmax(q.matmul(k.transpose()) / (depth as f32).sqrt() + barred, 3);
-    let mixed = dropout.apply(device, shares).matmul(v).swap_dims(1, 2).reshape([count * longest, width]);
-    device.rows(mixed, places().enumerate().filter(|(_, (row, rows))| rows.contains(row)).map(|(at, _)| at))
+fn padded(device: &Device, [q, k, v]: [Matrix; 3], pairing: Pairing<'_>, dropout: &mut Dropout) -> Matrix {
+    let [queries, keys] = [pairing.queries, pairing.keys].map(|sequences| Padding::new(device, sequences));
+    let [q, k, v] = [queries.pad(q), keys.pad(k), keys.pad(v)].map(|part| {
+        let [count, longest, width] = part.dims();
+        part.reshape([count, longest, pairing.heads, width / pairing.heads]).swap_dims(1, 2)
+    }); // [count, heads, longest, depth]
+    let shares = softmax(q.matmul(k.transpose()) * pairing.scale + keys.barred().unsqueeze_dims(&[1, 2]), 3);
+    queries.unpad(dropout.apply(device, shares).matmul(v).swap_dims(1, 2).flatten(2, 3))
 }
 
 #[derive(Debug)]
 struct Attention(Vec<Head>);
 
-/// One head of one sequence.
+/// One head of one pair of sequences.
 #[derive(Debug)]
 struct Head {
-    rows: Range<usize>,
-    columns: Range<usize>,
-    /// The softmax, `[tokens, tokens]`.
+    /// Its rows of Q, K and V.
+    rows: [Range<usize>; 3],
+    number: usize,
+    heads: usize,
+    scale: f32,
+    /// The softmax, `[queries, keys]`.
     shares: Vec<f32>,
     mask: Option<Vec<f32>>,
 }
@@ -77,22 +81,31 @@ struct Head {
 impl Kernel<3> for Attention {
     fn forward(&mut self, inputs: [Rows<'_>; 3]) -> Vec<f32> {
         let mixed: Vec<_> = self.0.par_iter_mut().map(|head| head.forward(inputs)).collect();
-        self.assemble(inputs[0], mixed.iter())
+        self.assemble(0, [inputs[0].count, inputs[2].width], mixed.iter())
     }
 
     fn backward(&self, inputs: [Rows<'_>; 3], dy: Rows<'_>, _: [bool; 3]) -> [Option<Vec<f32>>; 3] {
         let found: Vec<_> = self.0.par_iter().map(|head| head.backward(inputs, dy)).collect();
-        [0, 1, 2].map(|input| Some(self.assemble(dy, found.iter().map(|parts| &parts[input]))))
+        [0, 1, 2].map(|input| {
+            let Rows { count, width, .. } = inputs[input];
+            Some(self.assemble(input, [count, width], found.iter().map(|parts| &parts[input])))
+        })
     }
 }
 
 impl Attention {
-    /// Puts each head's `[tokens, depth]` block in its place.
-    fn assemble<'a>(&self, like: Rows<'_>, blocks: impl Iterator<Item = &'a Vec<f32>>) -> Vec<f32> {
-        let mut out = vec![0.0; like.values.len()];
+    /// Puts each head's block in its columns, at its rows of the given input.
+    fn assemble<'a>(
+        &self,
+        input: usize,
+        [count, width]: [usize; 2],
+        blocks: impl Iterator<Item = &'a Vec<f32>>,
+    ) -> Vec<f32> {
+        let mut out = vec![0.0; count * width];
         for (head, block) in self.0.iter().zip(blocks) {
-            for (row, part) in head.rows.clone().zip(block.chunks(head.columns.len())) {
-                out[row * like.width..][head.columns.clone()].copy_from_slice(part);
+            let depth = width / head.heads;
+            for (row, part) in head.rows[input].clone().zip(block.chunks(depth)) {
+                out[row * width + head.number * depth..][..depth].copy_from_slice(part);
             }
         }
         out
@@ -101,38 +114,43 @@ impl Attention {
 
 impl Head {
     fn forward(&mut self, inputs: [Rows<'_>; 3]) -> Vec<f32> {
-        let [q, k, v] = inputs.map(|input| self.block(input));
-        self.shares = product(q, k.transposed(), self.scale());
-        for row in self.shares.chunks_mut(self.rows.len()) {
+        let [q, k, v] = [0, 1, 2].map(|input| self.block(inputs[input], input));
+        self.shares = times(q, k.transposed(), self.scale);
+        for row in self.shares.chunks_mut(k.shape()[0]) {
             Softmax::new_mut(row).dispatch();
         }
-        product(self.square(&self.dropped(self.shares.clone())), v, 1.0)
+        times(self.table(&self.kept()), v, 1.0)
     }
 
     fn backward(&self, inputs: [Rows<'_>; 3], dy: Rows<'_>) -> [Vec<f32>; 3] {
-        let ([q, k, v], dy) = (inputs.map(|input| self.block(input)), self.block(dy));
-        let dv = product(self.square(&self.dropped(self.shares.clone())).transposed(), dy, 1.0);
-        let mut ds = self.dropped(product(dy, v.transposed(), 1.0));
+        let ([q, k, v], dy) = ([0, 1, 2].map(|input| self.block(inputs[input], input)), self.block(dy, 0));
+        let dv = times(self.table(&self.kept()).transposed(), dy, 1.0);
+        let mut ds = self.dropped(times(dy, v.transposed(), 1.0));
         // Through the softmax: ds = p (dp − Σ p dp).
-        for (ds, shares) in ds.chunks_mut(self.rows.len()).zip(self.shares.chunks(self.rows.len())) {
+        for (ds, shares) in ds.chunks_mut(k.shape()[0]).zip(self.shares.chunks(k.shape()[0])) {
             let mean = dot(ds, shares);
             ds.iter_mut().zip(shares).for_each(|(ds, share)| *ds = share * (*ds - mean));
         }
-        let ds = self.square(&ds);
-        [product(ds, k, self.scale()), product(ds.transposed(), q, self.scale()), dv]
+        let ds = self.table(&ds);
+        [times(ds, k, self.scale), times(ds.transposed(), q, self.scale), dv]
     }
 
-    fn scale(&self) -> f32 {
-        (self.columns.len() as f32).sqrt().recip()
+    fn block<'a>(&self, whole: Rows<'a>, input: usize) -> View<'a> {
+        let (rows, depth) = (&self.rows[input], whole.width / self.heads);
+        View::new(
+            &whole.values[rows.start * whole.width + self.number * depth..],
+            [rows.len(), depth],
+            whole.width,
+        )
     }
 
-    fn block<'a>(&self, whole: Rows<'a>) -> View<'a> {
-        let values = &whole.values[self.rows.start * whole.width + self.columns.start..];
-        matrix(values, [self.rows.len(), self.columns.len()], [whole.width, 1])
+    fn table<'a>(&self, values: &'a [f32]) -> View<'a> {
+        View::dense(values, self.rows[1].len())
     }
 
-    fn square<'a>(&self, values: &'a [f32]) -> View<'a> {
-        matrix(values, [self.rows.len(); 2], [self.rows.len(), 1])
+    /// The shares after dropout.
+    fn kept(&self) -> Cow<'_, [f32]> {
+        if self.mask.is_some() { self.dropped(self.shares.clone()).into() } else { self.shares[..].into() }
     }
 
     fn dropped(&self, mut values: Vec<f32>) -> Vec<f32> {
@@ -141,10 +159,4 @@ impl Head {
         }
         values
     }
-}
-
-fn product(a: View<'_>, b: View<'_>, alpha: f32) -> Vec<f32> {
-    let mut out = vec![0.0; a.rows() * b.cols()];
-    multiply(&mut out, a, GemmInputB::Unpacked(b), GemmOptions { alpha, ..Default::default() });
-    out
 }

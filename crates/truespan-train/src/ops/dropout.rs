@@ -21,6 +21,11 @@ impl Dropout {
         Self::new(0.0, 0)
     }
 
+    /// Whether to skip a whole layer that has this chance of it.
+    pub fn skips(&mut self, chance: f64) -> bool {
+        chance > 0.0 && self.random.random_bool(chance)
+    }
+
     /// `count` factors, each 0 or `1 / (1 − rate)`, or `None` if nothing is dropped.
     pub(super) fn mask(&mut self, count: usize) -> Option<Vec<f32>> {
         (self.rate > 0.0).then(|| {

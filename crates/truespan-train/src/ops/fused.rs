@@ -10,8 +10,11 @@ use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
 use burn::backend::flex::FlexTensor;
 use burn::backend::{Autodiff, Flex};
 use burn::tensor::TensorData;
+use truespan_engine::gemm::{Factor, Plus, product};
 
 use crate::Matrix;
+
+pub(super) type View<'a> = truespan_engine::gemm::Matrix<'a>;
 
 /// Rows that one task of an element-wise pass takes.
 pub(super) const ROWS_A_TASK: usize = 32;
@@ -22,6 +25,16 @@ pub(super) struct Rows<'a> {
     pub values: &'a [f32],
     pub count: usize,
     pub width: usize,
+}
+
+impl<'a> Rows<'a> {
+    pub fn view(&self) -> View<'a> {
+        View::dense(self.values, self.width)
+    }
+
+    pub fn row(&self, at: usize) -> &[f32] {
+        &self.values[at * self.width..][..self.width]
+    }
 }
 
 /// An operation on `N` matrices, whose result has as many rows as the first.
@@ -78,6 +91,11 @@ fn rows(tensor: &FlexTensor) -> Rows<'_> {
 fn tensor(values: Vec<f32>, count: usize) -> FlexTensor {
     let shape = [count, values.len() / count];
     FlexTensor::from_data(TensorData::new(values, shape))
+}
+
+/// `scale × a b`.
+pub(super) fn times(a: View<'_>, b: View<'_>, scale: f32) -> Vec<f32> {
+    product(a, Factor::Scaled(b, scale), Plus::Nothing)
 }
 
 /// The sum of `rows`, in an order that no thread count changes.

@@ -1,5 +1,5 @@
-use truespan_train::Device;
-use truespan_train::bert::{Answering, Row, SpanObjective, flip_candidates};
+use truespan_train::bert::{SpanObjective, flip_candidates};
+use truespan_train::{Answering, Device, Row};
 
 use crate::{Golden, bert};
 

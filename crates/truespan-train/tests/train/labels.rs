@@ -1,7 +1,7 @@
 use truespan_core::reader::Query;
 use truespan_core::span::Span;
 use truespan_engine::Window;
-use truespan_train::bert::Row;
+use truespan_train::Row;
 
 use crate::engine;
 

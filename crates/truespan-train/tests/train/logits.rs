@@ -2,8 +2,8 @@ use std::fs;
 
 use truespan_core::reader::Query;
 use truespan_engine::{Engine, Forward, WindowOptions};
-use truespan_train::Device;
-use truespan_train::bert::{Answering, Bert};
+use truespan_train::bert::Bert;
+use truespan_train::{Answering, Device};
 
 use crate::{distance, engine, fixture};
 

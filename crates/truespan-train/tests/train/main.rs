@@ -1,19 +1,23 @@
 //! Training against PyTorch's numbers, and the model against the engine.
 
+mod contract;
 mod esc;
 mod hotflip;
 mod labels;
 mod logits;
 mod twin;
+mod word_twins;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use safetensors::SafeTensors;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use truespan_engine::{Engine, Sequence, WindowOptions};
-use truespan_train::bert::{Bert, Row};
-use truespan_train::{Device, Parameters, Trainer};
+use truespan_train::bert::Bert;
+use truespan_train::words::VECTORS;
+use truespan_train::{Device, Parameters, Row, Trainer};
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures").join(name)
@@ -35,7 +39,7 @@ struct Golden {
     rows: Vec<GoldenRow>,
     losses: HashMap<String, f32>,
     #[serde(skip)]
-    file: Vec<u8>,
+    file: GoldenFile,
 }
 
 #[derive(Deserialize)]
@@ -48,9 +52,9 @@ struct GoldenRow {
 
 impl Golden {
     fn load() -> Self {
-        let file = std::fs::read(fixture("training/golden.safetensors")).unwrap();
-        let (_, header) = SafeTensors::read_metadata(&file).unwrap();
-        Self { file, ..serde_json::from_str(&header.metadata().as_ref().unwrap()["golden"]).unwrap() }
+        let file = GoldenFile::open("training");
+        let about = file.about();
+        Self { file, ..about }
     }
 
     fn rows(&self) -> Vec<Row> {
@@ -65,20 +69,39 @@ impl Golden {
         };
         self.rows.iter().map(row).collect()
     }
+}
+
+/// Tensors from PyTorch, and JSON that says what they are for.
+#[derive(Default)]
+struct GoldenFile(Vec<u8>);
+
+impl GoldenFile {
+    fn open(folder: &str) -> Self {
+        Self(std::fs::read(fixture(folder).join("golden.safetensors")).unwrap())
+    }
+
+    fn about<T: DeserializeOwned>(&self) -> T {
+        let (_, header) = SafeTensors::read_metadata(&self.0).unwrap();
+        serde_json::from_str(&header.metadata().as_ref().unwrap()["golden"]).unwrap()
+    }
+
+    #[track_caller]
+    fn assert_close(&self, name: &str, ours: &[f32]) {
+        let view = SafeTensors::deserialize(&self.0).unwrap().tensor(name).unwrap();
+        let theirs: Vec<f32> =
+            view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
+        assert!(distance(ours, &theirs) < 1e-4, "{name} is off by {}", distance(ours, &theirs));
+    }
 
     #[track_caller]
     fn assert_equals(&self, case: &str, ours: &Parameters) {
-        let (tensors, ours) = (SafeTensors::deserialize(&self.file).unwrap(), ours.to_values().unwrap());
+        let (tensors, mut ours) = (SafeTensors::deserialize(&self.0).unwrap(), ours.to_values().unwrap());
+        ours.shift_remove(VECTORS);
         assert_eq!(
             ours.len(),
             tensors.names().iter().filter(|name| name.starts_with(&format!("{case}/"))).count()
         );
-        for (name, ours) in ours {
-            let view = tensors.tensor(&format!("{case}/{name}")).unwrap();
-            let theirs: Vec<f32> =
-                view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
-            assert!(distance(&ours, &theirs) < 1e-4, "{case}: {name} is off by {}", distance(&ours, &theirs));
-        }
+        ours.iter().for_each(|(name, ours)| self.assert_close(&format!("{case}/{name}"), ours));
     }
 }
 

@@ -7,12 +7,20 @@ use crate::{Golden, bert, distance, engine, fixture};
 fn losses_and_gradients_equal_pytorch() {
     let (golden, engine) = (Golden::load(), engine("bert"));
     let esc = EscSettings { sigma: 1.0, lambda: 2.0, layers: 2, ..EscSettings::default() };
+    let distil = DistilSettings { weight: 0.75, ..DistilSettings::default() };
     for device in [Device::cpu(), Device::plain_cpu()] {
         let (model, trainer) = bert(&device);
         let span = || SpanObjective::new(&model, 0.0);
         let with = |settings| span().with_esc(settings, 0..2, engine.pipeline.text_tokens());
         for (case, objective) in [
-            ("distil", span().distilling(&*engine.model, DistilSettings { weight: 0.75, temperature: 2.0 })),
+            ("distil", span().distilling(trainer.weights(0.0), distil)),
+            (
+                "distil-apart",
+                span().distilling(
+                    trainer.weights(0.0),
+                    DistilSettings { null_lead: 0.5, states: 3.0, ..distil },
+                ),
+            ),
             ("esc", with(esc)),
             ("esc-q-stopped", with(EscSettings { scope: Scope::Question, stop_gradient: true, ..esc })),
             (
@@ -22,7 +30,7 @@ fn losses_and_gradients_equal_pytorch() {
         ] {
             let (step, gradients) = trainer.gradients(&objective, golden.rows(), 1000, 0).unwrap();
             assert!((step.loss - golden.losses[case]).abs() < 1e-4, "{case}: {step:?}");
-            golden.assert_equals(case, &gradients);
+            golden.file.assert_equals(case, &gradients);
         }
     }
 }
@@ -44,7 +52,7 @@ fn clipped_adamw_steps_equal_pytorch_however_they_are_accumulated() {
             assert!(step.gradient_norm > 0.5);
             trainer.update(&step, gradients, &settings, 0.01).unwrap();
         }
-        golden.assert_equals("adamw", &trainer.weights(0.0));
+        golden.file.assert_equals("adamw", &trainer.weights(0.0));
     }
 }
 

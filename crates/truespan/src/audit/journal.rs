@@ -167,15 +167,20 @@ impl<'a> Journal<'a> {
             doc_stride,
             max_question_len,
             max_answer_len,
+            decoder_iterations,
             ..
         } = &self.record;
         let identity = revision
             .clone()
             .unwrap_or_else(|| format!("{id} {} abstain={abstain}", self.model.address_hash()));
-        json!({
+        let mut header = json!({
             "version": VERSION, "model": identity, "dtype": dtype, "max_seq_len": max_seq_len, "doc_stride": doc_stride,
             "max_question_len": max_question_len, "max_answer_len": max_answer_len,
-        })
+        });
+        if let Some(iterations) = decoder_iterations {
+            header["decoder_iterations"] = json!(iterations);
+        }
+        header
     }
 
     /// Takes the whole lines of an earlier run, and cuts off whatever follows them. Gives false, and
@@ -275,5 +280,6 @@ fn record(model: &Model) -> Result<ModelRecord> {
         doc_stride: windows.map(|windows| windows.doc_stride).or(asked.doc_stride),
         max_question_len: windows.map(|windows| windows.max_question_len).or(asked.max_question_len),
         max_answer_len: windows.map(|windows| windows.max_answer_len).or(asked.max_answer_len),
+        decoder_iterations: model.local().and_then(|(local, _)| local.decoder_iterations),
     })
 }

@@ -50,6 +50,9 @@ pub struct ModelRecord {
     pub max_question_len: Option<usize>,
     /// The longest answer, in tokens.
     pub max_answer_len: Option<usize>,
+    /// The dynamic decoder's most iterations, if the model has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decoder_iterations: Option<usize>,
 }
 
 /// The choices that shaped an audit's rows.

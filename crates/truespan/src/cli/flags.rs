@@ -50,6 +50,9 @@ pub(super) struct ModelFlags {
     /// Rerank spans by whether their sentence agrees with the question
     #[arg(long)]
     guard: bool,
+    /// For a model with the dynamic decoder: its most iterations [default: its own cap]
+    #[arg(long, value_name = "N")]
+    decoder_iterations: Option<usize>,
     #[command(flatten)]
     reading: ReadingFlags,
     /// For a URL: seconds that one request may take
@@ -115,6 +118,7 @@ impl ModelFlags {
     fn options(&self, common: &Common) -> ModelOptions {
         ModelOptions {
             guard: self.guard,
+            decoder_iterations: self.decoder_iterations,
             timeout: self.timeout,
             concurrency: self.concurrency.into(),
             retries: self.retries,

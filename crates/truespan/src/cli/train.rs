@@ -19,6 +19,9 @@ pub(super) struct Arguments {
     /// Train on this in place of the recipe's files. Can be repeated
     #[arg(long, value_name = "FILE")]
     data: Vec<PathBuf>,
+    /// For BiDAF and QANet: a GloVe text file, plain or gzipped, in place of the recipe's
+    #[arg(long, value_name = "FILE")]
+    vectors: Option<PathBuf>,
     /// Stop training after this long, in place of the recipe's limit
     #[arg(long, value_name = "N", value_parser = minutes)]
     minutes: Option<f64>,
@@ -70,8 +73,18 @@ impl TrainingFlags {
             self.selection.apply(&mut set).map(|()| set)
         };
         let sets = recipe.data.files.iter().map(open).collect::<Result<_>>()?;
-        recipe.model.from = self.model.clone().unwrap_or(recipe.model.from);
-        Ok((Training::new(recipe, &self.reading.options(common), &self.out, existing, common.seed)?, sets))
+        recipe.model.from = self.model.clone().or(recipe.model.from);
+        Ok((
+            Training::new(
+                recipe,
+                &self.reading.options(common),
+                self.input.options(),
+                &self.out,
+                existing,
+                common.seed,
+            )?,
+            sets,
+        ))
     }
 }
 
@@ -84,6 +97,9 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
             "{} names no data; give --data, or set data.files",
             arguments.recipe.display()
         )));
+    }
+    if let Some(vectors) = &arguments.vectors {
+        recipe.words.get_or_insert_default().vectors = Some(vectors.clone());
     }
     recipe.run.minutes = arguments.minutes.or(recipe.run.minutes);
     let (training, sets) = arguments.training.set_up(recipe, common)?;

@@ -64,9 +64,12 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         return Err(Error::new(ErrorKind::Data, format!("{}: {why}", searched.name)));
     }
     let model = arguments.model.load(common)?;
-    let (engine, source) = model
-        .local()
-        .ok_or_else(|| Error::usage("triggers need a model's gradients; attack an endpoint with addany"))?;
+    let transformer = model.local().and_then(|(local, source)| Some((local.transformer.as_deref()?, source)));
+    let (engine, source) = transformer.ok_or_else(|| {
+        Error::usage(
+            "triggers need a transformer's gradients; attack an endpoint, BiDAF or QANet with addany",
+        )
+    })?;
 
     let SearchFlags { rounds, candidates, beam, search_batch: batch } = arguments.trigger;
     let settings = arguments.attack.settings(common);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use truespan_core::formats::file_sha256;
-use truespan_engine::EngineError;
+use truespan_engine::{EngineError, ModelKind};
 
 use super::{DEFAULT_MODEL, hub, named};
 use crate::error::{Cause, OrError};
@@ -12,6 +12,7 @@ use crate::{Error, Result};
 
 const DEFAULT_REVISION: &str = "12b287c9df677e28b07f0a023850dba68c997dbf";
 
+#[derive(Clone)]
 pub(crate) struct Checkpoint {
     pub id: String,
     pub folder: PathBuf,
@@ -36,6 +37,10 @@ impl Checkpoint {
         Ok(Self { id: id.into(), folder, commit: Some(commit) })
     }
 
+    pub fn kind(&self) -> Result<ModelKind> {
+        ModelKind::of(&self.folder).map_err(|cause| self.failure(cause))
+    }
+
     /// The error for files that will not load.
     pub fn failure(&self, cause: EngineError) -> Error {
         match cause {
@@ -45,19 +50,25 @@ impl Checkpoint {
         }
     }
 
-    /// The model as Burn runs it, with its weights. A bare encoder's new head is drawn from `seed`.
+    /// A transformer as Burn runs it, with its weights. A bare encoder's new head is drawn from `seed`.
     #[cfg(feature = "train")]
     pub fn with_gradients(
         &self,
         device: &truespan_train::Device,
         seed: u64,
-    ) -> Result<truespan_train::bert::Answering> {
-        use truespan_train::TrainError;
-        use truespan_train::bert::{Answering, Bert};
-        match Bert::load(&self.folder, device, seed) {
-            Ok((model, weights)) => Ok(Answering(model, weights)),
-            Err(TrainError::Model(cause)) => Err(self.failure(cause)),
-            Err(cause) => Err(cause.into_error()),
+    ) -> Result<truespan_train::Answering> {
+        let loaded = truespan_train::bert::Bert::load(&self.folder, device, seed);
+        loaded
+            .map(|(model, weights)| truespan_train::Answering(model, weights))
+            .map_err(|cause| self.burn_failure(cause))
+    }
+
+    /// As [`Self::failure`], for a model that Burn loads.
+    #[cfg(feature = "train")]
+    pub fn burn_failure(&self, cause: truespan_train::TrainError) -> Error {
+        match cause {
+            truespan_train::TrainError::Model(cause) => self.failure(cause),
+            _ => cause.into_error(),
         }
     }
 

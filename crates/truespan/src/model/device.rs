@@ -2,9 +2,6 @@
 
 use std::str::FromStr;
 
-use truespan_engine::Engine;
-
-use super::{Checkpoint, ModelOptions};
 use crate::{Error, Result};
 
 /// Where a local model computes. It parses from `cpu`, `gpu` and `gpu:N`.
@@ -35,33 +32,6 @@ impl FromStr for Device {
 }
 
 impl Device {
-    pub(crate) fn engine(self, source: &Checkpoint, options: &ModelOptions) -> Result<Engine> {
-        match self {
-            Self::Cpu => Engine::load(&source.folder, options.windows(), options.thread_count())
-                .map_err(|cause| source.failure(cause)),
-            Self::Gpu(_) => self.gpu_engine(source, options),
-        }
-    }
-
-    #[cfg(not(feature = "train"))]
-    fn gpu_engine(self, _: &Checkpoint, _: &ModelOptions) -> Result<Engine> {
-        Err(Error::new(
-            crate::ErrorKind::System,
-            "this truespan was built without its gpu feature; use --device cpu",
-        ))
-    }
-
-    #[cfg(feature = "train")]
-    fn gpu_engine(self, source: &Checkpoint, options: &ModelOptions) -> Result<Engine> {
-        use truespan_engine::{EngineError, Pipeline};
-        let model = source.with_gradients(&self.open(options.status())?, 0)?;
-        if !model.0.had_head {
-            return Err(source.failure(EngineError::NoHead));
-        }
-        let pipeline = Pipeline::load(&source.folder, options.windows(), options.thread_count());
-        Ok(Engine { pipeline: pipeline.map_err(|cause| source.failure(cause))?, model: Box::new(model) })
-    }
-
     /// Burn's device. A GPU can be opened only once in a process, so each is kept.
     #[cfg(feature = "train")]
     pub(crate) fn open(self, status: crate::status::Status) -> Result<truespan_train::Device> {

@@ -9,7 +9,7 @@ use hf_hub::progress::{DownloadEvent, ProgressEvent, ProgressHandler};
 use hf_hub::{HFClient, HFError, HFRepositorySync, RepoTypeModel};
 use truespan_core::formats::file_sha256;
 use truespan_engine::{
-    Config, EngineError, TOKENIZER_FILE, VOCABULARY_FILES, WEIGHTS_FILE, WEIGHTS_INDEX_FILE,
+    Config, EngineError, ModelKind, TOKENIZER_FILE, VOCABULARY_FILES, WEIGHTS_FILE, WEIGHTS_INDEX_FILE,
 };
 
 use super::abstain::{CARD_FILE, SETTINGS_FILE};
@@ -43,7 +43,9 @@ pub(super) fn fetch(id: &str, revision: &str, status: Status) -> Result<(PathBuf
     let folder = config.parent().unwrap_or(&config).to_owned();
     // Every other file comes from the same commit, even if the branch moves meanwhile.
     repository.revision = folder.file_name().unwrap_or_default().to_string_lossy().into();
-    Config::load(&folder).map_err(|cause| failure(id, cause))?;
+    if ModelKind::of(&folder).map_err(|cause| failure(id, cause))? != ModelKind::Words {
+        Config::load(&folder).map_err(|cause| failure(id, cause))?;
+    }
 
     let has_tokenizer = repository.optional(TOKENIZER_FILE)?;
     for file in VOCABULARY_FILES.iter().filter(|_| !has_tokenizer).chain(&[

@@ -4,13 +4,14 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use truespan_engine::{Family, TOKENIZER_FILE, VOCABULARY_FILES, WEIGHTS_FILE, WEIGHTS_INDEX_FILE};
+use truespan_engine::{TOKENIZER_FILE, VOCABULARY_FILES, WEIGHTS_FILE, WEIGHTS_INDEX_FILE};
 
 use crate::model::{CARD_FILE, SETTINGS_FILE};
 use crate::output::{Output, TEMPORARY_PREFIX};
 use crate::{Abstain, Error, Result};
 
-pub(super) const CHECKPOINT: &str = "training/checkpoint.safetensors";
+pub(crate) const RECIPE: &str = "training/recipe.toml";
+pub(crate) const CHECKPOINT: &str = "training/checkpoint.safetensors";
 const LOCK: &str = "training/.lock";
 /// The weights wait here until the rest of the folder is theirs.
 const NEW_WEIGHTS: &str = "training/new.safetensors";
@@ -59,8 +60,11 @@ impl Folder {
     }
 
     /// `source` is the folder of the model that training starts from.
-    pub fn open(path: &Path, existing: Existing, source: &Path) -> Result<Self> {
-        if path.canonicalize().is_ok_and(|out| source.canonicalize().is_ok_and(|source| source == out)) {
+    pub fn open(path: &Path, existing: Existing, source: Option<&Path>) -> Result<Self> {
+        if source
+            .and_then(|source| source.canonicalize().ok())
+            .is_some_and(|source| path.canonicalize().is_ok_and(|out| source == out))
+        {
             return Err(Error::usage(format!(
                 "{} is the model that training starts from; choose another --out",
                 path.display()
@@ -97,44 +101,24 @@ impl Folder {
         self.file(name)?.write(|out| out.write_all(bytes))
     }
 
-    /// Writes a Hugging Face folder. The weights go last, so a model that loads is whole.
-    pub fn write_model(&self, source: &Path, family: Family, weights: &[u8], abstain: Abstain) -> Result<()> {
+    /// Replaces the model. `files` are its tokenizer's. The weights go last, so a model that loads is whole.
+    pub fn write_model(
+        &self,
+        config: &Value,
+        files: &[(&str, Vec<u8>)],
+        weights: &[u8],
+        abstain: Abstain,
+    ) -> Result<()> {
         self.write(NEW_WEIGHTS, weights)?;
         let earlier = truespan_engine::weight_files(&self.path).unwrap_or_default();
         earlier
             .iter()
             .map(String::as_str)
             .chain([WEIGHTS_INDEX_FILE, CARD_FILE, "audit/report.json", "audit/report.html"])
+            .chain(tokenizer_files())
             .try_for_each(|name| self.remove(name))?;
-        let unreadable = |name: &str, cause: &dyn std::fmt::Display| {
-            Error::new(
-                crate::ErrorKind::Model,
-                format!("cannot read {}: {cause}", source.join(name).display()),
-            )
-        };
-        let read = |name: &str| fs::read(source.join(name)).map_err(|cause| unreadable(name, &cause));
-        for name in TOKENIZER_EXTRAS.into_iter().chain(VOCABULARY_FILES) {
-            if source.join(name).exists() { self.write(name, &read(name)?) } else { self.remove(name) }?;
-        }
-        let text = read("config.json")?;
-        let mut config: Value =
-            serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text))
-                .map_err(|cause| unreadable("config.json", &cause))?;
-        let class = match family {
-            Family::Bert => "Bert",
-            Family::Roberta if config["model_type"] == "xlm-roberta" => "XLMRoberta",
-            Family::Roberta => "Roberta",
-            Family::DistilBert => "DistilBert",
-            Family::Electra => "Electra",
-        };
-        if let Some(config) = config.as_object_mut() {
-            config.retain(|key, _| {
-                !["_name_or_path", "id2label", "label2id", "num_labels", "dtype"].contains(&key.as_str())
-            });
-            config.insert("architectures".into(), json!([format!("{class}ForQuestionAnswering")]));
-            config.insert("torch_dtype".into(), json!("float32"));
-        }
-        self.file("config.json")?.write_json(&config)?;
+        files.iter().try_for_each(|(name, bytes)| self.write(name, bytes))?;
+        self.file("config.json")?.write_json(config)?;
         self.file(SETTINGS_FILE)?.write_json(&json!({"schema_version": 1, "abstain": abstain}))?;
         let place = self.path.join(WEIGHTS_FILE);
         fs::rename(self.path.join(NEW_WEIGHTS), &place).map_err(|cause| Error::writing(&place, cause))
@@ -152,4 +136,9 @@ impl Folder {
             _ => Ok(()),
         }
     }
+}
+
+/// Every file that a tokenizer can have.
+pub(super) fn tokenizer_files<'a>() -> impl Iterator<Item = &'a str> {
+    TOKENIZER_EXTRAS.into_iter().chain(VOCABULARY_FILES)
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use plotters::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -36,8 +36,8 @@ pub(super) fn write_plot(log: &[Entry], out: &mut dyn Write) -> io::Result<()> {
         };
         (format!("{name} loss"), log.chunks(log.len().div_ceil(POINTS)).map(mean).collect())
     };
-    let mut panels: Vec<(String, Vec<(usize, f64)>)> =
-        log.iter().take(1).flat_map(|entry| entry.terms.keys()).map(line).collect();
+    let terms: IndexSet<_> = log.iter().flat_map(|entry| entry.terms.keys()).collect();
+    let mut panels: Vec<(String, Vec<(usize, f64)>)> = terms.into_iter().map(line).collect();
     let scores: Vec<_> = log.iter().filter_map(|entry| Some((entry.step, entry.held_out_f1?))).collect();
     panels.extend((!scores.is_empty()).then(|| ("held-out F1".into(), scores)));
     let mut svg = String::new();

@@ -7,18 +7,21 @@ use std::ops::Range;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;
-use truespan_attack::{AnswerPool, Context, Position, Settings};
+use truespan_attack::{AnswerPool, Context, Position, Settings, garble_passage, garble_question};
 use truespan_core::dataset::{Dataset, Example};
 use truespan_core::random::stream;
 
 use super::crop::crop;
 use super::recipe::{DistractorTable, Recipe};
-use crate::Result;
 use crate::error::OrError;
+use crate::status::Status;
+use crate::{Error, ErrorKind, Result};
 
 /// An unanswerable question comes at most this many times as often as another.
 const MOST_OVERSAMPLING: f64 = 5.0;
 const UNANSWERABLE_ATTACK_WEIGHT: f64 = 0.25;
+/// Training questions on which the distractors are tried first.
+const PROBED_QUESTIONS: usize = 200;
 
 pub(super) struct Mix<'a> {
     set: &'a Dataset,
@@ -26,6 +29,7 @@ pub(super) struct Mix<'a> {
     decks: [Deck<'a>; 2],
     unanswerable: f64,
     crop: &'a [usize],
+    garbled: f64,
     distractors: Option<(DistractorTable, AnswerPool)>,
     seed: u64,
 }
@@ -62,6 +66,7 @@ impl<'a> Mix<'a> {
             unanswerable: asked.map_or(natural, |share| share.min(most)),
             decks: [with, without].map(|cards| Deck { cards, round: None }),
             crop: &recipe.data.crop,
+            garbled: recipe.distil.map_or(0.0, |table| table.garbled),
             distractors: recipe.distractors.map(|table| (table, AnswerPool::new(set))),
             seed,
         }
@@ -86,12 +91,48 @@ impl<'a> Mix<'a> {
         }
     }
 
+    /// Training on distractors that cannot be made would pass for hardening.
+    pub fn probe(&self, status: Status) -> Result<()> {
+        let train = self.set;
+        let originals = train.examples.iter().filter(|example| example.variant.is_none());
+        let probed: Vec<_> =
+            originals.step_by(train.examples.len().div_ceil(PROBED_QUESTIONS)).cloned().collect();
+        let count = probed.len();
+        match self.attacked(train.with_examples(probed))?.examples.len() - count {
+            _ if self.distractors.as_ref().is_none_or(|(table, _)| table.share == 0.0) => Ok(()),
+            0 => Err(Error::new(
+                ErrorKind::Data,
+                format!(
+                    "{}: no distractor can be made, since they need whole questions in English; use ESC in their place (harden's --method esc, or a recipe's [esc])",
+                    train.name
+                ),
+            )),
+            covered => {
+                if 2 * covered < count {
+                    status.warn(format!(
+                        "distractors can be made for only about {}% of the questions",
+                        100 * covered / count
+                    ));
+                }
+                Ok(())
+            }
+        }
+    }
+
     fn vary(&self, example: &Example, position: usize) -> Result<Example> {
         let mut random = stream(self.seed, &["question", &position.to_string()]);
-        let clean = match self.crop.choose(&mut random) {
+        let mut clean = match self.crop.choose(&mut random) {
             Some(&chars) => crop(example, chars, &mut random),
             None => example.clone(),
         };
+        let mut noise = stream(self.seed, &["garbled", &position.to_string()]);
+        if clean.variant.is_none() && noise.random_bool(self.garbled) {
+            if noise.random() {
+                // With its answer in doubt, the question has no safe distractor.
+                return Ok(garble_question(&clean, &mut noise));
+            }
+            clean = garble_passage(&clean, &mut noise);
+        }
         // An unanswerable question is mostly left clean: its own passage is the distractor.
         let weight = if clean.answers.is_empty() { UNANSWERABLE_ATTACK_WEIGHT } else { 1.0 };
         let attacks = self

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use truespan_core::formats::{LoadOptions, Source};
-use truespan_train::OptimiserSettings;
 use truespan_train::bert::{DistilSettings, EscSettings};
+use truespan_train::words::{BidafSettings, Design, Encoder, QanetSettings, WordSettings};
+use truespan_train::{DecoderSettings, OptimiserKind, OptimiserSettings, Rule, broken_rule};
 
 use crate::error::OrError;
 use crate::{Abstain, DEFAULT_MODEL, Error, ErrorKind, ModelOptions, Result};
@@ -19,6 +20,10 @@ const MOST_BATCH: usize = 65_536;
 pub(crate) struct Recipe {
     pub schema_version: u32,
     pub model: ModelTable,
+    pub words: Option<WordTable>,
+    pub bidaf: Option<BidafSettings>,
+    pub qanet: Option<QanetSettings>,
+    pub decoder: Option<DecoderSettings>,
     pub data: DataTable,
     pub distractors: Option<DistractorTable>,
     pub distil: Option<DistilSettings>,
@@ -30,7 +35,7 @@ pub(crate) struct Recipe {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ModelTable {
-    pub from: String,
+    pub from: Option<String>,
     pub abstain: Abstain,
     pub dropout: f64,
     pub frozen_layers: usize,
@@ -39,6 +44,20 @@ pub(crate) struct ModelTable {
     pub doc_stride: Option<usize>,
     pub max_question_len: Option<usize>,
     pub max_answer_len: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct WordTable {
+    pub vectors: Option<PathBuf>,
+    pub characters: usize,
+    pub flags: bool,
+}
+
+impl WordTable {
+    pub fn settings(&self) -> WordSettings {
+        WordSettings { characters: self.characters, flags: self.flags }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -77,6 +96,10 @@ impl Default for Recipe {
         Self {
             schema_version: VERSION,
             model: ModelTable::default(),
+            words: None,
+            bidaf: None,
+            qanet: None,
+            decoder: None,
             data: DataTable::default(),
             distractors: None,
             distil: None,
@@ -90,7 +113,7 @@ impl Default for Recipe {
 impl Default for ModelTable {
     fn default() -> Self {
         Self {
-            from: DEFAULT_MODEL.into(),
+            from: None,
             abstain: Abstain::Auto,
             dropout: 0.1,
             frozen_layers: 0,
@@ -151,8 +174,9 @@ impl Recipe {
                 *file = beside(file);
             }
         }
-        if beside(recipe.model.from.as_ref()).is_dir() {
-            recipe.model.from = beside(recipe.model.from.as_ref()).display().to_string();
+        recipe.words.iter_mut().flat_map(|table| &mut table.vectors).for_each(|file| *file = beside(file));
+        if let Some(from) = recipe.model.from.as_mut().filter(|from| beside(from.as_ref()).is_dir()) {
+            *from = beside(from.as_ref()).display().to_string();
         }
         Ok(recipe)
     }
@@ -175,15 +199,33 @@ impl Recipe {
                 " has version {version}, which is newer than this truespan; upgrade truespan"
             )));
         }
-        let recipe: Self = toml::from_str(text).map_err(located)?;
-        match recipe.rules().into_iter().find(|(_, holds, _)| !holds) {
-            Some((key, _, rule)) => Err(wrong(format!(": {key} must be {rule}"))),
-            None => Ok(recipe),
+        let mut recipe: Self = toml::from_str(text).map_err(located)?;
+        recipe.suit_optimiser(|key| table.get("optimiser").and_then(|table| table.get(key)).is_some());
+        broken_rule(recipe.rules()).map_or(Ok(recipe), |why| Err(wrong(format!(": {why}"))))
+    }
+
+    /// The defaults are for fine-tuning with AdamW, and would teach nothing otherwise.
+    fn suit_optimiser(&mut self, is_given: impl Fn(&str) -> bool) {
+        let (rate, epsilon) = match self.optimiser.kind {
+            OptimiserKind::Adadelta => (0.5, 1e-6),
+            OptimiserKind::AdamW if self.design().is_some() => (2e-3, self.optimiser.epsilon),
+            OptimiserKind::AdamW => return,
+        };
+        let OptimiserSettings { learning_rate, epsilon: own_epsilon, .. } = &mut self.optimiser;
+        for (key, own, suited) in [("learning_rate", learning_rate, rate), ("epsilon", own_epsilon, epsilon)]
+        {
+            *own = if is_given(key) { *own } else { suited };
         }
     }
 
-    /// Each bounded key, whether its value is within the bounds, and the bounds in words.
-    fn rules(&self) -> Vec<(&'static str, bool, &'static str)> {
+    /// The model to make, if the run starts from scratch.
+    pub fn design(&self) -> Option<Design> {
+        let encoder = self.bidaf.map(Encoder::Bidaf).or(self.qanet.map(Encoder::Qanet))?;
+        let words = self.words.as_ref().map(WordTable::settings).unwrap_or_default();
+        Some(Design { words, encoder, decoder: self.decoder })
+    }
+
+    fn rules(&self) -> Vec<Rule> {
         let part = |key, value: f64| (key, (0.0..1.0).contains(&value), "from 0 to below 1");
         let chance = |key, value: f64| (key, (0.0..=1.0).contains(&value), "from 0 to 1");
         let positive = |key, value: f64| (key, value > 0.0 && value.is_finite(), "above 0");
@@ -195,7 +237,8 @@ impl Recipe {
             self.distil.unwrap_or_default(),
             self.esc.unwrap_or_default(),
         );
-        vec![
+        let own = vec![
+            ("[qanet]", self.bidaf.is_none() || self.qanet.is_none(), "left out if the recipe has [bidaf]"),
             part("model.dropout", model.dropout),
             ("data.held_out", data.held_out > 0.0 && data.held_out <= 0.4, "above 0 and at most 0.4"),
             ("data.untouched", (0.0..=0.4).contains(&data.untouched), "from 0 to 0.4"),
@@ -204,6 +247,14 @@ impl Recipe {
             chance("distractors.twins", distractors.twins),
             chance("distil.weight", distil.weight),
             positive("distil.temperature", distil.temperature),
+            not_negative("distil.null_lead", distil.null_lead),
+            not_negative("distil.states", distil.states),
+            chance("distil.garbled", distil.garbled),
+            (
+                "distil.garbled",
+                distil.garbled == 0.0 || distil.weight == 1.0,
+                "0 unless distil.weight is 1, since it spoils the labels",
+            ),
             chance("esc.sigma", esc.sigma),
             not_negative("esc.lambda", esc.lambda),
             ("esc.neighbours", (1..=100).contains(&esc.neighbours), "from 1 to 100"),
@@ -212,6 +263,8 @@ impl Recipe {
             part("optimiser.warm_up", optimiser.warm_up),
             part("optimiser.betas", optimiser.betas[0]),
             part("optimiser.betas", optimiser.betas[1]),
+            part("optimiser.rho", optimiser.rho),
+            part("optimiser.average", optimiser.average),
             positive("optimiser.epsilon", optimiser.epsilon),
             not_negative("optimiser.weight_decay", optimiser.weight_decay),
             positive("optimiser.clip_norm", optimiser.clip_norm),
@@ -223,11 +276,28 @@ impl Recipe {
             count("run.evaluation_questions", run.evaluation_questions),
             not_negative("run.checkpoint_minutes", run.checkpoint_minutes),
             part("run.keep_original", run.keep_original),
-        ]
+        ];
+        let design =
+            self.design().map(|design| design.rules()).or(self.decoder.map(|decoder| decoder.rules()));
+        [own, design.unwrap_or_default()].concat()
     }
 
     /// Lets the flags that were given win over the recipe, and gives the options that result.
-    pub fn merge(&mut self, flags: &ModelOptions) -> ModelOptions {
+    pub fn merge(&mut self, flags: &ModelOptions) -> Result<ModelOptions> {
+        match (self.design(), &self.model.from) {
+            (Some(_), Some(_)) => {
+                return Err(Error::usage(
+                    "[bidaf] and [qanet] make a new model; leave out either that table, or --model and model.from",
+                ));
+            }
+            (None, _) if self.words.is_some() => {
+                return Err(Error::usage(
+                    "--vectors and [words] are for a new model; add [bidaf] or [qanet] to the recipe, or leave them out",
+                ));
+            }
+            (None, None) => self.model.from = Some(DEFAULT_MODEL.into()),
+            _ => {}
+        }
         let (model, mut options) = (&mut self.model, flags.clone());
         for (own, flag) in [
             (&mut model.max_seq_len, &mut options.max_seq_len),
@@ -241,7 +311,7 @@ impl Recipe {
         if flags.abstain != Abstain::Auto {
             model.abstain = flags.abstain;
         }
-        ModelOptions { abstain: model.abstain, ..options }
+        Ok(ModelOptions { abstain: model.abstain, ..options })
     }
 
     /// As TOML that means the same from any folder.
@@ -249,8 +319,9 @@ impl Recipe {
         let mut stored = self.clone();
         let whole =
             |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into()).to_string_lossy().into_owned();
-        stored.data.files.iter_mut().for_each(|file| *file = whole(file).into());
-        stored.model.from = whole(self.model.from.as_ref());
+        let vectors = stored.words.iter_mut().flat_map(|table| &mut table.vectors);
+        stored.data.files.iter_mut().chain(vectors).for_each(|file| *file = whole(file).into());
+        stored.model.from = self.model.from.as_ref().map(|from| whole(from.as_ref()));
         toml::to_string(&stored)
             .map_err(|cause| Error::usage(format!("the recipe cannot be stored: {cause}")))
     }

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use truespan_engine::NOT_A_NUMBER;
 use truespan_train::checkpoint::{self, Checkpoint};
-use truespan_train::{Objective, Parameters, TrainError, Trainer};
+use truespan_train::{Objective, OptimiserKind, Parameters, TrainError, Trainer};
 
 use super::folder::{CHECKPOINT, Folder};
 use super::log::{self, Entry};
@@ -58,7 +58,12 @@ impl Run<'_> {
         }
         let refuse = |why: String| TrainError::Checkpoint { path: path.clone(), why }.into_error();
         let bytes = std::fs::read(&path).map_err(|cause| refuse(cause.to_string()))?;
-        let stored = Checkpoint::<State>::read(&path, &bytes).or_error()?;
+        let mut stored = Checkpoint::<State>::read(&path, &bytes).or_error()?;
+        if let Some(identity) = stored.state.identity.as_object_mut() {
+            // A checkpoint that names no optimiser or head has AdamW's state, for a pointer.
+            identity.entry("optimiser").or_insert(json!({"kind": OptimiserKind::AdamW}));
+            identity.entry("decoder").or_insert(Value::Null);
+        }
         if let Some(change) = difference("", &stored.state.identity, &identity) {
             return Err(refuse(format!(
                 "{change}; give the same as before, or start again with --overwrite"
@@ -138,7 +143,7 @@ impl Run<'_> {
                 learning_rate,
                 tokens,
                 loss: step.loss,
-                terms: step.terms.into_iter().map(|(name, value)| (name.into(), value)).collect(),
+                terms: step.terms,
                 gradient_norm: step.gradient_norm,
                 held_out_f1,
             });

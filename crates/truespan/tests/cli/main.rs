@@ -14,4 +14,6 @@ mod server;
 mod stored;
 #[cfg(feature = "train")]
 mod train;
+#[cfg(feature = "train")]
+mod words;
 mod workspace;

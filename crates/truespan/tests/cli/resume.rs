@@ -14,6 +14,8 @@ crop = [20, 200]
 [distractors]
 twins = 0.2
 [distil]
+weight = 1
+garbled = 0.3
 [esc]
 layers = 1
 [optimiser]
@@ -78,6 +80,21 @@ fn a_kill_and_a_ctrl_c_change_nothing() {
     let ended = child.wait_with_output().unwrap();
     assert_eq!(ended.status.code(), Some(3));
     assert!(String::from_utf8_lossy(&ended.stderr).contains("interrupted after step"));
+    assert_ends_as_an_unbroken_run(&workspace);
+}
+
+#[test]
+fn a_kill_changes_nothing_for_adadelta_and_averaged_weights() {
+    let workspace = workspace(8);
+    workspace.write("vectors.txt", "the 1 0\nmill 0 1\nin 1 1\n");
+    let tables = "[words]\nvectors = 'vectors.txt'\n[bidaf]\nwidth = 2\n[data]\nfiles = ['mills.tsv']\n[optimiser]\nkind = 'adadelta'\naverage = 0.9";
+    workspace.write(
+        "recipe.toml",
+        format!("{tables}\n[run]\nepochs = 100\nsteps = 60\nbatch_size = 4\ncheckpoint_minutes = 0"),
+    );
+    let mut child = run_for(&workspace, 4);
+    child.kill().unwrap();
+    child.wait().unwrap();
     assert_ends_as_an_unbroken_run(&workspace);
 }
 

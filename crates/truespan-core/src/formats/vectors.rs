@@ -1,0 +1,39 @@
+//! Word vectors as text: GloVe's lines of a word and its numbers, with or without word2vec's line
+//! of counts.
+
+use super::{LoadOptions, Source};
+use crate::DataError;
+
+/// Calls `take` with each word and its vector, and gives the vectors' size.
+pub fn each_vector(
+    source: &Source,
+    options: &LoadOptions,
+    mut take: impl FnMut(&str, &[f32]) -> Result<(), String>,
+) -> Result<usize, DataError> {
+    let mut size = 0;
+    source.each_line(options, |line| {
+        // Some of GloVe's words hold a no-break space.
+        let mut fields = line.split_ascii_whitespace();
+        let Some(word) = fields.next() else { return Ok(()) };
+        let vector: Vec<f32> = fields
+            .map(str::parse)
+            .collect::<Result<_, _>>()
+            .map_err(|_| "give a word and then its numbers, with spaces between and a point for decimals")?;
+        match (size, vector.len()) {
+            (0, 0 | 1) => return Ok(()),
+            (0, found) => size = found,
+            (_, found) if found != size => {
+                return Err(format!(
+                    "it has {found} numbers and the lines above have {size}; correct or remove it"
+                ));
+            }
+            _ => {}
+        }
+        take(word, &vector)
+    })?;
+    if size == 0 {
+        let problem = "it holds no vectors; give a GloVe text file".into();
+        return Err(DataError::Malformed { file: source.name().into(), problem });
+    }
+    Ok(size)
+}

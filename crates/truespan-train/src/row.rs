@@ -1,0 +1,44 @@
+//! What a model trains on.
+
+use std::ops::Range;
+
+use truespan_core::span::Span;
+use truespan_engine::{Sequence, Window};
+
+/// One window with its label. Positions count from the sequence's first token.
+#[derive(Clone, Debug)]
+pub struct Row<Token = u32> {
+    /// The tokens.
+    pub sequence: Sequence<Token>,
+    /// The answer's first and last token. `[0, 0]` is no answer.
+    pub answer: [usize; 2],
+    /// The tokens that an attack added.
+    pub added: Range<usize>,
+}
+
+impl<Token> Row<Token> {
+    /// Labels the windows of one question. One that lacks any token of the answer has no answer.
+    /// There are no rows if the tokenizer drops the whole answer.
+    pub fn label(windows: Vec<Window<Token>>, answer: Option<Span>, added: Option<Span>) -> Vec<Self> {
+        let tokens = |window: &Window<Token>, span: Span| {
+            let inside = |token: &Span| token.overlap(span) > 0;
+            Some([window.spans.iter().position(inside)?, window.spans.iter().rposition(inside)?])
+        };
+        let reach = |window: &Window<Token>| {
+            let [first, last] = tokens(window, answer?)?;
+            Some(Span::new(window.spans[first].start, window.spans[last].end))
+        };
+        let whole =
+            windows.iter().filter_map(reach).reduce(|a, b| Span::new(a.start.min(b.start), a.end.max(b.end)));
+        if answer.is_some() && whole.is_none() {
+            return Vec::new();
+        }
+        let row = |window: Window<Token>| {
+            let placed = |span| Some(tokens(&window, span)?.map(|at| window.sequence.passage.start + at));
+            let answer = answer.filter(|_| reach(&window) == whole).and_then(placed).unwrap_or([0, 0]);
+            let added = added.and_then(placed).map_or(0..0, |[first, last]| first..last + 1);
+            Self { sequence: window.sequence, answer, added }
+        };
+        windows.into_iter().map(row).collect()
+    }
+}

@@ -1,0 +1,92 @@
+//! Loads a model folder into whatever runs it: the engine where that can, and Burn otherwise.
+
+use std::sync::Arc;
+
+use truespan_core::reader::Reader;
+use truespan_engine::{Engine, ModelKind, WindowSettings};
+
+use super::{Checkpoint, Device, ModelOptions};
+use crate::{Error, Result};
+
+/// A model that runs in this process.
+pub(crate) struct Local {
+    pub reader: Arc<dyn Reader>,
+    /// The same model, if it is a transformer.
+    #[cfg(feature = "train")]
+    pub transformer: Option<Arc<Engine>>,
+    pub windows: WindowSettings,
+    pub decoder_iterations: Option<usize>,
+}
+
+impl Local {
+    pub fn load(source: &Checkpoint, options: &ModelOptions) -> Result<Self> {
+        if options.decoder_iterations.is_some_and(|iterations| !(1..=32).contains(&iterations)) {
+            return Err(Error::usage("--decoder-iterations must be from 1 to 32"));
+        }
+        match source.kind()? {
+            ModelKind::Transformer if options.device == Device::Cpu => {
+                let engine = Engine::load(&source.folder, options.windows(), options.thread_count());
+                Ok(Self::transformer(engine.map_err(|cause| source.failure(cause))?, None))
+            }
+            kind => Self::on_burn(kind, source, options),
+        }
+    }
+
+    fn transformer(engine: Engine, decoder_iterations: Option<usize>) -> Self {
+        let engine = Arc::new(engine);
+        Self {
+            windows: engine.pipeline.settings(),
+            #[cfg(feature = "train")]
+            transformer: Some(Arc::clone(&engine)),
+            reader: engine,
+            decoder_iterations,
+        }
+    }
+
+    #[cfg(not(feature = "train"))]
+    fn on_burn(kind: ModelKind, source: &Checkpoint, _: &ModelOptions) -> Result<Self> {
+        let message = match kind {
+            ModelKind::Transformer => {
+                "this truespan was built without its gpu feature; use --device cpu".into()
+            }
+            _ => {
+                format!("model {} needs the train feature, which this truespan was built without", source.id)
+            }
+        };
+        Err(Error::new(crate::ErrorKind::System, message))
+    }
+
+    #[cfg(feature = "train")]
+    fn on_burn(kind: ModelKind, source: &Checkpoint, options: &ModelOptions) -> Result<Self> {
+        use truespan_engine::{EngineError, Pipeline};
+        use truespan_train::DecoderSettings;
+        use truespan_train::words::WordModel;
+
+        let (device, failure) = (options.device.open(options.status())?, |cause| source.failure(cause));
+        let cap = |decoder: &mut DecoderSettings| {
+            decoder.answering_iterations = options.decoder_iterations.unwrap_or(decoder.answering_iterations);
+            decoder.answering_iterations
+        };
+        if kind == ModelKind::Words {
+            let mut model =
+                WordModel::load(&source.folder, &device).map_err(|cause| source.burn_failure(cause))?;
+            let decoder_iterations = model.0.design.decoder.as_mut().map(cap);
+            let pipeline = Pipeline::of_words(options.windows(), options.thread_count()).map_err(failure)?;
+            let windows = pipeline.settings();
+            return Ok(Self {
+                reader: Arc::new(Engine::new(pipeline, model)),
+                transformer: None,
+                windows,
+                decoder_iterations,
+            });
+        }
+        let mut model = source.with_gradients(&device, 0)?;
+        if !model.0.had_head {
+            return Err(failure(EngineError::NoHead));
+        }
+        let decoder_iterations = model.0.decoder.as_mut().map(cap);
+        let pipeline =
+            Pipeline::load(&source.folder, options.windows(), options.thread_count()).map_err(failure)?;
+        Ok(Self::transformer(Engine::new(pipeline, model), decoder_iterations))
+    }
+}
