@@ -25,6 +25,7 @@ batch_size = 2
 evaluations = 1
 evaluation_questions = 2
 """
+WORD_RECIPE = "[model]\ndropout = 0.0\n[run]\nsteps = 1\nbatch_size = 2\nevaluations = 0\n"
 QUESTION, PASSAGE = "Who built it?", "Oster built the mill in the old valley."
 
 
@@ -78,6 +79,20 @@ def test_a_gpu_trains_as_the_cpu_does(truespan, tmp_path):
 
     dropped = train(truespan, tmp_path, "bert", "dropped", "--device", "gpu", dropout=0.1)
     assert dropped[0]["terms"]["context"] > gpu[0]["terms"]["context"]
+
+
+@pytest.mark.parametrize("design", ["bidaf-dd", "qanet"])
+def test_a_gpu_trains_a_word_model_as_the_cpu_does(truespan, tmp_path, design):
+    (tmp_path / "recipe.toml").write_text(WORD_RECIPE)
+    rows = [{"question": QUESTION, "context": f"{PASSAGE} {at}", "answer": "Oster"} for at in range(10)]
+    (tmp_path / "rows.json").write_text(json.dumps(rows))
+    steps = []
+    for name in ["cpu", "gpu"]:
+        flags = ["--model", ROOT / "tests/fixtures/words" / design, "--out", name, "--device", name]
+        truespan("train", "recipe.toml", "--data", "rows.json", *flags)
+        step = json.loads((tmp_path / name / "training/metrics.jsonl").read_text())
+        steps.append([step["loss"], step["gradient_norm"]])
+    assert steps[1] == pytest.approx(steps[0], rel=1e-3)
 
 
 @pytest.mark.parametrize("device", ["gpu", "gpu:7"])

@@ -59,7 +59,7 @@ fn a_model_from_scratch_learns_and_then_needs_only_its_folder() {
     for passage in ["磨坊 zzq 🙂 qqz".into(), "The mill has wheels. ".repeat(600)] {
         let found =
             workspace.run_with("ask When? --model out --json --context", &[&passage], "").exits(0).json();
-        let answer = found["answer"].as_str().unwrap();
+        let answer = found[0]["answer"].as_str().unwrap();
         assert!(!answer.is_empty() && passage.contains(answer));
     }
 
