@@ -11,7 +11,7 @@ pub fn each_vector(
     mut take: impl FnMut(&str, &[f32]) -> Result<(), String>,
 ) -> Result<usize, DataError> {
     let mut size = 0;
-    source.each_line(options, |line| {
+    let mut read = |line: &str| -> Result<(), String> {
         // Some of GloVe's words hold a no-break space.
         let mut fields = line.split_ascii_whitespace();
         let Some(word) = fields.next() else { return Ok(()) };
@@ -30,7 +30,8 @@ pub fn each_vector(
             _ => {}
         }
         take(word, &vector)
-    })?;
+    };
+    source.each_line(options, |line| line.split('\r').try_for_each(&mut read))?;
     if size == 0 {
         let problem = "it holds no vectors; give a GloVe text file".into();
         return Err(DataError::Malformed { file: source.name().into(), problem });

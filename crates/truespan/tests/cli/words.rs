@@ -82,6 +82,7 @@ fn vectors_are_read_in_the_forms_that_people_have_or_refused_by_line() {
         weights(format!("\u{feff}16 3\r\n\r\n{}", clean.replace(' ', "\t").replace('\n', " \r\n")))
             == expected
     );
+    assert!(weights(clean.replace('\n', "\r")) == expected);
     for (text, parts) in [
         (format!("{clean}barn 0.5 0.25\n"), &["given.txt", "line 17", "2 numbers", "have 3"][..]),
         (format!("{clean}barn 0,5 1 1\n"), &["line 17", "a point for decimals"]),
