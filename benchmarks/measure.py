@@ -13,7 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-BINARY = Path(__file__).resolve().parent.parent / "target/release/truespan"
+BINARY = Path(
+    os.environ.get("TRUESPAN_BINARY", Path(__file__).resolve().parent.parent / "target/release/truespan")
+)
 DEFAULT_MODEL = "deepset/tinyroberta-squad2"
 CORES = len(os.sched_getaffinity(0))
 

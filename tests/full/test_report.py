@@ -1,34 +1,27 @@
 """report.html in Chromium, with no network."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 TINY_MODEL = Path(__file__).resolve().parents[1] / "fixtures/models/roberta"
 MARKUP = "</script><img src=x onerror=document.title='ran'>"
 
 
 @pytest.fixture
-def report(truespan, tmp_path):
+def report(truespan, tmp_path, page):
     """Audits rows with a model of random weights, and opens the page."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_context(offline=True, viewport={"width": 390, "height": 800}).new_page()
-        errors = []
-        page.on("pageerror", lambda error: errors.append(error))
 
-        def open_report(rows):
-            (tmp_path / "rows.json").write_text(json.dumps(rows))
-            [result] = truespan("audit", "rows.json", "--model", TINY_MODEL, "--max-answer-len", 1)["results"]
-            page.goto((tmp_path / "report/report.html").as_uri())
-            return page, result
+    def open_report(rows):
+        (tmp_path / "rows.json").write_text(json.dumps(rows))
+        [result] = truespan("audit", "rows.json", "--model", TINY_MODEL, "--max-answer-len", 1)["results"]
+        page.context.set_offline(True)
+        page.goto((tmp_path / "report/report.html").as_uri())
+        return page, result
 
-        yield open_report
-        browser.close()
-        assert errors == []
+    return open_report
 
 
 def attacked(name, question, passage, answer, added):
@@ -48,7 +41,7 @@ def test_spans_are_marked_in_any_script_and_markup_stays_text(report):
         "m": card.locator("mark.m bdi").text_content(),
     }
     assert page.locator("img").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 def test_ten_thousand_failures_are_paged_and_filtered(report):

@@ -20,7 +20,7 @@ mod write;
 
 pub use columns::Columns;
 pub use predictions::{load_null_odds, load_predictions};
-pub use source::{Encoding, Source, file_sha256, is_catching_panics};
+pub use source::{Encoding, Source, catching_panics, file_sha256, is_catching_panics};
 pub use vectors::each_vector;
 pub use write::write_squad;
 

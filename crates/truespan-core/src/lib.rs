@@ -3,8 +3,10 @@
 //!
 //! This crate is internal and its API can change in any release. Depend on `truespan` instead.
 
+pub mod calibration;
 pub mod check;
 pub mod dataset;
+pub mod decision;
 pub mod decode;
 mod error;
 pub mod formats;

@@ -45,7 +45,7 @@ pub struct Reading {
 pub struct Choice {
     /// `None` is no answer.
     pub candidate: Option<Candidate>,
-    /// The softmax over all valid spans and, where allowed, no answer.
+    /// The softmax over all valid spans and, where allowed, no answer; or a calibrated confidence.
     pub probability: f64,
 }
 
@@ -129,6 +129,9 @@ pub enum ReadError {
     /// A reading could not be stored.
     #[error("{0}")]
     Storage(String),
+    /// The caller no longer wants it.
+    #[error("the work was stopped")]
+    Stopped,
 }
 
 /// The result of one query.

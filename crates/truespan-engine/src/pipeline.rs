@@ -5,6 +5,7 @@ use std::hash::Hash;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use indexmap::IndexSet;
 use rayon::ThreadPool;
@@ -16,8 +17,8 @@ use truespan_core::span::Span;
 use crate::schedule::thread_pool;
 use crate::{Config, EngineError, Logits, Sequence, Tokenizer, WindowOptions, WindowSettings, WordTokenizer};
 
-/// Windows that each thread is given at a time, which bounds the memory of a long passage.
-const WINDOWS_A_THREAD: usize = 256;
+/// Windows that each thread is given at a time. It bounds a long passage's memory, and the wait for a stop.
+const WINDOWS_A_THREAD: usize = 32;
 /// The longest window of a word model. QANet's attention grows with its square.
 const MOST_WORDS: usize = 2048;
 /// Why a query fails when a logit is not finite.
@@ -38,6 +39,11 @@ pub trait Tokenise: Send + Sync {
     /// The tokens of `text`, and where each stands.
     fn encode(&self, text: &str) -> Result<(Vec<Self::Token>, Vec<Span>), ReadError>;
 
+    /// As [`Self::encode`], with each token's span widened to its word.
+    fn encode_words(&self, text: &str) -> Result<(Vec<Self::Token>, Vec<Span>), ReadError> {
+        self.encode(text)
+    }
+
     /// How many tokens a sequence has besides its question and its passage.
     fn special_tokens(&self) -> usize;
 
@@ -48,8 +54,21 @@ pub trait Tokenise: Send + Sync {
 /// A checkpoint's tokenizer and window sizes.
 pub struct Pipeline<T = Tokenizer> {
     settings: WindowSettings,
+    /// The model's longest sequence.
+    most_tokens: usize,
     tokenizer: T,
     pub(crate) pool: Arc<ThreadPool>,
+}
+
+/// What can differ between two calls to one loaded model.
+#[derive(Clone, Debug)]
+pub struct Manner {
+    /// The window sizes.
+    pub windows: WindowSettings,
+    /// Whether answers are widened to whole words.
+    pub align_to_words: bool,
+    /// Once it is set, the call gives up.
+    pub stop: Option<Arc<AtomicBool>>,
 }
 
 /// One input to a model, and where it comes from.
@@ -88,7 +107,7 @@ impl Pipeline {
     ) -> Result<Self, EngineError> {
         let tokenizer = Tokenizer::load(folder, config)?;
         let settings = options.resolve(config.max_tokens(), tokenizer.special_tokens())?;
-        Ok(Self { settings, tokenizer, pool })
+        Ok(Self { settings, most_tokens: config.max_tokens(), tokenizer, pool })
     }
 
     /// For each row of the embedding table, whether it stands for text: not for structure, an
@@ -108,7 +127,8 @@ impl Pipeline<WordTokenizer> {
     /// The pipeline of a model that reads whole words.
     pub fn of_words(options: WindowOptions, threads: usize) -> Result<Self, EngineError> {
         let settings = options.resolve(MOST_WORDS, WordTokenizer.special_tokens())?;
-        Ok(Self { settings, tokenizer: WordTokenizer, pool: Arc::new(thread_pool(threads.max(1))?) })
+        let pool = Arc::new(thread_pool(threads.max(1))?);
+        Ok(Self { settings, most_tokens: MOST_WORDS, tokenizer: WordTokenizer, pool })
     }
 }
 
@@ -118,11 +138,24 @@ impl<T: Tokenise> Pipeline<T> {
         self.settings
     }
 
+    /// Other window sizes that fit this model.
+    pub fn resolve(&self, options: WindowOptions) -> Result<WindowSettings, EngineError> {
+        options.resolve(self.most_tokens, self.tokenizer.special_tokens())
+    }
+
+    /// The tokens of all the windows of a query.
+    pub fn cost(&self, settings: WindowSettings, query: Query<'_>) -> Result<usize, ReadError> {
+        let question = self.tokenizer.encode(query.question.trim())?.0.len().min(settings.max_question_len);
+        let taken = question + self.tokenizer.special_tokens();
+        let windows = settings.windows(self.tokenizer.encode(query.passage)?.0.len(), taken);
+        Ok(windows.map(|window| taken + window.len()).sum())
+    }
+
     /// The windows of a query.
     pub fn windows(&self, query: Query<'_>) -> Result<Vec<Window<T::Token>>, ReadError> {
         let (ids, spans) = self.tokenizer.encode(query.passage)?;
         let passage = Passage { ids, edges: TokenEdges::new(query.passage, spans.clone()) };
-        let job = self.job(query.question, &passage)?;
+        let job = self.job(self.settings, query.question, &passage)?;
         let window = |(tokens, _): &(Range<usize>, usize)| Window {
             sequence: self.tokenizer.sequence(&job.question, passage.tokens(tokens.clone())),
             spans: spans[tokens.clone()].iter().map(|span| span.trimmed(query.passage)).collect(),
@@ -132,38 +165,55 @@ impl<T: Tokenise> Pipeline<T> {
 
     /// What `model` makes of each query, as a `Reader` gives it.
     pub fn read(&self, model: &dyn Forward<T::Token>, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
+        self.read_as(
+            &Manner { windows: self.settings, align_to_words: false, stop: None },
+            model,
+            queries,
+            top_k,
+        )
+    }
+
+    pub(crate) fn read_as(
+        &self,
+        manner: &Manner,
+        model: &dyn Forward<T::Token>,
+        queries: &[Query<'_>],
+        top_k: usize,
+    ) -> Vec<Outcome> {
         let pool = &self.pool;
         let texts: IndexSet<&str> = queries.iter().map(|query| query.passage).collect();
         let texts: Vec<&str> = texts.into_iter().collect();
         let passages: HashMap<&str, _> =
-            pool.install(|| texts.par_iter().map(|&text| (text, self.passage(text))).collect());
+            pool.install(|| texts.par_iter().map(|&text| (text, self.passage(manner, text))).collect());
         let job = |query: &Query<'_>| {
-            self.job(query.question, passages[query.passage].as_ref().map_err(Clone::clone)?)
+            self.job(manner.windows, query.question, passages[query.passage].as_ref().map_err(Clone::clone)?)
         };
         let mut jobs: Vec<_> = pool.install(|| queries.par_iter().map(job).collect());
-        match self.run(model, &mut jobs) {
-            Ok(logits) => {
-                pool.install(|| jobs.into_par_iter().map(|job| self.decode(&job?, &logits, top_k)).collect())
-            }
+        match self.run(manner, model, &mut jobs) {
+            Ok(logits) => pool.install(|| {
+                jobs.into_par_iter().map(|job| job?.decode(manner.windows, &logits, top_k)).collect()
+            }),
             Err(cause) => vec![Err(cause); queries.len()],
         }
     }
 
-    fn passage(&self, text: &str) -> Result<Passage<T::Token>, ReadError> {
-        let (ids, spans) = self.tokenizer.encode(text)?;
+    fn passage(&self, manner: &Manner, text: &str) -> Result<Passage<T::Token>, ReadError> {
+        let encode = if manner.align_to_words { T::encode_words } else { T::encode };
+        let (ids, spans) = encode(&self.tokenizer, text)?;
         Ok(Passage { ids, edges: TokenEdges::new(text, spans) })
     }
 
     fn job<'a>(
         &self,
+        settings: WindowSettings,
         question: &str,
         passage: &'a Passage<T::Token>,
     ) -> Result<Job<'a, T::Token>, ReadError> {
         let (mut question, _) = self.tokenizer.encode(question.trim())?;
-        let question_cut = question.len() > self.settings.max_question_len;
-        question.truncate(self.settings.max_question_len);
+        let question_cut = question.len() > settings.max_question_len;
+        question.truncate(settings.max_question_len);
         let taken = question.len() + self.tokenizer.special_tokens();
-        let windows = self.settings.windows(passage.ids.len(), taken).map(|tokens| (tokens, 0)).collect();
+        let windows = settings.windows(passage.ids.len(), taken).map(|tokens| (tokens, 0)).collect();
         Ok(Job { question, question_cut, passage, windows })
     }
 
@@ -171,6 +221,7 @@ impl<T: Tokenise> Pipeline<T> {
     /// they were.
     fn run(
         &self,
+        manner: &Manner,
         model: &dyn Forward<T::Token>,
         jobs: &mut [Result<Job<'_, T::Token>, ReadError>],
     ) -> Result<Vec<Logits>, ReadError> {
@@ -183,16 +234,21 @@ impl<T: Tokenise> Pipeline<T> {
         let distinct: Vec<_> = distinct.into_iter().collect();
         let mut logits = Vec::with_capacity(distinct.len());
         for windows in distinct.chunks(WINDOWS_A_THREAD * self.pool.current_num_threads()) {
+            if manner.stop.as_ref().is_some_and(|stop| stop.load(Ordering::Relaxed)) {
+                return Err(ReadError::Stopped);
+            }
             let sequences =
                 windows.iter().map(|(question, tokens)| self.tokenizer.sequence(question, tokens));
             logits.extend(model.forward(&sequences.collect::<Vec<_>>())?);
         }
         Ok(logits)
     }
+}
 
-    fn decode(&self, job: &Job<'_, T::Token>, logits: &[Logits], top_k: usize) -> Outcome {
-        let mut windows = Vec::with_capacity(job.windows.len());
-        for (tokens, place) in &job.windows {
+impl<Token> Job<'_, Token> {
+    fn decode(&self, settings: WindowSettings, logits: &[Logits], top_k: usize) -> Outcome {
+        let mut windows = Vec::with_capacity(self.windows.len());
+        for (tokens, place) in &self.windows {
             let logits = &logits[*place];
             if !logits.as_flattened().iter().all(|logit| logit.is_finite()) {
                 return Err(ReadError::Invalid(NOT_A_NUMBER.into()));
@@ -200,8 +256,8 @@ impl<T: Tokenise> Pipeline<T> {
             let null = logits[0][0] + logits[0][1];
             windows.push(WindowLogits { first_token: tokens.start, tokens: &logits[1..], null });
         }
-        let reading = decode(&job.passage.edges, &windows, self.settings.max_answer_len, top_k);
-        Ok(Reading { question_cut: job.question_cut, ..reading })
+        let reading = decode(&self.passage.edges, &windows, settings.max_answer_len, top_k);
+        Ok(Reading { question_cut: self.question_cut, ..reading })
     }
 }
 

@@ -9,7 +9,8 @@ use truespan_core::reader::{Outcome, Query, ReadError, Reader};
 use crate::encoder::Encoder;
 use crate::schedule::Scheduler;
 use crate::{
-    Config, EngineError, Forward, Logits, Pipeline, Sequence, Tokenise, Tokenizer, Weights, WindowOptions,
+    Config, EngineError, Forward, Logits, Manner, Pipeline, Sequence, Tokenise, Tokenizer, Weights,
+    WindowOptions, WindowSettings,
 };
 
 /// A loaded question-answering checkpoint.
@@ -18,6 +19,18 @@ pub struct Engine<T: Tokenise = Tokenizer> {
     pub pipeline: Pipeline<T>,
     /// Its encoder and head.
     pub model: Box<dyn Forward<T::Token>>,
+}
+
+/// A loaded model of any kind, whose settings can change from call to call.
+pub trait Adjustable: Send + Sync {
+    /// Window sizes that fit the model.
+    fn resolve(&self, options: WindowOptions) -> Result<WindowSettings, EngineError>;
+
+    /// The tokens of all the windows of a query.
+    fn cost(&self, windows: WindowSettings, query: Query<'_>) -> Result<usize, ReadError>;
+
+    /// As [`Reader::read`].
+    fn read_as(&self, manner: &Manner, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome>;
 }
 
 struct OnCpu {
@@ -57,6 +70,20 @@ impl<Token: Sync, M: Forward<Token>> Forward<Token> for OnPool<M> {
 impl Forward for OnCpu {
     fn forward(&self, sequences: &[Sequence]) -> Result<Vec<Logits>, ReadError> {
         Ok(self.scheduler.run(&self.encoder, sequences))
+    }
+}
+
+impl<T: Tokenise> Adjustable for Engine<T> {
+    fn resolve(&self, options: WindowOptions) -> Result<WindowSettings, EngineError> {
+        self.pipeline.resolve(options)
+    }
+
+    fn cost(&self, windows: WindowSettings, query: Query<'_>) -> Result<usize, ReadError> {
+        self.pipeline.cost(windows, query)
+    }
+
+    fn read_as(&self, manner: &Manner, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
+        self.pipeline.read_as(manner, &*self.model, queries, top_k)
     }
 }
 

@@ -14,6 +14,7 @@ use tokenizers::processors::roberta::RobertaProcessing;
 use tokenizers::{AddedToken, Model};
 use truespan_core::reader::ReadError;
 use truespan_core::span::Span;
+use unicode_segmentation::UnicodeSegmentation;
 
 use crate::config::read_json;
 use crate::{Config, EngineError, Sequence, Tokenise};
@@ -22,6 +23,13 @@ use crate::{Config, EngineError, Sequence, Tokenise};
 pub const TOKENIZER_FILE: &str = "tokenizer.json";
 /// The files from which a tokenizer is built when [`TOKENIZER_FILE`] is absent.
 pub const VOCABULARY_FILES: [&str; 4] = ["vocab.json", "merges.txt", "vocab.txt", "added_tokens.json"];
+
+/// Every file that a tokenizer can have.
+pub fn tokenizer_files<'a>() -> impl Iterator<Item = &'a str> {
+    [TOKENIZER_FILE, "tokenizer_config.json", "special_tokens_map.json", "sentencepiece.bpe.model"]
+        .into_iter()
+        .chain(VOCABULARY_FILES)
+}
 
 /// A transformer's tokenizer.
 pub struct Tokenizer {
@@ -100,12 +108,12 @@ impl Tokenizer {
     pub(crate) fn whole_word(&self, id: u32) -> Option<String> {
         let piece = self.inner.id_to_token(id).filter(|_| self.is_text(id))?;
         let word = piece.trim_start_matches(['Ġ', '▁']);
-        let ids = self.pieces(&format!(" {word}")).ok()?.0;
+        let ids = self.pieces(&format!(" {word}"), false).ok()?.0;
         (!word.is_empty() && word.chars().all(char::is_alphabetic) && ids == [id]).then(|| word.into())
     }
 
     /// The tokens of `text` and where each stands. Text such as `</s>` is only text.
-    fn pieces(&self, text: &str) -> tokenizers::Result<(Vec<u32>, Vec<Span>)> {
+    fn pieces(&self, text: &str, as_words: bool) -> tokenizers::Result<(Vec<u32>, Vec<Span>)> {
         // How a file ends its lines should not change its answers, so the model sees CRLF as LF.
         let breaks: Vec<usize> =
             text.match_indices("\r\n").enumerate().map(|(earlier, (at, _))| at - earlier).collect();
@@ -119,10 +127,41 @@ impl Tokenizer {
                 text.ceil_char_boundary(restore(end)),
             )
         };
-        Ok((
-            encoding.get_ids().iter().map(plain).collect(),
-            encoding.get_offsets().iter().map(span).collect(),
-        ))
+        let mut spans: Vec<Span> = encoding.get_offsets().iter().map(span).collect();
+        if as_words {
+            widen_to_words(text, &mut spans, encoding.get_word_ids());
+        }
+        Ok((encoding.get_ids().iter().map(plain).collect(), spans))
+    }
+
+    fn checked_pieces(&self, text: &str, as_words: bool) -> Result<(Vec<u32>, Vec<Span>), ReadError> {
+        let invalid = |cause: String| {
+            ReadError::Invalid(format!("{cause}; check that the tokenizer belongs to the model"))
+        };
+        let (ids, spans) = self.pieces(text, as_words).map_err(|cause| invalid(cause.to_string()))?;
+        match ids.iter().find(|&&id| id as usize >= self.vocab_size) {
+            Some(id) => Err(invalid(format!("token {id} is not in the model's vocabulary"))),
+            None => Ok((ids, spans)),
+        }
+    }
+}
+
+/// A word is the tokenizer's, cut at Unicode's word bounds too: the tokenizer's word in a script
+/// without spaces is a whole clause.
+fn widen_to_words(text: &str, mut spans: &mut [Span], word_ids: &[Option<u32>]) {
+    let bounds: Vec<usize> = text.split_word_bound_indices().map(|(at, _)| at).chain([text.len()]).collect();
+    for word in word_ids.chunk_by(|a, b| a == b) {
+        let tokens;
+        (tokens, spans) = spans.split_at_mut(word.len());
+        let whole = Span::new(tokens[0].start, tokens[word.len() - 1].end);
+        for token in tokens {
+            let own = token.trimmed(text);
+            if !own.is_empty() {
+                let start = bounds[bounds.partition_point(|&bound| bound <= own.start) - 1];
+                let end = bounds[bounds.partition_point(|&bound| bound < own.end)];
+                *token = Span::new(start.max(whole.start).min(own.start), end.min(whole.end).max(own.end));
+            }
+        }
     }
 }
 
@@ -130,14 +169,11 @@ impl Tokenise for Tokenizer {
     type Token = u32;
 
     fn encode(&self, text: &str) -> Result<(Vec<u32>, Vec<Span>), ReadError> {
-        let invalid = |cause: String| {
-            ReadError::Invalid(format!("{cause}; check that the tokenizer belongs to the model"))
-        };
-        let (ids, spans) = self.pieces(text).map_err(|cause| invalid(cause.to_string()))?;
-        match ids.iter().find(|&&id| id as usize >= self.vocab_size) {
-            Some(id) => Err(invalid(format!("token {id} is not in the model's vocabulary"))),
-            None => Ok((ids, spans)),
-        }
+        self.checked_pieces(text, false)
+    }
+
+    fn encode_words(&self, text: &str) -> Result<(Vec<u32>, Vec<Span>), ReadError> {
+        self.checked_pieces(text, true)
     }
 
     fn special_tokens(&self) -> usize {

@@ -1,16 +1,18 @@
 //! Runs an attack for a user: with progress, and with a word about whatever it left alone.
 
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use indicatif::HumanDuration;
-use truespan_attack::{Attack, Attacked, Context};
+use serde_json::{Value, json};
+use truespan_attack::{Attack, Attacked, Context, Settings};
 use truespan_core::dataset::Dataset;
 use truespan_core::reader::{Outcome, Query, Reader};
 
 use crate::error::OrError;
 use crate::status::{Status, counted};
-use crate::{Error, Model, Result};
+use crate::{Error, ErrorKind, Model, Result};
 
 /// Rows that are timed to estimate a search.
 const TIMED_ROWS: usize = 4;
@@ -29,6 +31,24 @@ pub(crate) struct Run {
     pub warnings: Vec<String>,
     pub queries: usize,
     pub failed_queries: usize,
+}
+
+impl Run {
+    /// Makes the set fit to be written. Fails if nothing is left of it.
+    pub fn keep_sound_labels(&mut self) -> Result<()> {
+        let Attacked { set, unusable, .. } = &mut self.attacked;
+        self.warnings.extend(keep_sound_labels(set, unusable));
+        if set.examples.is_empty() {
+            let why = format!("{}: no question is left to attack; run `truespan check`", set.name);
+            return Err(Error::new(ErrorKind::Data, why));
+        }
+        Ok(())
+    }
+}
+
+/// How a file records the attack that made it.
+pub(crate) fn about(attack: &dyn Attack, settings: &Settings) -> Value {
+    json!({"kind": attack.name(), "version": attack.version(), "seed": settings.seed, "position": settings.position.to_string()})
 }
 
 struct Tally<'a> {
@@ -108,4 +128,23 @@ pub(crate) fn run(
         ));
     }
     Ok(Run { attacked, warnings, queries, failed_queries })
+}
+
+/// Every offset in the file is right: a question with no usable label goes, and so does an extra
+/// answer that has no place. The result is a warning of that.
+pub(crate) fn keep_sound_labels(set: &mut Dataset, unusable: &HashSet<String>) -> Option<String> {
+    set.examples.retain(|example| {
+        !unusable.contains(example.variant.as_ref().map_or(&example.id, |variant| &variant.of))
+    });
+    set.examples.retain(|example| example.answers.is_empty() || example.gold_spans().next().is_some());
+    let mut dropped = 0;
+    for example in &mut set.examples {
+        dropped += example
+            .answers
+            .extract_if(.., |gold| gold.span().is_none())
+            .filter(|_| example.variant.is_none())
+            .count();
+    }
+    let answers = counted(dropped, "further answer");
+    (dropped > 0).then(|| format!("{}: left out {answers} that the passage does not hold", set.name))
 }

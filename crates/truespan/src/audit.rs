@@ -4,7 +4,7 @@ mod compare;
 mod failures;
 pub(crate) mod gate;
 mod html;
-mod journal;
+pub(crate) mod journal;
 mod question_type;
 mod report;
 mod trial;

@@ -3,6 +3,7 @@
 mod ask;
 mod attack;
 mod audit;
+mod calibrate;
 mod check;
 mod data;
 mod flags;
@@ -11,6 +12,7 @@ mod harden;
 mod predict;
 mod print;
 mod score;
+mod serve;
 #[cfg(feature = "train")]
 mod train;
 #[cfg(feature = "train")]
@@ -19,7 +21,7 @@ mod trigger;
 use std::ffi::OsString;
 
 use clap::error::ErrorKind as ClapError;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::status::Status;
 use crate::{Error, ErrorKind, Result};
@@ -46,7 +48,11 @@ enum Command {
     /// Fine-tune a model to resist attacks, and audit it before and after
     #[cfg(feature = "train")]
     Harden(harden::Arguments),
-    /// Answer a question from text, files or standard input
+    /// Fit a model's confidence and its threshold for abstaining
+    Calibrate(calibrate::Arguments),
+    /// Serve a model over HTTP, with a page to try it on
+    Serve(serve::Arguments),
+    /// Answer a question from text, files, folders or standard input
     Ask(ask::Arguments),
     /// Answer every question of a data set, into the official {id: answer} file
     Predict(predict::Arguments),
@@ -62,6 +68,8 @@ enum Command {
     /// List or download published data sets
     #[command(subcommand)]
     Data(data::Arguments),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 /// How a command that ran to its end came out.
@@ -74,21 +82,23 @@ enum Ending {
 /// Runs the command line and returns its exit code.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     quieten_caught_panics();
-    let outcome = match Arguments::try_parse_from(arguments) {
-        Ok(arguments) => run(arguments),
-        Err(error)
-            if matches!(
-                error.kind(),
-                ClapError::DisplayHelp
-                    | ClapError::DisplayVersion
-                    | ClapError::DisplayHelpOnMissingArgumentOrSubcommand
-            ) =>
+    let outcome =
+        match command().try_get_matches_from(arguments).and_then(|given| Arguments::from_arg_matches(&given))
         {
-            let _ = error.print();
-            return error.exit_code() as u8;
-        }
-        Err(error) => Err(Error::usage(one_line(&error))),
-    };
+            Ok(arguments) => run(arguments),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ClapError::DisplayHelp
+                        | ClapError::DisplayVersion
+                        | ClapError::DisplayHelpOnMissingArgumentOrSubcommand
+                ) =>
+            {
+                let _ = error.print();
+                return error.exit_code() as u8;
+            }
+            Err(error) => Err(Error::usage(one_line(&error))),
+        };
     match outcome {
         Ok(ending) => u8::from(ending == Ending::Failed),
         Err(error) => {
@@ -96,6 +106,13 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             if matches!(error.kind(), ErrorKind::Network | ErrorKind::System) { 3 } else { 2 }
         }
     }
+}
+
+fn command() -> clap::Command {
+    // A subcommand's own copy of a global flag takes the place of the inherited one.
+    let general: Vec<_> = Arguments::command().get_arguments().cloned().collect();
+    Arguments::command()
+        .mut_subcommand("serve", |serve| serve.args(general).mut_args(serve::from_environment))
 }
 
 fn run(Arguments { command, common }: Arguments) -> Result<Ending> {
@@ -114,7 +131,14 @@ fn run(Arguments { command, common }: Arguments) -> Result<Ending> {
         Command::Harden(arguments) => harden::run(&arguments, &common),
         #[cfg(feature = "train")]
         Command::Train(arguments) => train::run(&arguments, &common),
+        Command::Calibrate(arguments) => calibrate::run(&arguments, &common),
+        Command::Serve(arguments) => serve::run(&arguments, &common),
         Command::Data(arguments) => data::run(&arguments, &common),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut self::command(), "truespan", &mut script);
+            print::line(String::from_utf8_lossy(&script).trim_end()).map(|()| Ending::Passed)
+        }
     }
 }
 

@@ -50,6 +50,20 @@ impl Error {
         Self::usage("the question is empty; give the question to answer")
     }
 
+    pub(crate) fn no_null_odds(id: &str) -> Self {
+        let remedy = "give those of the same run, for every shard";
+        Self::new(ErrorKind::Data, format!("the null odds have no entry for {id:?}; {remedy}"))
+    }
+
+    /// For the server and Python, where `--doc-stride` is called `doc_stride`.
+    pub(crate) fn naming_parameters(self) -> Self {
+        let rename = |word: &str| match word.strip_prefix("--") {
+            Some(flag) if flag != "fix`" => flag.replace('-', "_"),
+            _ => word.into(),
+        };
+        Self { message: self.message.split(' ').map(rename).collect::<Vec<_>>().join(" "), ..self }
+    }
+
     pub(crate) fn writing(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self::new(
             ErrorKind::System,
@@ -101,7 +115,7 @@ impl Cause for ReadError {
                 return Error::new(ErrorKind::Network, format!("{why}; check the endpoint and run again"));
             }
             Self::Unavailable(_) => ErrorKind::Network,
-            Self::Storage(_) => ErrorKind::System,
+            Self::Storage(_) | Self::Stopped => ErrorKind::System,
         };
         Error::new(kind, self)
     }

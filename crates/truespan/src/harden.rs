@@ -11,7 +11,7 @@ use truespan_core::dataset::{Dataset, Example};
 use truespan_core::formats::LoadOptions;
 use truespan_engine::{Config, ModelKind};
 
-use crate::model::CARD_FILE;
+use crate::model::{Abstention, CARD_FILE};
 use crate::train::card::card;
 use crate::train::folder::{CHECKPOINT, Existing, RECIPE};
 use crate::train::recipe::{DataTable, Recipe};
@@ -66,8 +66,13 @@ pub(crate) fn harden(mut training: Training<'_>, sets: &[Dataset], minutes: f64)
     let layers = Config::load(&source.folder).map_err(|cause| source.failure(cause))?.layers;
     recipe.model.frozen_layers = layers / 3;
     // Hardening keeps the model's way of abstaining, so that before and after compare.
-    let abstains = options.abstain.for_folder(&source.folder)?.allowed;
-    recipe.model.abstain = if abstains { Abstain::Allow } else { Abstain::Never };
+    let decision = Abstention::of_folder(&source.folder, options)?.overridden(options.abstain).decision;
+    if decision.calibration.is_some() {
+        options.status().note(
+            "the model's calibration will not fit its new weights; run `truespan calibrate` afterwards",
+        );
+    }
+    recipe.model.abstain = if decision.may_abstain { Abstain::Allow } else { Abstain::Never };
     if *existing == Existing::Resume {
         keep_started_methods(recipe, out)?;
     }
@@ -95,10 +100,11 @@ fn keep_started_methods(recipe: &mut Recipe, out: &Path) -> Result<()> {
 /// Compares the two models on as many untouched questions as `seconds` allow.
 fn audit(trained: &Trained, options: &ModelOptions, seconds: f64) -> Result<Report> {
     let Trained { untouched, summary, folder, recipe, .. } = trained;
-    let (before, after) = (
+    let (mut before, after) = (
         Model::load(recipe.model.from.as_deref().unwrap_or_default(), options)?,
         Model::load(&summary.out, options)?,
     );
+    before.abstention.decision.calibration = None;
     let timed: Vec<_> = untouched.examples.iter().take(TIMED_ROWS).map(Example::query).collect();
     let started = Instant::now();
     after.raw().read(&timed, 1);

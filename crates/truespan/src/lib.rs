@@ -36,13 +36,19 @@
 mod attack;
 mod audit;
 #[doc(hidden)]
+pub mod binding;
+mod cache;
+mod calibrate;
+#[doc(hidden)]
 pub mod cli;
 mod data;
+mod documents;
 mod error;
 #[cfg(feature = "train")]
 mod harden;
 mod model;
 mod output;
+mod serve;
 mod status;
 #[cfg(feature = "train")]
 mod train;

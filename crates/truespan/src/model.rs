@@ -5,25 +5,31 @@ mod answering;
 mod checkpoint;
 mod device;
 mod endpoint;
+mod hosted;
 mod hub;
 mod local;
+mod options;
+pub(crate) mod reply;
+pub(crate) mod settings;
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::sync::Arc;
 
 pub use abstain::Abstain;
-#[cfg(feature = "train")]
-pub(crate) use abstain::{CARD_FILE, SETTINGS_FILE};
+pub(crate) use abstain::CARD_FILE;
 pub(crate) use answering::read_all;
 pub(crate) use checkpoint::Checkpoint;
 pub use device::Device;
+pub(crate) use hosted::Profile;
+pub(crate) use options::BASELINE_TOKEN;
+pub use options::ModelOptions;
 use serde::Serialize;
 use truespan_attack::guard::Guard;
-use truespan_core::reader::{Choice, Outcome, Query, Reader};
+use truespan_core::reader::{Choice, Outcome, Query, Reader, Reading};
 use truespan_core::span::{CharSpan, CodePoints};
-use truespan_engine::{EngineError, WindowOptions, WindowSettings};
+use truespan_engine::{EngineError, WindowSettings};
 
-use self::abstain::Abstention;
+pub(crate) use self::abstain::Abstention;
 use self::endpoint::Endpoint;
 pub(crate) use self::local::Local;
 use crate::error::{Cause, OrError};
@@ -33,95 +39,35 @@ use crate::{DataSet, Error, Result};
 /// The Hub id of the default model. Without `@revision` it is loaded at a pinned revision.
 pub const DEFAULT_MODEL: &str = "deepset/tinyroberta-squad2";
 
-/// How a model is run. Start from [`ModelOptions::default`] and set the fields that you need.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct ModelOptions {
-    /// Whether "no answer" can be the answer.
-    pub abstain: Abstain,
-    /// Reranks spans by whether their sentence agrees with the question.
-    pub guard: bool,
-    /// Tokens in a window, with the question. The default is 384, or the model's limit if lower.
-    pub max_seq_len: Option<usize>,
-    /// Tokens that neighbouring windows share. The default is 128, or a third of a smaller window.
-    pub doc_stride: Option<usize>,
-    /// Longer questions are cut. The default is 64 tokens, or what a smaller window has room for.
-    pub max_question_len: Option<usize>,
-    /// The longest answer. The default is 30 tokens.
-    pub max_answer_len: Option<usize>,
-    /// For a model with the dynamic decoder: its most iterations, from 1 to 32, in place of its own cap.
-    pub decoder_iterations: Option<usize>,
-    /// Where a local model computes.
-    pub device: Device,
-    /// The default is one for each core.
-    pub threads: Option<usize>,
-    /// For an endpoint: how long one request may take.
-    pub timeout: Duration,
-    /// For an endpoint: the most requests that are open at once.
-    pub concurrency: usize,
-    /// For an endpoint: how often a request is sent again before it counts as failed.
-    pub retries: u32,
-    /// Shows progress and warnings on standard error.
-    pub progress: bool,
-    /// The environment variable that holds an endpoint's token.
-    pub(crate) token_variable: &'static str,
-}
-
-impl Default for ModelOptions {
-    fn default() -> Self {
-        Self {
-            abstain: Abstain::Auto,
-            guard: false,
-            max_seq_len: None,
-            doc_stride: None,
-            max_question_len: None,
-            max_answer_len: None,
-            decoder_iterations: None,
-            device: Device::Cpu,
-            threads: None,
-            timeout: Duration::from_secs(60),
-            concurrency: 4,
-            retries: 3,
-            progress: false,
-            token_variable: "TRUESPAN_TOKEN",
-        }
-    }
-}
-
-impl ModelOptions {
-    pub(crate) fn thread_count(&self) -> usize {
-        self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)).max(1)
-    }
-
-    pub(crate) fn status(&self) -> Status {
-        Status { visible: self.progress }
-    }
-
-    pub(crate) fn windows(&self) -> WindowOptions {
-        let Self { max_seq_len, doc_stride, max_question_len, max_answer_len, .. } = *self;
-        WindowOptions { max_seq_len, doc_stride, max_question_len, max_answer_len }
-    }
-}
-
 /// An answer, or no answer: an empty text at 0 to 0.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Answer {
     /// The passage's own words.
     pub answer: String,
-    /// The softmax over all distinct valid spans and, where allowed, no answer.
+    /// The softmax over all distinct valid spans and, where allowed, no answer. For a calibrated
+    /// model, the chance that the answer is right.
     pub score: f64,
     /// The first code point. This is not a byte offset.
     pub start: usize,
     /// One past the last code point.
     pub end: usize,
+    /// Whether the model saw only the start of the question.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub question_cut: bool,
 }
 
 impl Answer {
-    pub(crate) fn new(choice: Choice, passage: &str, offsets: &CodePoints) -> Self {
+    pub(crate) fn new(choice: Choice, reading: &Reading, passage: &str, offsets: &CodePoints) -> Self {
         let span = choice.candidate.map(|candidate| candidate.span).unwrap_or_default();
         let CharSpan { start, end } = offsets.to_chars(passage, span);
-        Self { answer: span.of(passage).into(), score: choice.probability, start, end }
+        Self {
+            answer: span.of(passage).into(),
+            score: choice.probability,
+            start,
+            end,
+            question_cut: reading.question_cut,
+        }
     }
 }
 
@@ -129,13 +75,23 @@ impl Answer {
 pub struct Model {
     pub(crate) id: String,
     pub(crate) abstention: Abstention,
+    /// What [`Abstain::Auto`] means for this model.
+    pub(crate) own_abstention: Abstention,
     pub(crate) options: ModelOptions,
     backend: Backend,
 }
 
 enum Backend {
-    Local { engine: Box<Local>, source: Checkpoint },
+    Local {
+        engine: Box<Local>,
+        source: Checkpoint,
+    },
     Remote(Box<Endpoint>),
+    /// The program that embeds truespan does the reading.
+    Hosted {
+        reader: Arc<dyn Reader>,
+        profile: Profile,
+    },
 }
 
 impl Model {
@@ -143,23 +99,33 @@ impl Model {
     pub fn load(model: &str, options: &ModelOptions) -> Result<Self> {
         if is_url(model) {
             let endpoint = Endpoint::new(model, options)?;
-            let (id, abstention) = (endpoint.name().into(), options.abstain.for_endpoint());
-            return Ok(Self {
-                id,
-                abstention,
-                options: options.clone(),
-                backend: Backend::Remote(Box::new(endpoint)),
-            });
+            let id = endpoint.name().into();
+            return Ok(Self::new(id, Abstention::ENDPOINT, options, Backend::Remote(Box::new(endpoint))));
         }
         let source = Checkpoint::find(model, options.status())?;
         let engine = Box::new(Local::load(&source, options)?);
-        let abstention = options.abstain.for_folder(&source.folder)?;
-        Ok(Self {
-            id: source.id.clone(),
-            abstention,
-            options: options.clone(),
-            backend: Backend::Local { engine, source },
-        })
+        let abstention = Abstention::of_folder(&source.folder, options)?;
+        Ok(Self::new(source.id.clone(), abstention, options, Backend::Local { engine, source }))
+    }
+
+    fn new(id: String, own_abstention: Abstention, options: &ModelOptions, backend: Backend) -> Self {
+        let abstention = own_abstention.overridden(options.abstain);
+        Self { id, abstention, own_abstention, options: options.clone(), backend }
+    }
+
+    /// The same weights under other window sizes, abstention or guard. Nothing is loaded, so the
+    /// device, the threads and the decoder's iterations stay as they are.
+    pub(crate) fn adjusted(&self, options: &ModelOptions) -> Result<Self> {
+        let backend = match &self.backend {
+            Backend::Local { engine, source } => {
+                Backend::Local { engine: Box::new(engine.adjusted(options)?), source: source.clone() }
+            }
+            Backend::Remote(endpoint) => Backend::Remote(Box::new(endpoint.adjusted(options)?)),
+            Backend::Hosted { reader, profile } => {
+                Backend::Hosted { reader: Arc::clone(reader), profile: profile.clone() }
+            }
+        };
+        Ok(Self::new(self.id.clone(), self.own_abstention, options, backend))
     }
 
     /// The best answer to `question` in `context`, which can be of any length.
@@ -169,7 +135,11 @@ impl Model {
 
     /// Up to `top_k` distinct answers, best first. There is always at least one.
     pub fn ask_top_k(&self, question: &str, context: &str, top_k: usize) -> Result<Vec<Answer>> {
-        Ok(self.ask_across(question, &[context], top_k)?.into_iter().map(|(_, answer)| answer).collect())
+        Ok(self
+            .ask_across(question, &[(context, 0.0)], top_k)?
+            .into_iter()
+            .map(|(_, answer)| answer)
+            .collect())
     }
 
     /// The answer to each question of `data`, by id. No answer is the empty text.
@@ -178,7 +148,7 @@ impl Model {
         let queries: Vec<_> = data.0.examples.iter().map(|example| example.query()).collect();
         let mut answers = HashMap::new();
         read_all(&Served(self, self.raw()), &queries, 1, self, |row, outcome| {
-            let best = outcome.or_error()?.best(self.abstention.allowed).unwrap_or_default();
+            let best = self.abstention.decision.best(&outcome.or_error()?).unwrap_or_default();
             answers.insert(data.0.examples[row].id.clone(), best.of(queries[row].passage).into());
             Ok(())
         })?;
@@ -188,16 +158,17 @@ impl Model {
     /// The model itself, without the guard.
     pub(crate) fn raw(&self) -> &dyn Reader {
         match &self.backend {
-            Backend::Local { engine, .. } => &*engine.reader,
+            Backend::Local { engine, .. } => &**engine,
             Backend::Remote(endpoint) => &**endpoint,
+            Backend::Hosted { reader, .. } => &**reader,
         }
     }
 
-    /// The engine and the files of a model that is no endpoint.
+    /// The engine and the files of a model that runs in this process.
     pub(crate) fn local(&self) -> Option<(&Local, &Checkpoint)> {
         match &self.backend {
             Backend::Local { engine, source } => Some((engine, source)),
-            Backend::Remote(_) => None,
+            _ => None,
         }
     }
 
@@ -208,15 +179,24 @@ impl Model {
     /// `None` for an endpoint, which cuts its own windows.
     pub(crate) fn windows(&self) -> Option<WindowSettings> {
         match &self.backend {
-            Backend::Local { engine, .. } => Some(engine.windows),
+            Backend::Local { engine, .. } => Some(engine.manner.windows),
             Backend::Remote(_) => None,
+            Backend::Hosted { profile, .. } => profile.windows,
+        }
+    }
+
+    pub(crate) fn decoder_iterations(&self) -> Option<usize> {
+        match &self.backend {
+            Backend::Local { engine, .. } => engine.decoder_iterations,
+            Backend::Remote(_) => None,
+            Backend::Hosted { profile, .. } => profile.decoder_iterations,
         }
     }
 
     /// Tells apart endpoints that differ only in the part of the URL that is never shown.
     pub(crate) fn address_hash(&self) -> String {
         match &self.backend {
-            Backend::Local { .. } => String::new(),
+            Backend::Local { .. } | Backend::Hosted { .. } => String::new(),
             Backend::Remote(endpoint) => {
                 hex::encode(&truespan_core::random::digest(&[endpoint.query()])[..4])
             }
@@ -228,6 +208,7 @@ impl Model {
         match &self.backend {
             Backend::Local { source, .. } => source.revision().map(Some),
             Backend::Remote(_) => Ok(None),
+            Backend::Hosted { profile, .. } => Ok(profile.revision.clone()),
         }
     }
 }

@@ -257,10 +257,7 @@ impl Source {
         format: &str,
         parse: impl FnOnce() -> Result<(), DataError>,
     ) -> Result<(), DataError> {
-        CATCHING.set(true);
-        let parsed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(parse));
-        CATCHING.set(false);
-        parsed.unwrap_or_else(|_| Err(self.damaged(format, "its structure is inconsistent")))
+        catching_panics(parse).unwrap_or_else(|| Err(self.damaged(format, "its structure is inconsistent")))
     }
 
     pub(super) fn damaged(&self, format: &str, cause: impl std::fmt::Display) -> DataError {
@@ -292,6 +289,14 @@ fn sha256(file: File) -> io::Result<String> {
 
 thread_local! {
     static CATCHING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// The result of a third-party parser, or `None` if it panics.
+pub fn catching_panics<T>(parse: impl FnOnce() -> T) -> Option<T> {
+    CATCHING.set(true);
+    let parsed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(parse));
+    CATCHING.set(false);
+    parsed.ok()
 }
 
 /// Whether a panic on this thread would be turned into an error, so that a hook need not print it.

@@ -1,5 +1,6 @@
 //! Scoring, decoding, reading and checking, through the crate's own interface.
 
+mod calibration;
 mod checking;
 mod decoding;
 mod forms;

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use super::{AuditResult, NO_ATTACK, Report};
+use crate::{Error, ErrorKind};
 
 const METRICS: [&str; 12] = [
     "adv_f1", "adv_exact_match", "orig_f1", "orig_exact_match", "f1", "exact", "exact_match", "avna",
@@ -28,8 +29,20 @@ impl FromStr for Gate {
 }
 
 impl Gate {
-    /// Why the report does not pass. A gate that measured nothing does not pass.
-    pub fn breaches(self, report: &Report) -> Vec<String> {
+    /// Why the report does not pass `gates`, if it does not.
+    pub fn check(gates: &[Self], report: &Report) -> Result<Vec<String>, Error> {
+        let breaches: Vec<String> = gates.iter().flat_map(|gate| gate.breaches(report)).collect();
+        if breaches.is_empty() && !gates.is_empty() && report.results.iter().any(|result| result.failed > 0) {
+            return Err(Error::new(
+                ErrorKind::Network,
+                "a gate cannot pass while requests have failed; run again to retry them",
+            ));
+        }
+        Ok(breaches)
+    }
+
+    /// A gate that measured nothing does not pass.
+    fn breaches(self, report: &Report) -> Vec<String> {
         let Self { metric, least } = self;
         let value = |result: &AuditResult| serde_json::to_value(&result.deployed).ok()?[metric].as_f64();
         if report.results.iter().all(|result| value(result).is_none()) {

@@ -9,8 +9,9 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use truespan_attack::guard;
 use truespan_core::random::digest;
 use truespan_core::reader::{Outcome, Query, ReadError, Reader, Reading};
@@ -31,7 +32,7 @@ struct Line {
     reading: Reading,
 }
 
-pub(super) struct Journal<'a> {
+pub(crate) struct Journal<'a> {
     pub model: &'a Model,
     record: ModelRecord,
     file: Option<(PathBuf, File)>,
@@ -168,6 +169,7 @@ impl<'a> Journal<'a> {
             max_question_len,
             max_answer_len,
             decoder_iterations,
+            align_to_words,
             ..
         } = &self.record;
         let identity = revision
@@ -179,6 +181,9 @@ impl<'a> Journal<'a> {
         });
         if let Some(iterations) = decoder_iterations {
             header["decoder_iterations"] = json!(iterations);
+        }
+        if *align_to_words {
+            header["align_to_words"] = json!(true);
         }
         header
     }
@@ -194,17 +199,13 @@ impl<'a> Journal<'a> {
                 if !(found["version"].is_u64() && found["model"].is_string() && line.ends_with(b"\n")) {
                     return Ok(false);
                 }
-                let changed: Vec<_> = header
-                    .as_object()
-                    .into_iter()
-                    .flatten()
-                    .filter(|(name, value)| found[name] != **value)
-                    .map(|(name, _)| name.as_str())
-                    .collect();
+                let names = [&header, &found].into_iter().filter_map(Value::as_object).flat_map(Map::keys);
+                let changed: IndexSet<_> =
+                    names.filter(|&name| found[name] != header[name]).cloned().collect();
                 if !changed.is_empty() {
                     self.model.status().note(format!(
                         "starting afresh: the answers in {name} differ in {}",
-                        changed.join(", ")
+                        Vec::from_iter(changed).join(", ")
                     ));
                     break;
                 }
@@ -268,7 +269,7 @@ impl Reader for Journal<'_> {
     }
 }
 
-fn record(model: &Model) -> Result<ModelRecord> {
+pub(crate) fn record(model: &Model) -> Result<ModelRecord> {
     let (windows, asked) = (model.windows(), &model.options);
     Ok(ModelRecord {
         id: model.id.clone(),
@@ -280,6 +281,8 @@ fn record(model: &Model) -> Result<ModelRecord> {
         doc_stride: windows.map(|windows| windows.doc_stride).or(asked.doc_stride),
         max_question_len: windows.map(|windows| windows.max_question_len).or(asked.max_question_len),
         max_answer_len: windows.map(|windows| windows.max_answer_len).or(asked.max_answer_len),
-        decoder_iterations: model.local().and_then(|(local, _)| local.decoder_iterations),
+        decoder_iterations: model.decoder_iterations(),
+        align_to_words: asked.align_to_words,
+        threshold: model.abstention.decision.threshold(),
     })
 }

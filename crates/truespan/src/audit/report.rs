@@ -53,6 +53,12 @@ pub struct ModelRecord {
     /// The dynamic decoder's most iterations, if the model has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub decoder_iterations: Option<usize>,
+    /// Whether answers were widened to whole words.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub align_to_words: bool,
+    /// For a calibrated model: the confidence under which it abstains.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub threshold: Option<f64>,
 }
 
 /// The choices that shaped an audit's rows.

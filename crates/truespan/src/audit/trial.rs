@@ -123,7 +123,7 @@ impl Trial {
 
     /// `None` where the request failed.
     fn answers(&self, journal: &Journal<'_>) -> Vec<Option<Answered>> {
-        let (reader, may_abstain) = (Served(journal.model, journal), journal.model.abstention.allowed);
+        let (reader, decision) = (Served(journal.model, journal), journal.model.abstention.decision);
         let chunks = self
             .set
             .examples
@@ -134,7 +134,7 @@ impl Trial {
             .map(|reading| {
                 reading.map(|reading| Answered {
                     forced: reading.best(false),
-                    deployed: reading.best(may_abstain),
+                    deployed: decision.best(&reading),
                 })
             })
             .collect()

@@ -2,7 +2,6 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use truespan_attack::{AnswerPool, Context, mix_in_unanswerable};
-use truespan_core::dataset::Dataset;
 use truespan_core::formats::write_squad;
 use truespan_core::reader::Reader;
 
@@ -77,16 +76,11 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         vectors: vectors.as_ref().map(|(vectors, _)| vectors),
         reader: reader.as_ref().map(|reader| reader as &dyn Reader),
     };
-    let Run { mut attacked, warnings, queries, .. } =
-        crate::attack::run(attack, &set, &context, model.as_ref(), STATUS)?;
+    let mut run = crate::attack::run(attack, &set, &context, model.as_ref(), STATUS)?;
+    let kept = run.keep_sound_labels();
+    let Run { mut attacked, warnings, queries, .. } = run;
     warnings.iter().for_each(|warning| STATUS.warn(warning));
-    keep_sound_labels(&mut attacked.set, &attacked.unusable);
-    if attacked.set.examples.is_empty() {
-        return Err(Error::new(
-            ErrorKind::Data,
-            format!("{}: no question is left to attack; run `truespan check`", set.name),
-        ));
-    }
+    kept?;
     if donor.as_ref().is_some_and(|donor| donor.examples.iter().all(|example| !example.answers.is_empty())) {
         return Err(Error::new(
             ErrorKind::Data,
@@ -94,7 +88,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         ));
     }
     let mixed_in = donor.map(|donor| mix_in_unanswerable(&mut attacked.set, &donor, &settings));
-    let about = json!({"kind": attack.name(), "version": attack.version(), "seed": settings.seed, "position": settings.position.to_string()});
+    let about = crate::attack::about(attack, &settings);
     out.write(|out| write_squad(&attacked.set, Some(&about), out))?;
 
     let (questions, covered, rows) = (attacked.questions, attacked.covered, attacked.set.examples.len());
@@ -129,28 +123,4 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         print::line(format!("{reach}{cost}; wrote {} to {}", counted(rows, "row"), printable(&path)))?;
     }
     Ok(Ending::Passed)
-}
-
-/// Every offset in the file is right: a question with no usable label goes, and so does an extra
-/// answer that has no place.
-pub(super) fn keep_sound_labels(set: &mut Dataset, unusable: &std::collections::HashSet<String>) {
-    set.examples.retain(|example| {
-        !unusable.contains(example.variant.as_ref().map_or(&example.id, |variant| &variant.of))
-    });
-    set.examples.retain(|example| example.answers.is_empty() || example.gold_spans().next().is_some());
-    let mut dropped = 0;
-    for example in &mut set.examples {
-        dropped += example
-            .answers
-            .extract_if(.., |gold| gold.span().is_none())
-            .filter(|_| example.variant.is_none())
-            .count();
-    }
-    if dropped > 0 {
-        STATUS.warn(format!(
-            "{}: left out {} that the passage does not hold",
-            set.name,
-            counted(dropped, "further answer")
-        ));
-    }
 }

@@ -7,7 +7,7 @@ use crate::audit::gate::Gate;
 use crate::audit::verdict::verdict;
 use crate::error::OrError;
 use crate::status::printable;
-use crate::{Audit, AuditResult, DataSet, Error, ErrorKind, Report, Result, Scores};
+use crate::{Audit, AuditResult, DataSet, Error, Report, Result, Scores};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -68,17 +68,8 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     if common.json { print::json(&report) } else { show(&report) }?;
     STATUS.note(format!("wrote {} and report.json", arguments.out.join("report.html").display()));
 
-    let breaches: Vec<String> = arguments.fail_under.iter().flat_map(|gate| gate.breaches(&report)).collect();
+    let breaches = Gate::check(&arguments.fail_under, &report)?;
     breaches.iter().for_each(|breach| STATUS.note(format!("gate failed: {breach}")));
-    if breaches.is_empty()
-        && !arguments.fail_under.is_empty()
-        && report.results.iter().any(|result| result.failed > 0)
-    {
-        return Err(Error::new(
-            ErrorKind::Network,
-            "a gate cannot pass while requests have failed; run again to retry them",
-        ));
-    }
     Ok(if breaches.is_empty() { Ending::Passed } else { Ending::Failed })
 }
 

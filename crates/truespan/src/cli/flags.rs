@@ -12,9 +12,8 @@ use truespan_core::formats::{Columns, Encoding, Limits, LoadOptions, Source};
 use super::STATUS;
 use crate::data::{locate, select};
 use crate::error::OrError;
+use crate::model::{Abstention, BASELINE_TOKEN};
 use crate::{Abstain, DEFAULT_MODEL, DataSet, Device, Model, ModelOptions, Result};
-
-const BASELINE_TOKEN: &str = "TRUESPAN_BASELINE_TOKEN";
 
 pub(super) fn at_least_one() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..)
@@ -148,10 +147,12 @@ impl ReadingFlags {
 }
 
 fn announce(model: &Model) {
-    STATUS.note(format!(
-        "model {}, abstain: {} ({})",
-        model.id, model.abstention.name, model.abstention.reason
-    ));
+    let Abstention { decision, name, reason } = model.abstention;
+    let calibration = match decision.threshold() {
+        Some(threshold) => format!(", calibrated to answer from a confidence of {threshold:.3}"),
+        None => decision.calibration.map_or("", |_| ", calibrated").into(),
+    };
+    STATUS.note(format!("model {}, abstain: {name} ({reason}){calibration}", model.id));
 }
 
 #[derive(Args)]

@@ -4,6 +4,7 @@ use std::time::Instant;
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::json;
+use truespan_core::decision::Decision;
 use truespan_core::reader::{Choice, Reading};
 use truespan_core::span::CodePoints;
 
@@ -65,8 +66,8 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let nbest_file = arguments.nbest.as_ref().map(|path| Output::prepare(path, &paths)).transpose()?;
     let model = arguments.model.load(common)?;
 
-    let (may_abstain, top_k) =
-        (model.abstention.allowed, if nbest_file.is_some() { arguments.top_k } else { 1 });
+    let (decision, top_k) =
+        (model.abstention.decision, if nbest_file.is_some() { arguments.top_k } else { 1 });
     let queries: Vec<_> = set.examples.iter().map(|example| example.query()).collect();
     let (mut answers, mut odds, mut nbest) = (IndexMap::new(), IndexMap::new(), IndexMap::new());
     let (started, mut failures) = (Instant::now(), Vec::new());
@@ -75,7 +76,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         match outcome {
             Err(failure) => failures.push(failure),
             Ok(reading) => {
-                answers.insert(id, reading.best(may_abstain).unwrap_or_default().of(passage));
+                answers.insert(id, decision.best(&reading).unwrap_or_default().of(passage));
                 odds.insert(
                     id,
                     reading.null_odds().unwrap_or(if reading.candidates.is_empty() {
@@ -84,8 +85,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
                         -CERTAIN
                     }),
                 );
-                nbest
-                    .extend(nbest_file.as_ref().map(|_| (id, ranked(&reading, passage, may_abstain, top_k))));
+                nbest.extend(nbest_file.as_ref().map(|_| (id, ranked(&reading, passage, decision, top_k))));
             }
         }
         Ok(())
@@ -125,10 +125,10 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     })
 }
 
-fn ranked(reading: &Reading, passage: &str, may_abstain: bool, top_k: usize) -> Vec<Ranked> {
+fn ranked(reading: &Reading, passage: &str, decision: Decision, top_k: usize) -> Vec<Ranked> {
     let offsets = CodePoints::new(passage);
     let entry = |choice: Choice| {
-        let Answer { answer, score, start, end } = Answer::new(choice, passage, &offsets);
+        let Answer { answer, score, start, end, .. } = Answer::new(choice, reading, passage, &offsets);
         // Only the sum of the null logits is kept, and only sums are ever compared.
         let ends =
             choice.candidate.map_or(reading.null.map(|null| [null / 2.0; 2]), |candidate| candidate.ends);
@@ -141,5 +141,5 @@ fn ranked(reading: &Reading, passage: &str, may_abstain: bool, top_k: usize) -> 
             end,
         }
     };
-    reading.ranking(may_abstain, top_k).into_iter().map(entry).collect()
+    decision.ranking(reading, top_k).into_iter().map(entry).collect()
 }

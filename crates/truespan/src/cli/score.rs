@@ -6,7 +6,7 @@ use truespan_core::metrics::{Graded, Scores};
 use super::flags::{Common, DataFlags, Selection};
 use super::{Ending, STATUS, print};
 use crate::error::OrError;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -57,15 +57,9 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let mut thresholds = None;
     if !arguments.null_odds.is_empty() {
         let odds = load_null_odds(&open(&arguments.null_odds)?, &options).or_error()?;
-        let lacks = |id| {
-            Error::new(
-                ErrorKind::Data,
-                format!(
-                    "the null odds have no entry for {id:?}; give those of the same run, for every shard"
-                ),
-            )
-        };
-        thresholds = Some(graded.apply_null_odds(&odds, arguments.null_threshold).map_err(lacks)?);
+        thresholds = Some(
+            graded.apply_null_odds(&odds, arguments.null_threshold).map_err(|id| Error::no_null_odds(&id))?,
+        );
     }
     let mut scores = graded.scores(has_variants, common.seed);
     scores.thresholds = thresholds;

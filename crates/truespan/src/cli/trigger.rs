@@ -6,9 +6,10 @@ use truespan_attack::{AnswerPool, Attack, Context, Trigger, Triggers};
 use truespan_core::dataset::{Dataset, Example};
 use truespan_core::formats::write_squad;
 
-use super::attack::{Arguments, keep_sound_labels};
+use super::attack::Arguments;
 use super::flags::{Common, at_least_one};
 use super::{Ending, STATUS, print};
+use crate::attack::keep_sound_labels;
 use crate::error::OrError;
 use crate::model::{Served, read_all};
 use crate::output::Output;
@@ -97,7 +98,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let crate::attack::Run { mut attacked, warnings, .. } =
         crate::attack::run(&triggers, &held_out, &context, None, STATUS)?;
     warnings.iter().for_each(|warning| STATUS.warn(warning));
-    keep_sound_labels(&mut attacked.set, &attacked.unusable);
+    keep_sound_labels(&mut attacked.set, &attacked.unusable).inspect(|warning| STATUS.warn(warning));
     let outcomes: Vec<_> =
         triggers.0.iter().map(|trigger| score(trigger, &attacked.set, &model)).collect::<Result<_>>()?;
     let about = json!({"kind": triggers.name(), "version": triggers.version(), "seed": settings.seed, "position": settings.position.to_string()});

@@ -20,13 +20,7 @@ const MOST_BYTES: u64 = 4 << 30;
 
 /// Where the set's file is, or will be.
 pub(crate) fn cached_path(entry: &Entry) -> Result<PathBuf> {
-    let setting = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let shared = || setting("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    let cache = setting("TRUESPAN_CACHE").or_else(|| Some(shared()?.join("truespan")));
-    Ok(cache
-        .ok_or_else(|| Error::usage("there is no home folder to cache data in; set TRUESPAN_CACHE"))?
-        .join("data")
-        .join(entry.name))
+    Ok(crate::cache::folder("data")?.join(entry.name))
 }
 
 /// The path of the set's file, downloaded if the cache has no sound copy.

@@ -3,12 +3,15 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use truespan_core::decision::Decision;
 use yaml_rust2::{Yaml, YamlLoader};
 
-use crate::{Error, ErrorKind, Result};
+use super::ModelOptions;
+use super::settings::Settings;
+use crate::Result;
 
-pub(crate) const SETTINGS_FILE: &str = "truespan.json";
 pub(crate) const CARD_FILE: &str = "README.md";
+const STORED: &str = "as its truespan.json says";
 
 /// Whether "no answer" can be the answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,66 +28,56 @@ pub enum Abstain {
 }
 
 /// The rule that applies to a loaded model.
+#[derive(Clone, Copy)]
 pub(crate) struct Abstention {
-    pub allowed: bool,
+    pub decision: Decision,
     /// `never`, `allow`, or `endpoint` for an endpoint's own choice.
     pub name: &'static str,
     pub reason: &'static str,
 }
 
 impl Abstention {
-    fn new(allowed: bool, reason: &'static str) -> Self {
-        Self { allowed, name: if allowed { "allow" } else { "never" }, reason }
-    }
-}
+    pub const ENDPOINT: Self = Self {
+        decision: Decision { may_abstain: true, calibration: None },
+        name: "endpoint",
+        reason: "it abstains if it does so by default",
+    };
 
-impl Abstain {
-    fn explicit(self, reason: &'static str) -> Option<Abstention> {
-        (self != Self::Auto).then(|| Abstention::new(self == Self::Allow, reason))
-    }
-
-    pub(super) fn for_endpoint(self) -> Abstention {
-        let own =
-            Abstention { allowed: true, name: "endpoint", reason: "it abstains if it does so by default" };
-        self.explicit("as asked").unwrap_or(own)
+    pub(super) fn new(decision: Decision, reason: &'static str) -> Self {
+        Self { decision, name: if decision.may_abstain { "allow" } else { "never" }, reason }
     }
 
-    pub(crate) fn for_folder(self, folder: &Path) -> Result<Abstention> {
-        if let Some(asked) = self.explicit("as asked") {
-            return Ok(asked);
+    pub fn is_stored(&self) -> bool {
+        self.reason == STORED
+    }
+
+    pub fn overridden(self, asked: Abstain) -> Self {
+        match asked {
+            Abstain::Auto => self,
+            _ => Self::new(Decision { may_abstain: asked == Abstain::Allow, ..self.decision }, "as asked"),
         }
-        if let Some(stored) = stored(&folder.join(SETTINGS_FILE))?.explicit("as its truespan.json says") {
-            return Ok(stored);
+    }
+
+    /// What a model's own files say.
+    pub fn of_folder(folder: &Path, options: &ModelOptions) -> Result<Self> {
+        let stored = Settings::read(folder)?;
+        if stored.calibration.as_ref().is_some_and(|fitted| fitted.guard != options.guard) {
+            options.status().warn(format!(
+                "{} was calibrated {} --guard, so its confidence is less exact now",
+                folder.display(),
+                if options.guard { "without" } else { "with" }
+            ));
         }
-        Ok(match std::fs::read(folder.join(CARD_FILE)) {
-            Ok(card) if lists_squad_v2(&String::from_utf8_lossy(&card)) => {
-                Abstention::new(true, "its model card lists squad_v2")
+        let (may_abstain, reason) = match (stored.abstain, std::fs::read(folder.join(CARD_FILE))) {
+            (Abstain::Auto, Ok(card)) if lists_squad_v2(&String::from_utf8_lossy(&card)) => {
+                (true, "its model card lists squad_v2")
             }
-            Ok(_) => Abstention::new(false, "its model card does not list squad_v2"),
-            Err(_) => Abstention::new(false, "it has no model card"),
-        })
-    }
-}
-
-fn stored(path: &Path) -> Result<Abstain> {
-    #[derive(Deserialize)]
-    struct Settings {
-        schema_version: Option<u32>,
-        #[serde(default)]
-        abstain: Abstain,
-    }
-    if !path.exists() {
-        return Ok(Abstain::Auto);
-    }
-    let wrong = |why: String| Error::new(ErrorKind::Model, format!("{}: {why}", path.display()));
-    let text = std::fs::read_to_string(path).map_err(|cause| wrong(format!("{cause}; save it as UTF-8")))?;
-    let settings: Settings = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|cause| wrong(format!("{cause}; correct it there")))?;
-    match settings.schema_version {
-        Some(version @ 2..) => Err(wrong(format!(
-            "it has version {version}, which is newer than this truespan; upgrade truespan"
-        ))),
-        _ => Ok(settings.abstain),
+            (Abstain::Auto, Ok(_)) => (false, "its model card does not list squad_v2"),
+            (Abstain::Auto, Err(_)) => (false, "it has no model card"),
+            (stored, _) => (stored == Abstain::Allow, STORED),
+        };
+        let calibration = stored.calibration.map(|fitted| fitted.curve);
+        Ok(Self::new(Decision { may_abstain, calibration }, reason))
     }
 }
 

@@ -19,12 +19,18 @@ const BYTES_A_ROW: usize = 2000;
 const LONG: Duration = Duration::from_secs(20);
 
 impl Model {
-    /// Ranks spans across `texts` as the decoder does across windows. Each answer comes with the
-    /// position of its text.
+    /// The best `top_k` answers in a reading of `passage`.
+    pub(crate) fn answers(&self, reading: &Reading, passage: &str, top_k: usize) -> Vec<Answer> {
+        let (ranking, offsets) = (self.abstention.decision.ranking(reading, top_k), CodePoints::new(passage));
+        ranking.into_iter().map(|choice| Answer::new(choice, reading, passage, &offsets)).collect()
+    }
+
+    /// Ranks spans across `texts` as the decoder does across windows. Each text comes with a head
+    /// start for its spans, in logits, and each answer with the position of its text.
     pub(crate) fn ask_across(
         &self,
         question: &str,
-        texts: &[&str],
+        texts: &[(&str, f32)],
         top_k: usize,
     ) -> Result<Vec<(usize, Answer)>> {
         if question.trim().is_empty() {
@@ -32,13 +38,19 @@ impl Model {
         } else if top_k == 0 {
             return Err(Error::usage("top-k is 0; ask for at least one answer"));
         }
+        let (texts, head_starts): (Vec<&str>, Vec<f32>) = texts.iter().copied().unzip();
         let queries: Vec<_> = texts.iter().map(|passage| Query { question, passage }).collect();
-        let readings: Vec<Reading> = Served(self, self.raw())
+        let mut readings: Vec<Reading> = Served(self, self.raw())
             .read(&queries, top_k)
             .into_iter()
             .collect::<Result<_, _>>()
             .or_error()?;
-        self.warn_of_cut_questions(usize::from(readings.iter().any(|reading| reading.question_cut)));
+        let question_cut = readings.iter().any(|reading| reading.question_cut);
+        self.warn_of_cut_questions(usize::from(question_cut));
+        for (reading, head_start) in readings.iter_mut().zip(head_starts) {
+            reading.log_mass += head_start;
+            reading.candidates.iter_mut().for_each(|candidate| candidate.logit += head_start);
+        }
 
         // The texts are laid end to end, so that one span names both a text and a place in it.
         let starts: Vec<usize> =
@@ -47,6 +59,7 @@ impl Model {
         let mut merged = Reading {
             log_mass: log_sum_exp(answered().map(|(reading, _)| reading.log_mass.into())) as f32,
             null: answered().filter_map(|(reading, _)| reading.null).min_by(f32::total_cmp),
+            question_cut,
             ..Reading::default()
         };
         for (reading, &start) in answered() {
@@ -56,14 +69,15 @@ impl Model {
         }
         merged.candidates.sort_by(|a, b| b.logit.total_cmp(&a.logit));
 
+        let texts = if texts.is_empty() { vec![""] } else { texts };
         let offsets: Vec<_> = texts.iter().map(|text| CodePoints::new(text)).collect();
-        let answers = merged.ranking(self.abstention.allowed, top_k).into_iter().map(|mut choice| {
+        let answers = self.abstention.decision.ranking(&merged, top_k).into_iter().map(|mut choice| {
             let mut text = 0;
             if let Some(Candidate { span, .. }) = &mut choice.candidate {
                 text = starts.partition_point(|&start| start <= span.start) - 1;
                 *span = Span::new(span.start - starts[text], span.end - starts[text]);
             }
-            (text, Answer::new(choice, texts[text], &offsets[text]))
+            (text, Answer::new(choice, &merged, texts[text], &offsets[text]))
         });
         Ok(answers.collect())
     }
@@ -87,11 +101,8 @@ pub(crate) fn read_all(
     model: &Model,
     mut each: impl FnMut(usize, Outcome) -> Result<()>,
 ) -> Result<()> {
-    let workers = if model.windows().is_some() {
-        model.options.thread_count()
-    } else {
-        model.options.concurrency.max(1)
-    };
+    let workers =
+        if model.local().is_some() { model.options.thread_count() } else { model.options.concurrency.max(1) };
     let cost = |query: &Query<'_>| 1 + query.passage.len() / BYTES_A_ROW;
     let progress = model.status().progress("answering", queries.len());
     let (started, mut done, mut cut) = (Instant::now(), 0, 0);

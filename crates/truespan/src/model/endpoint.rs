@@ -9,12 +9,11 @@ use rayon::prelude::*;
 use reqwest::blocking::Client;
 use reqwest::header::{HeaderMap, HeaderValue, RETRY_AFTER};
 use reqwest::{StatusCode, Url};
-use serde::Deserialize;
 use serde_json::{Value, json};
 use truespan_core::dataset::excerpt;
-use truespan_core::reader::{Candidate, Outcome, Query, ReadError, Reader, Reading, log_sum_exp};
-use truespan_core::span::{CharSpan, CodePoints, Span};
+use truespan_core::reader::{Outcome, Query, ReadError, Reader, Reading};
 
+use super::reply::{Reply, reading};
 use super::{Abstain, ModelOptions};
 use crate::error::root_cause;
 use crate::status::Status;
@@ -48,15 +47,6 @@ enum Setback {
     Final(ReadError),
 }
 
-#[derive(Deserialize)]
-struct Reply {
-    answer: String,
-    score: f64,
-    /// Some servers give no answer at -1.
-    start: i64,
-    end: i64,
-}
-
 impl Endpoint {
     pub fn new(url: &str, options: &ModelOptions) -> Result<Self> {
         let url = Url::parse(url)
@@ -82,6 +72,7 @@ impl Endpoint {
             "doc_stride": options.doc_stride,
             "max_question_len": options.max_question_len,
             "max_answer_len": options.max_answer_len,
+            "align_to_words": options.align_to_words.then_some(true),
             "handle_impossible_answer": (options.abstain != Abstain::Auto).then_some(options.abstain == Abstain::Allow),
         });
         parameters.as_object_mut().into_iter().for_each(|given| given.retain(|_, value| !value.is_null()));
@@ -106,6 +97,10 @@ impl Endpoint {
         })
     }
 
+    pub fn adjusted(&self, options: &ModelOptions) -> Result<Self> {
+        Self::new(self.url.as_str(), options)
+    }
+
     /// The URL without anything that could be secret.
     pub fn name(&self) -> &str {
         &self.name
@@ -118,6 +113,9 @@ impl Endpoint {
     fn read_one(&self, query: Query<'_>, top_k: usize) -> Outcome {
         if query.passage.trim().is_empty() {
             return Ok(Reading::default());
+        }
+        if self.options.stop.as_ref().is_some_and(|stop| stop.load(Ordering::Relaxed)) {
+            return Err(ReadError::Stopped);
         }
         let mut body = json!({"inputs": {"question": query.question, "context": query.passage}, "parameters": self.parameters});
         body["parameters"]["top_k"] = top_k.into();
@@ -252,42 +250,4 @@ fn retry_after(headers: &HeaderMap) -> Duration {
     seconds
         .or_else(|| httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok())
         .unwrap_or_default()
-}
-
-/// Takes each score as a probability, so that answers keep the endpoint's own scores.
-fn reading(passage: &str, mut replies: Vec<Reply>, top_k: usize) -> Result<Reading, String> {
-    replies.sort_by(|a, b| b.score.total_cmp(&a.score));
-    if replies.last().is_some_and(|worst| worst.score < 0.0) {
-        // These are logits.
-        let total = log_sum_exp(replies.iter().map(|reply| reply.score));
-        replies.iter_mut().for_each(|reply| reply.score = (reply.score - total).exp());
-    }
-    let scale = replies.first().map_or(1.0, |best| best.score.max(1.0));
-    let logit = |score: f64| (score / scale).max(1e-30).ln() as f32;
-    let offsets = CodePoints::new(passage);
-    let mut reading = Reading::default();
-    for (rank, reply) in replies.iter().enumerate() {
-        let text = reply.answer.trim();
-        if text.is_empty() {
-            reading.null = reading.null.or(Some(logit(reply.score)));
-            continue;
-        }
-        // Servers count offsets in bytes or UTF-16 units too, so the text has the last word.
-        let [start, end] = [reply.start, reply.end].map(|offset| usize::try_from(offset).unwrap_or(0));
-        let stated = offsets.to_bytes(passage, CharSpan { start, end }).map(|span| span.trimmed(passage));
-        let places = || passage.match_indices(text).map(|(start, _)| Span::at(start, text));
-        let nearest = || places().min_by_key(|span| offsets.code_point(passage, span.start).abs_diff(start));
-        match stated.filter(|span| span.of(passage) == text).or_else(nearest) {
-            Some(span)
-                if reading.candidates.len() < top_k
-                    && reading.candidates.iter().all(|known| known.span != span) =>
-            {
-                reading.candidates.push(Candidate { span, logit: logit(reply.score), ends: None });
-            }
-            None if rank == 0 => return Err("gave an answer that is not in the passage".into()),
-            _ => {}
-        }
-    }
-    reading.log_mass = logit(scale * (1.0 - reading.null.map_or(0.0, |null| f64::from(null).exp())));
-    Ok(reading)
 }

@@ -12,7 +12,8 @@ use truespan_engine::{
     Config, EngineError, ModelKind, TOKENIZER_FILE, VOCABULARY_FILES, WEIGHTS_FILE, WEIGHTS_INDEX_FILE,
 };
 
-use super::abstain::{CARD_FILE, SETTINGS_FILE};
+use super::abstain::CARD_FILE;
+use super::settings::SETTINGS_FILE;
 use crate::error::{OrError, root_cause};
 use crate::status::{Progress, Status};
 use crate::{Error, ErrorKind, Result};

@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
-use truespan_core::reader::Reader;
-use truespan_engine::{Engine, ModelKind, WindowSettings};
+use truespan_core::reader::{Outcome, Query, Reader};
+use truespan_engine::{Adjustable, Engine, Manner, ModelKind, WindowSettings};
 
 use super::{Checkpoint, Device, ModelOptions};
+use crate::error::OrError;
 use crate::{Error, Result};
 
 /// A model that runs in this process.
+#[derive(Clone)]
 pub(crate) struct Local {
-    pub reader: Arc<dyn Reader>,
+    engine: Arc<dyn Adjustable>,
     /// The same model, if it is a transformer.
     #[cfg(feature = "train")]
     pub transformer: Option<Arc<Engine>>,
-    pub windows: WindowSettings,
+    pub manner: Manner,
     pub decoder_iterations: Option<usize>,
 }
 
@@ -26,19 +28,30 @@ impl Local {
         match source.kind()? {
             ModelKind::Transformer if options.device == Device::Cpu => {
                 let engine = Engine::load(&source.folder, options.windows(), options.thread_count());
-                Ok(Self::transformer(engine.map_err(|cause| source.failure(cause))?, None))
+                Ok(Self::transformer(engine.map_err(|cause| source.failure(cause))?, options, None))
             }
             kind => Self::on_burn(kind, source, options),
         }
     }
 
-    fn transformer(engine: Engine, decoder_iterations: Option<usize>) -> Self {
+    /// The same weights, under the window sizes of `options`.
+    pub fn adjusted(&self, options: &ModelOptions) -> Result<Self> {
+        let windows = self.engine.resolve(options.windows()).or_error()?;
+        Ok(Self { manner: manner(windows, options), ..self.clone() })
+    }
+
+    /// The tokens that the model computes on for `query`.
+    pub fn cost(&self, query: Query<'_>) -> Result<usize> {
+        self.engine.cost(self.manner.windows, query).or_error()
+    }
+
+    fn transformer(engine: Engine, options: &ModelOptions, decoder_iterations: Option<usize>) -> Self {
         let engine = Arc::new(engine);
         Self {
-            windows: engine.pipeline.settings(),
+            manner: manner(engine.pipeline.settings(), options),
             #[cfg(feature = "train")]
             transformer: Some(Arc::clone(&engine)),
-            reader: engine,
+            engine,
             decoder_iterations,
         }
     }
@@ -72,11 +85,10 @@ impl Local {
                 WordModel::load(&source.folder, &device).map_err(|cause| source.burn_failure(cause))?;
             let decoder_iterations = model.0.design.decoder.as_mut().map(cap);
             let pipeline = Pipeline::of_words(options.windows(), options.thread_count()).map_err(failure)?;
-            let windows = pipeline.settings();
             return Ok(Self {
-                reader: Arc::new(Engine::new(pipeline, model)),
+                manner: manner(pipeline.settings(), options),
+                engine: Arc::new(Engine::new(pipeline, model)),
                 transformer: None,
-                windows,
                 decoder_iterations,
             });
         }
@@ -87,6 +99,16 @@ impl Local {
         let decoder_iterations = model.0.decoder.as_mut().map(cap);
         let pipeline =
             Pipeline::load(&source.folder, options.windows(), options.thread_count()).map_err(failure)?;
-        Ok(Self::transformer(Engine::new(pipeline, model), decoder_iterations))
+        Ok(Self::transformer(Engine::new(pipeline, model), options, decoder_iterations))
+    }
+}
+
+fn manner(windows: WindowSettings, options: &ModelOptions) -> Manner {
+    Manner { windows, align_to_words: options.align_to_words, stop: options.stop.clone() }
+}
+
+impl Reader for Local {
+    fn read(&self, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
+        self.engine.read_as(&self.manner, queries, top_k)
     }
 }

@@ -3,10 +3,11 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
-use truespan_engine::{TOKENIZER_FILE, VOCABULARY_FILES, WEIGHTS_FILE, WEIGHTS_INDEX_FILE};
+use serde_json::Value;
+use truespan_engine::{WEIGHTS_FILE, WEIGHTS_INDEX_FILE, tokenizer_files};
 
-use crate::model::{CARD_FILE, SETTINGS_FILE};
+use crate::model::CARD_FILE;
+use crate::model::settings::Settings;
 use crate::output::{Output, TEMPORARY_PREFIX};
 use crate::{Abstain, Error, Result};
 
@@ -15,8 +16,6 @@ pub(crate) const CHECKPOINT: &str = "training/checkpoint.safetensors";
 const LOCK: &str = "training/.lock";
 /// The weights wait here until the rest of the folder is theirs.
 const NEW_WEIGHTS: &str = "training/new.safetensors";
-const TOKENIZER_EXTRAS: [&str; 4] =
-    [TOKENIZER_FILE, "tokenizer_config.json", "special_tokens_map.json", "sentencepiece.bpe.model"];
 
 /// What to do about a folder that is not empty.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -119,7 +118,7 @@ impl Folder {
             .try_for_each(|name| self.remove(name))?;
         files.iter().try_for_each(|(name, bytes)| self.write(name, bytes))?;
         self.file("config.json")?.write_json(config)?;
-        self.file(SETTINGS_FILE)?.write_json(&json!({"schema_version": 1, "abstain": abstain}))?;
+        Settings::new(abstain, None).write(&self.path)?;
         let place = self.path.join(WEIGHTS_FILE);
         fs::rename(self.path.join(NEW_WEIGHTS), &place).map_err(|cause| Error::writing(&place, cause))
     }
@@ -136,9 +135,4 @@ impl Folder {
             _ => Ok(()),
         }
     }
-}
-
-/// Every file that a tokenizer can have.
-pub(super) fn tokenizer_files<'a>() -> impl Iterator<Item = &'a str> {
-    TOKENIZER_EXTRAS.into_iter().chain(VOCABULARY_FILES)
 }

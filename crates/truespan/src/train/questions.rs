@@ -4,6 +4,7 @@ use truespan_core::dataset::{Dataset, Example};
 use truespan_core::random::stream;
 
 use super::{Training, crop, split};
+use crate::model::Abstention;
 use crate::status::counted;
 use crate::{Abstain, Result};
 
@@ -56,8 +57,10 @@ impl Training<'_> {
         let allowed = match self.recipe.model.abstain {
             Abstain::Auto => {
                 let source = self.source.as_ref().filter(|_| had_head);
-                let inherited = source.map(|source| Abstain::Auto.for_folder(&source.folder)).transpose()?;
-                learns_to || inherited.is_some_and(|rule| rule.allowed)
+                let inherited = source
+                    .map(|source| Abstention::of_folder(&source.folder, &Default::default()))
+                    .transpose()?;
+                learns_to || inherited.is_some_and(|rule| rule.decision.may_abstain)
             }
             asked => asked == Abstain::Allow,
         };

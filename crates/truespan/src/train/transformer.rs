@@ -9,13 +9,13 @@ use truespan_engine::{Family, ModelKind, Pipeline};
 use truespan_train::bert::{Bert, SpanObjective};
 use truespan_train::{Answering, Trainer};
 
-use super::folder::tokenizer_files;
 use super::recipe::Recipe;
 use super::{Student, Trained, Training};
 use crate::error::OrError;
 use crate::model::Checkpoint;
 use crate::status::counted;
 use crate::{Error, ErrorKind, Result};
+use truespan_engine::tokenizer_files;
 
 pub(super) fn train(mut training: Training<'_>, source: &Checkpoint, sets: &[Dataset]) -> Result<Trained> {
     let (options, seed) = (training.options.clone(), training.seed);

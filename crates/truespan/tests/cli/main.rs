@@ -2,7 +2,9 @@
 
 mod ask;
 mod audit;
+mod calibrate;
 mod data;
+mod documents;
 mod endpoint;
 #[cfg(feature = "train")]
 mod harden;
@@ -10,6 +12,7 @@ mod hub;
 mod predict;
 #[cfg(all(feature = "train", unix))]
 mod resume;
+mod serve;
 mod server;
 mod stored;
 #[cfg(feature = "train")]

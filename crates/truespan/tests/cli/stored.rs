@@ -25,6 +25,20 @@ fn version_1_answers_are_resumed_and_a_version_1_attack_is_scored() {
 }
 
 #[test]
+fn a_version_2_calibration_gives_the_scores_that_it_gave() {
+    let workspace = Workspace::new();
+    workspace.copy("stored/settings-2", "bert");
+    let stored = workspace.read_json("bert/answers.json");
+    let answers = workspace
+        .run_with("ask Where? --model bert --json --top-k 2", &[], "The mill is by the road.")
+        .json();
+    for rank in 0..2 {
+        let [now, then] = [&answers, &stored].map(|answers| answers[rank]["score"].as_f64().unwrap());
+        assert!(answers[rank]["answer"] == stored[rank]["answer"] && (now - then).abs() < 1e-3);
+    }
+}
+
+#[test]
 fn settings_from_a_later_version_are_refused() {
     let workspace = Workspace::new();
     workspace.write("bert/truespan.json", r#"{"schema_version": 99}"#);

@@ -1,0 +1,124 @@
+//! `truespan._native`: runs a request on a thread of its own, while Python's thread lets go of the
+//! GIL, watches for Ctrl-C and calls the user's functions.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::Duration;
+
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use truespan::ErrorKind;
+use truespan::binding::{self, Source};
+
+/// As in the binary, for training.
+#[cfg(feature = "train")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const SIGNAL_CHECK: Duration = Duration::from_millis(50);
+/// How long stopped work is given to let go of its files.
+const GRACE: Duration = Duration::from_millis(500);
+/// The size of a main thread's stack, which the limits on nesting assume.
+const STACK_BYTES: usize = 8 << 20;
+
+enum Message<T> {
+    /// A request for the source of this number.
+    Call(usize, String, Sender<String>),
+    Done(truespan::Result<T>),
+}
+
+fn wait_for<T: Send + 'static>(
+    py: Python<'_>,
+    callables: &[Bound<'_, PyAny>],
+    work: impl FnOnce(Sender<Message<T>>, Arc<AtomicBool>) -> truespan::Result<T> + Send + 'static,
+) -> PyResult<T> {
+    let ((sender, mut messages), stop) = (mpsc::channel(), Arc::new(AtomicBool::new(false)));
+    let stopped = Arc::clone(&stop);
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES);
+    worker.spawn(move || drop(sender.send(Message::Done(work(sender.clone(), stopped)))))?;
+    let next = |messages: &mut Receiver<_>, wait| py.detach(move || messages.recv_timeout(wait));
+    let interruption = loop {
+        let step = match next(&mut messages, SIGNAL_CHECK) {
+            Ok(Message::Done(result)) => return result.map_err(|error| exception(py, &error)),
+            Ok(Message::Call(source, request, reply)) => callables[source]
+                .call1((request,))
+                .and_then(|text| text.extract())
+                .map(|text| drop(reply.send(text))),
+            Err(RecvTimeoutError::Timeout) => py.check_signals(),
+            Err(RecvTimeoutError::Disconnected) => return Err(PyRuntimeError::new_err("truespan broke off")),
+        };
+        if let Err(error) = step {
+            break error;
+        }
+    };
+    stop.store(true, Ordering::Relaxed);
+    while let Ok(Message::Call(..)) = next(&mut messages, GRACE) {}
+    Err(interruption)
+}
+
+fn exception(py: Python<'_>, error: &truespan::Error) -> PyErr {
+    let name = match error.kind() {
+        ErrorKind::Usage => "UsageError",
+        ErrorKind::Data => "DataError",
+        ErrorKind::Model => "ModelError",
+        ErrorKind::Network => "NetworkError",
+        _ => "RunError",
+    };
+    let made =
+        py.import("truespan._errors").and_then(|errors| errors.getattr(name)?.call1((error.to_string(),)));
+    made.map_or_else(|failure| failure, PyErr::from_value)
+}
+
+/// A loaded model.
+#[pyclass(frozen, module = "truespan._native")]
+struct Model(Arc<truespan::Model>);
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn new(py: Python<'_>, model: String, options: String) -> PyResult<Self> {
+        wait_for(py, &[], move |_, _| binding::load(&model, &options)).map(|model| Self(Arc::new(model)))
+    }
+}
+
+/// Each source is a `Model`, or a function from JSON to JSON.
+#[pyfunction]
+fn run(py: Python<'_>, request: String, sources: Vec<Bound<'_, PyAny>>) -> PyResult<String> {
+    let loaded = |source: &Bound<'_, PyAny>| Some(Arc::clone(&source.cast::<Model>().ok()?.get().0));
+    let models: Vec<_> = sources.iter().map(loaded).collect();
+    wait_for(py, &sources, move |sender, stop| {
+        let source = |(number, model): (usize, Option<_>)| {
+            let sender = sender.clone();
+            let call = move |request| {
+                let (reply, answer) = mpsc::channel();
+                sender.send(Message::Call(number, request, reply)).ok()?;
+                answer.recv().ok()
+            };
+            model.map_or_else(|| Source::Hosted(Box::new(call)), Source::Loaded)
+        };
+        binding::run(&request, models.into_iter().enumerate().map(source).collect(), &stop)
+    })
+}
+
+#[pyfunction]
+fn needs_model(kind: &str) -> bool {
+    binding::needs_model(kind)
+}
+
+/// Runs the command line, and gives its exit code.
+#[pyfunction]
+fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| truespan::cli::main(arguments))
+}
+
+#[pymodule]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("DEFAULT_MODEL", truespan::DEFAULT_MODEL)?;
+    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<Model>()?;
+    module.add_function(wrap_pyfunction!(run, module)?)?;
+    module.add_function(wrap_pyfunction!(needs_model, module)?)?;
+    module.add_function(wrap_pyfunction!(main, module)?)
+}

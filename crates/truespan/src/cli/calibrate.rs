@@ -1,0 +1,78 @@
+use std::path::PathBuf;
+
+use truespan_core::calibration::Quality;
+
+use super::flags::{Common, DataFlags, ModelFlags, Selection};
+use super::{Ending, STATUS, print};
+use crate::Result;
+use crate::calibrate::{Request, Summary};
+use crate::status::counted;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Labelled questions that the model was not trained on: a file, a published set's name, or -
+    data: PathBuf,
+    /// The folder for the calibrated model. It can be the model's own
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// The share of given answers that must be right, as 0.9 or 90% [default: aim for the best F1]
+    #[arg(long, value_name = "P", value_parser = fraction)]
+    target_precision: Option<f64>,
+    /// An answer is right if its F1 is at least this. With 1, every word must match
+    #[arg(long, value_name = "F1", value_parser = fraction, default_value_t = 0.5)]
+    min_f1: f64,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    model: ModelFlags,
+    #[command(flatten)]
+    input: DataFlags,
+}
+
+/// A number above 1 can only be a percentage.
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim().trim_end_matches('%').parse::<f64>().ok();
+    let share =
+        number.map(|number| if text.contains('%') || number >= 2.0 { number / 100.0 } else { number });
+    share
+        .filter(|&share| share > 0.0 && share <= 1.0)
+        .ok_or("give a share above 0 and up to 1, such as 0.9 or 90%")
+}
+
+pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
+    let mut set = arguments.input.open(&arguments.data)?;
+    arguments.selection.apply(&mut set)?;
+    let Arguments { ref out, target_precision, min_f1, .. } = *arguments;
+    let request = Request { set: &set, out, target_precision, min_f1 };
+    request.check()?;
+    let summary = request.run(&arguments.model.load(common)?)?;
+    summary.warnings.iter().for_each(|warning| STATUS.warn(warning));
+    if common.json { print::json(&summary) } else { show(&summary) }?;
+    STATUS.note(format!("wrote the model to {}, with its plots in calibration/", out.display()));
+    Ok(Ending::Passed)
+}
+
+fn show(summary: &Summary) -> Result<()> {
+    let (questions, articles) =
+        (counted(summary.questions, "question"), counted(summary.articles, "article"));
+    print::line(match summary.threshold {
+        Some(threshold) => format!(
+            "Fitted on {questions} in {articles}. The model now answers from a confidence of {threshold:.3}."
+        ),
+        None => format!("Fitted on {questions} in {articles}. The scores change, and the answers do not."),
+    })?;
+    let row = |(name, quality): (&str, Quality)| {
+        let interval = quality.precision_ci.map(|ends| ends.map(|end| 100.0 * end));
+        vec![
+            name.into(),
+            format!("{:.3}", quality.ece),
+            quality
+                .precision
+                .map_or("no answers".into(), |share| print::with_interval(100.0 * share, interval)),
+            format!("{:.1}", 100.0 * quality.coverage),
+            format!("{:.1}", quality.f1),
+        ]
+    };
+    let rows = [("before", summary.before), ("calibrated, held out", summary.held_out)].map(row);
+    print::table(&["", "calibration error", "precision % (95%)", "coverage %", "F1"], rows, 1)
+}

@@ -1,0 +1,102 @@
+use serde_json::{Value, json};
+
+use crate::workspace::Workspace;
+
+const CALIBRATE: &str = "calibrate labelled.json --model bert --json --out";
+
+/// Writes `labelled.json`: the tiny model is right on its surest questions, and the others are unanswerable.
+pub fn write_labelled(workspace: &Workspace) -> Vec<Value> {
+    let words = ["mill", "farm", "river", "valley", "wheel", "tower", "ship", "bridge", "road", "town"];
+    let row = |at: usize| {
+        let context = format!("The {} is by the {}. It has {at} doors.", words[at % 10], words[at / 10]);
+        json!({"id": at.to_string(), "question": "What is there?", "context": context})
+    };
+    let mut rows: Vec<Value> = (0..100).map(row).collect();
+    workspace.write("labelled.json", json!(rows).to_string());
+    workspace.run("predict labelled.json --model bert --out p.json --nbest n.json --top-k 1").exits(0);
+    let nbest = workspace.read_json("n.json");
+    let best = |row: &Value| &nbest[row["id"].as_str().unwrap()][0];
+    rows.sort_by(|a, b| {
+        best(b)["probability"].as_f64().partial_cmp(&best(a)["probability"].as_f64()).unwrap()
+    });
+    for (rank, row) in rows.iter_mut().enumerate() {
+        row["answer"] = if rank < 50 && rank % 10 != 5 { best(row)["text"].clone() } else { json!("") };
+    }
+    workspace.write("labelled.json", json!(rows).to_string());
+    rows
+}
+
+#[test]
+fn every_command_follows_the_calibration() {
+    let workspace = Workspace::new();
+    let rows = write_labelled(&workspace);
+    let summary = workspace.run(&format!("{CALIBRATE} fitted")).exits(0).says("small set").json();
+    assert!(
+        summary["held_out"]["f1"].as_f64() > summary["before"]["f1"].as_f64().map(|f1| f1 + 20.0),
+        "{summary}"
+    );
+    assert!(summary["held_out"]["ece"].as_f64() < summary["before"]["ece"].as_f64(), "{summary}");
+    assert!(workspace.read("fitted/calibration/reliability.svg").contains("calibrated: error"));
+    assert!(workspace.read("fitted/calibration/precision.svg").contains("in service"));
+
+    workspace.run("predict labelled.json --model fitted --out p.json").says("calibrated to answer from");
+    let (answers, threshold) = (workspace.read_json("p.json"), summary["threshold"].as_f64());
+    for (row, answers_it) in [(&rows[0], true), (&rows[99], false)] {
+        let ask = |abstain: &str| {
+            let more =
+                ["What is there?", "--context", row["context"].as_str().unwrap(), "--abstain", abstain];
+            workspace.run_with("ask --model fitted --json", &more, "").json()[0].take()
+        };
+        assert_eq!(ask("auto")["answer"], answers[row["id"].as_str().unwrap()]);
+        assert_eq!(
+            [ask("auto")["answer"] != "", ask("never")["score"].as_f64() >= threshold],
+            [answers_it; 2]
+        );
+    }
+    let report = workspace.run("audit labelled.json --model fitted --attacks none --json").json();
+    assert_eq!(report["model"]["threshold"].as_f64(), threshold);
+    let scores = workspace.run("score labelled.json p.json --json").json();
+    assert_eq!(report["results"][0]["deployed"]["f1"], scores["f1"]);
+    assert!(workspace.read("report/report.html").contains("under a calibrated confidence"));
+}
+
+#[test]
+fn a_target_is_met_or_said_to_be_out_of_reach() {
+    let workspace = Workspace::new();
+    write_labelled(&workspace);
+    workspace
+        .run(&format!("{CALIBRATE} fitted --target-precision 1"))
+        .refuses(2, &["100.0% cannot be reached"]);
+    assert!(!workspace.path("fitted/truespan.json").exists());
+    for out in ["fitted", "fitted", "bert"] {
+        let summary = workspace.run(&format!("{CALIBRATE} {out} --target-precision 80%")).exits(0).json();
+        assert!((summary["held_out"]["precision"].as_f64().unwrap() - 0.8).abs() < 0.1, "{summary}");
+        assert_eq!(
+            workspace.read_json(&format!("{out}/truespan.json"))["calibration"]["target_precision"],
+            0.8
+        );
+    }
+}
+
+#[test]
+fn little_data_and_a_foreign_folder_are_refused() {
+    let workspace = Workspace::new();
+    let rows = write_labelled(&workspace);
+    workspace.run("calibrate set.csv --out fitted").refuses(2, &["too small", "2 questions"]);
+    workspace.run(&format!("{CALIBRATE} roberta")).refuses(2, &["other than this model"]);
+    workspace.run(&format!("{CALIBRATE} fitted --target-precision 1.5")).refuses(2, &["such as 0.9"]);
+    workspace.write("labelled.json", json!(rows[46..]).to_string());
+    workspace.run(&format!("{CALIBRATE} fitted")).refuses(2, &["too small", "gets wrong"]);
+}
+
+#[test]
+fn without_unanswerable_questions_the_answers_stay_as_they_were() {
+    let workspace = Workspace::new();
+    let mut rows = write_labelled(&workspace);
+    rows.iter_mut().filter(|row| row["answer"] == "").for_each(|row| row["answer"] = json!("doors"));
+    workspace.write("labelled.json", json!(rows).to_string());
+    let summary = workspace.run(&format!("{CALIBRATE} fitted")).says("no question is unanswerable").json();
+    assert!(summary["threshold"].is_null() && summary["held_out"]["f1"].as_f64().is_some());
+    workspace.run("predict labelled.json --model fitted --out q.json").exits(0);
+    assert_eq!(workspace.read_json("q.json"), workspace.read_json("p.json"));
+}

@@ -1,0 +1,153 @@
+//! `ask` over folders. The tiny model's answers are arbitrary, so these look at what it is given
+//! and at where each span is said to be.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::workspace::Workspace;
+
+const EXAMPLES: &str = "../../examples/harbour";
+
+fn harbour() -> Workspace {
+    let workspace = Workspace::new();
+    workspace.copy(EXAMPLES, "docs");
+    workspace
+}
+
+fn search(workspace: &Workspace, question: &str) -> Vec<Value> {
+    let run = workspace.run_with("ask --search-only --json --passages 1", &[question, "docs"], "").exits(0);
+    run.json().as_array().unwrap().clone()
+}
+
+fn every_span(workspace: &Workspace, path: &str, flags: &str) -> Vec<Value> {
+    let line = format!("ask What? {path} --model bert --json --top-k 99999 --max-answer-len 12{flags}");
+    workspace.run(&line).exits(0).json().as_array().unwrap().clone()
+}
+
+#[test]
+fn each_kind_of_file_is_found_as_prose() {
+    let workspace = harbour();
+    for (question, file, words) in [
+        ("Who designed the towers?", "lighthouse.txt", "Edith Marsh designed"),
+        (
+            "What do moorings cost?",
+            "moorings.md",
+            "east pontoon. A night's mooring costs 18 euros, and includes",
+        ),
+        (
+            "When is the MUSEUM closed?",
+            "museum.html",
+            "house & its yard. It is closed on Mondays.\n\nIts oldest",
+        ),
+        (
+            "When does the ferry leave? +(\"title:[a TO",
+            "timetable.pdf",
+            "and the crossing takes fifty minutes.",
+        ),
+    ] {
+        let [hit] = &search(&workspace, question)[..] else { panic!("{question}") };
+        let text = hit["text"].as_str().unwrap();
+        assert!(
+            hit["source"] == format!("docs/{file}") && text.contains(words) && !text.contains("Sundays"),
+            "{hit}"
+        );
+    }
+    workspace.write("docs/楼.txt", "图书馆在三楼，食堂在一楼。");
+    assert_eq!(search(&workspace, "食堂在哪里？")[0]["source"], "docs/楼.txt");
+}
+
+#[test]
+fn an_answer_names_its_line_or_page() {
+    let workspace = harbour();
+    let spans = every_span(&workspace, "docs", "");
+    let place = |words: &str| {
+        let span = spans.iter().find(|span| span["answer"] == words).unwrap_or_else(|| panic!("no {words}"));
+        (span["source"].as_str().unwrap(), span["line"].as_u64(), span["page"].as_u64())
+    };
+    assert_eq!(place("1902"), ("docs/lighthouse.txt", Some(6), None));
+    assert_eq!(place("Q4"), ("docs/moorings.md", Some(8), None));
+    assert_eq!(place("customs"), ("docs/museum.html", Some(8), None));
+    assert_eq!(place("Mondays"), ("docs/museum.html", Some(9), None));
+    assert_eq!(place("fifty"), ("docs/timetable.pdf", None, Some(2)));
+}
+
+#[test]
+fn offsets_count_from_the_start_of_a_long_file() {
+    let workspace = Workspace::new();
+    let paragraph = |at| {
+        format!(
+            "# 🚀 {at}\r\n\r\nThe *mill* &amp; [farm](u) {at} stand\r\nby the `sea`. {}\r\n\r\n",
+            "It is old. ".repeat(at)
+        )
+    };
+    let text: String = (0..24).map(paragraph).collect();
+    let characters: Vec<char> = text.chars().collect();
+    for name in ["long.txt", "long.md"] {
+        fs::create_dir_all(workspace.path(&name[5..])).unwrap();
+        workspace.write(&format!("{}/{name}", &name[5..]), format!("\u{feff}{text}"));
+        let spans = every_span(&workspace, &name[5..], " --passages 99");
+        let mut seen = std::collections::HashSet::new();
+        for span in &spans {
+            let [start, end] = ["start", "end"].map(|key| span[key].as_u64().unwrap() as usize);
+            assert_eq!(span["answer"], characters[start..end].iter().collect::<String>());
+            assert_eq!(span["line"], 1 + characters[..start].iter().filter(|&&c| c == '\n').count());
+            assert!(seen.insert((start, end)));
+        }
+        assert!(spans.iter().any(|span| span["answer"] == "23"));
+    }
+}
+
+#[test]
+fn the_index_follows_the_files_and_mends_itself() {
+    let workspace = harbour();
+    let found = |word: &str| search(&workspace, word).first().map(|hit| hit["source"].clone());
+    assert_eq!(found("walrus"), None);
+    let cache = fs::read_dir(workspace.path("home/.cache/truespan/indexes")).unwrap();
+    let meta = cache.map(|entry| entry.unwrap().path()).find(|path| path.is_dir()).unwrap().join("meta.json");
+    let built = fs::metadata(&meta).unwrap().modified().unwrap();
+    assert!(found("compass").is_some() && fs::metadata(&meta).unwrap().modified().unwrap() == built);
+
+    workspace.write("docs/seal.TXT", "A walrus came.");
+    assert_eq!(found("walrus").unwrap(), "docs/seal.TXT");
+    workspace.write("docs/seal.TXT", "A marlin came.");
+    fs::remove_file(workspace.path("docs/museum.html")).unwrap();
+    assert!(found("walrus").is_none() && found("compass").is_none() && found("marlin").is_some());
+    let refreshed = search(&workspace, "marlin");
+    let newer = fs::read_to_string(&meta).unwrap().replace(r#"{\"version\":1"#, r#"{\"version\":9"#);
+    for damage in [newer, "{".into()] {
+        fs::write(&meta, damage).unwrap();
+        let run = workspace.run("ask marlin docs --search-only --json --passages 1").says("built again");
+        assert_eq!(run.json()[0]["text"], refreshed[0]["text"]);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_named_and_the_rest_answer() {
+    let mut workspace = harbour();
+    workspace.copy("pdf", "docs");
+    workspace.write("docs/latin.txt", b"caf\xe9");
+    workspace.write("docs/cut.pdf", "%PDF-1.4\n1 0 obj");
+    workspace.write("docs/huge.txt", " ".repeat(2 << 20));
+    workspace.write("docs/plan.docx", "PK");
+    // The second run answers from the cache, and the third has none.
+    for cache in ["cache", "cache", "set.csv"] {
+        workspace.environment = vec![("TRUESPAN_CACHE", cache.into())];
+        let run = workspace.run("ask lamp docs --model bert --json --max-document-mib 1").exits(0);
+        assert_eq!(run.json()[0]["source"], "docs/lighthouse.txt");
+        let causes = [
+            "latin.txt: line 1",
+            "cut.pdf: this is not a readable PDF",
+            "locked.pdf: this PDF needs a password",
+            "scan.pdf: this PDF has no text",
+            "ring.pdf: 1 page cannot be read",
+            "huge.txt: the document is past",
+            "such as docs/plan.docx",
+        ];
+        causes.into_iter().fold(run, |run, cause| run.says(cause));
+    }
+    workspace.run("ask lamp missing.txt docs/lighthouse.txt --model bert").exits(0).says("missing.txt");
+    workspace.run("ask walrus docs --model bert --passages 1").exits(0).says("(no answer)");
+    fs::create_dir(workspace.path("empty")).unwrap();
+    workspace.run("ask lamp empty").refuses(2, &["no document", "pdf"]);
+}

@@ -1,0 +1,41 @@
+"""Extractive question answering, and audits of how easily the model is fooled.
+
+>>> from truespan import pipeline
+>>> pipeline("question-answering")(question="Where do ships sail from?", context="From Rotterdam.")["answer"]
+'Rotterdam'
+"""
+
+from ._errors import (
+    DataError,
+    GateError,
+    ModelError,
+    NetworkError,
+    RunError,
+    TruespanError,
+    TruespanWarning,
+    UsageError,
+)
+from ._jobs import attack, audit, predict, score
+from ._native import DEFAULT_MODEL, VERSION
+from ._pipeline import QuestionAnsweringPipeline, pipeline
+from ._types import Answer
+
+__version__ = VERSION
+__all__ = [
+    "DEFAULT_MODEL",
+    "Answer",
+    "DataError",
+    "GateError",
+    "ModelError",
+    "NetworkError",
+    "QuestionAnsweringPipeline",
+    "RunError",
+    "TruespanError",
+    "TruespanWarning",
+    "UsageError",
+    "attack",
+    "audit",
+    "pipeline",
+    "predict",
+    "score",
+]

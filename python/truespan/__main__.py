@@ -1,0 +1,17 @@
+"""The `truespan` command."""
+
+import signal
+import sys
+
+from . import _native
+
+
+def main() -> None:
+    # Python's handler would wait for the command to return.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.exit(_native.main(["truespan", *sys.argv[1:]]))
+
+
+if __name__ == "__main__":
+    main()

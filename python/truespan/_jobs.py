@@ -1,0 +1,128 @@
+"""`predict`, `score`, `attack` and `audit`, as on the command line."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias, Unpack
+
+from . import _native
+from ._call import Source, run, to_input, to_json
+from ._cluster import spread, spread_model
+from ._errors import GateError, UsageError
+from ._function import Function
+from ._pipeline import QuestionAnsweringPipeline
+from ._types import AttackOptions, Data, DataOptions, FilePath, ModelOptions, PredictOptions
+
+# A Hub id, a folder, an endpoint's URL, a pipeline, or a function of a question and a context.
+Model: TypeAlias = FilePath | Callable[..., Any]
+
+
+def predict(
+    data: Data, model: Model = _native.DEFAULT_MODEL, *, client: Any = None, **options: Unpack[PredictOptions]
+) -> dict[str, str]:
+    """The answer to each question, by id. With a Dask `client`, its workers do the reading."""
+    arguments = {"data": to_input("data", data)}
+    answers: dict[str, str] = run("predict", arguments, flags(options), source(model, options, client))
+    return answers
+
+
+def score(
+    data: Data,
+    predictions: FilePath | Mapping[str, str] | Sequence[Mapping[str, Any]],
+    *,
+    null_odds: FilePath | Mapping[str, float] | None = None,
+    null_threshold: float = 1.0,
+    **options: Unpack[DataOptions],
+) -> dict[str, Any]:
+    """The official scores of anyone's predictions, as `truespan score --json` prints them."""
+    arguments = {
+        "data": to_input("data", data),
+        "predictions": to_input("predictions", predictions),
+        "null_odds": None if null_odds is None else to_input("null_odds", null_odds),
+        "null_threshold": null_threshold,
+    }
+    scores: dict[str, Any] = run("score", arguments, flags(options))
+    return scores
+
+
+def attack(
+    data: Data,
+    kind: str = "addsent",
+    *,
+    out: FilePath | None = None,
+    model: Model = _native.DEFAULT_MODEL,
+    **options: Unpack[AttackOptions],
+) -> dict[str, Any]:
+    """Each question and its attacked rows, in SQuAD's nested form. Only a word search loads `model`."""
+    arguments = {"data": to_input("data", data), "kind": kind, "out": out}
+    sources = [source(model, options, None)] if _native.needs_model(kind) else []
+    attacked: dict[str, Any] = run("attack", arguments, flags(options), *sources)
+    return attacked
+
+
+def audit(
+    data: Data | Sequence[FilePath] | None = None,
+    model: Model = _native.DEFAULT_MODEL,
+    *,
+    attacks: str | Sequence[str] = (),
+    out: FilePath | None = None,
+    baseline: Model | None = None,
+    fail_under: Mapping[str, float] | None = None,
+    client: Any = None,
+    **options: Unpack[AttackOptions],
+) -> dict[str, Any]:
+    """Attacks, answers and scores, and gives `report.json`'s value. With no data, the built-in sample.
+
+    `out` is a folder for the report and its page. A score under `fail_under` raises `GateError`.
+    """
+    paths = isinstance(data, list | tuple) and data and isinstance(data[0], str | os.PathLike)
+    sets: Any = [] if data is None else data if paths else [data]
+    arguments = {
+        "data": [to_input("data", each) for each in sets],
+        "attacks": attacks.split(",") if isinstance(attacks, str) else list(attacks),
+        "out": out,
+        "fail_under": [f"{metric}={least}" for metric, least in (fail_under or {}).items()],
+    }
+    sources = [source(model, options, client)]
+    if baseline is not None:
+        unguarded = {key: value for key, value in options.items() if key != "guard"}
+        sources.append(source(baseline, {**unguarded, "is_baseline": True}, client))
+    result = run("audit", arguments, flags(options), *sources)
+    report: dict[str, Any] = result["report"]
+    if result["breaches"]:
+        raise GateError(result["breaches"], report)
+    return report
+
+
+def flags(options: Mapping[str, Any]) -> dict[str, Any]:
+    if isinstance(columns := options.get("columns"), Mapping):
+        return {**options, "columns": ",".join(f"{field}={column}" for field, column in columns.items())}
+    return dict(options)
+
+
+def source(model: Model, options: Mapping[str, Any], client: Any) -> Source:
+    own = {
+        key: value for key, value in options.items() if key in {*ModelOptions.__annotations__, "is_baseline"}
+    }
+    if isinstance(model, QuestionAnsweringPipeline):
+        served = model._source({})
+        own = {**served.options, **own}
+        return Source(served.reader, own) if client is None else spread_model(client, model.name, own)
+    if isinstance(model, str | os.PathLike):
+        name = os.fspath(model)
+        return (
+            Source(_native.Model(name, to_json(own)), own)
+            if client is None
+            else spread_model(client, name, own)
+        )
+    if not callable(model):
+        raise UsageError(
+            f"a {type(model).__name__} is no model; give a Hub id, a folder, a URL or a function"
+        )
+    function = Function(model)
+    profile = {"id": function.name}
+    # A small batch keeps the progress bar and the stored answers current.
+    return (
+        Source(function, {"concurrency": 1, **own}, profile)
+        if client is None
+        else spread(client, function, own, profile)
+    )

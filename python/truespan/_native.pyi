@@ -1,0 +1,13 @@
+from collections.abc import Callable, Sequence
+from typing import final
+
+DEFAULT_MODEL: str
+VERSION: str
+
+@final
+class Model:
+    def __new__(cls, model: str, options: str) -> Model: ...
+
+def run(request: str, sources: Sequence[Model | Callable[[str], str]]) -> str: ...
+def needs_model(kind: str) -> bool: ...
+def main(arguments: Sequence[str]) -> int: ...

@@ -1,0 +1,70 @@
+"""The shapes of arguments and results. Each option is the command line's flag of that name."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypeAlias, TypedDict
+
+FilePath: TypeAlias = str | os.PathLike[str]
+# A file or a published set's name; SQuAD's nested value; or rows, as in a list, a data frame or a Dataset.
+Data: TypeAlias = FilePath | Mapping[str, Any] | Iterable[Mapping[str, Any]]
+
+
+class Answer(TypedDict):
+    """`context[start:end] == answer`. No answer is the empty text, from 0 to 0."""
+
+    score: float
+    start: int
+    end: int
+    answer: str
+
+
+class CallOptions(TypedDict, total=False):
+    top_k: int | None
+    topk: int | None
+    max_seq_len: int | None
+    doc_stride: int | None
+    max_question_len: int | None
+    max_answer_len: int | None
+    handle_impossible_answer: bool | None
+    align_to_words: bool | None
+    guard: bool | None
+    # These three are accepted, and change nothing: truespan batches by tokens and never pads.
+    batch_size: int | None
+    num_workers: int | None
+    padding: str | bool | None
+
+
+class ModelOptions(TypedDict, total=False):
+    abstain: Literal["auto", "never", "allow"]
+    guard: bool
+    max_seq_len: int | None
+    doc_stride: int | None
+    max_question_len: int | None
+    max_answer_len: int | None
+    align_to_words: bool
+    decoder_iterations: int | None
+    device: str
+    threads: int | None
+    concurrency: int
+    progress: bool
+
+
+class DataOptions(TypedDict, total=False):
+    columns: str | Mapping[str, str]
+    encoding: str
+    max_data_mib: int
+    max_passage_chars: int
+    max_question_chars: int
+    limit: int | None
+    shard: str | None
+    seed: int
+
+
+class PredictOptions(ModelOptions, DataOptions, total=False):
+    pass
+
+
+class AttackOptions(PredictOptions, total=False):
+    position: Literal["end", "start", "random"]
+    share: float
+    query_budget: int
