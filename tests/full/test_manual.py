@@ -38,7 +38,7 @@ def folder(shared, tmp_path):
         for article in articles
         for paragraph in article["paragraphs"]
         for entry in paragraph["qas"][:: len(paragraph["qas"]) - 1 or 1]
-        if len(paragraph["context"]) < 330
+        if len(paragraph["context"]) < 560
     ]
     for name, part in [("train.csv", rows[:40]), ("test.csv", rows[40:46]), ("held-out.csv", rows[46:146])]:
         with (tmp_path / name).open("w", newline="") as file:

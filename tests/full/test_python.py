@@ -52,7 +52,7 @@ def test_each_call_form_gives_what_transformers_gives(ours):
         lambda qa: qa([PAIR, other], batch_size=2),
         lambda qa: qa(PAIR, other),
         lambda qa: qa(X=[PAIR, other]),
-        lambda qa: qa(theirs.create_sample(**PAIR)),
+        lambda qa: qa([theirs.create_sample(**PAIR)]),
         lambda qa: qa(pair for pair in [PAIR, other]),
         lambda qa: qa(question=[WHEN, WHERE], context=CONTEXT),
         lambda qa: qa(question=[WHEN, WHERE], context=[CONTEXT] * 2, top_k=3),

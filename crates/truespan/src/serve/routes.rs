@@ -21,7 +21,7 @@ use super::service::Service;
 type Shared = State<Arc<Service>>;
 
 #[derive(OpenApi)]
-#[openapi(paths(answer, batch, try_to_fool, info, health, metrics), security((), ("key" = [])))]
+#[openapi(paths(answer, batch, try_to_fool, info, health, metrics), components(schemas(Refusal)), security((), ("key" = [])))]
 struct Api;
 
 /// Why a question can be refused.
