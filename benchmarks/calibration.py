@@ -15,18 +15,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--shard", default="0/3")
+    parser.add_argument("--shard", default="0/1")
+    parser.add_argument("--dtype", default="f32")
     arguments = parser.parse_args()
     out, articles = arguments.out, read_squad(arguments.data)["data"]
     out.mkdir(exist_ok=True)
     for name, half in [("fit.json", articles[::2]), ("test.json", articles[1::2])]:
         (out / name).write_text(json.dumps({"version": "v2.0", "data": half}))
-    model, shard = out / "model", ["--shard", arguments.shard]
+    model, flags = out / "model", ["--shard", arguments.shard, "--dtype", arguments.dtype]
     print(
-        run(BINARY, "calibrate", out / "fit.json", "--out", model, "--target-precision", 0.9, *shard).output
+        run(BINARY, "calibrate", out / "fit.json", "--out", model, "--target-precision", 0.9, *flags).output
     )
     files = ["--out", out / "answers.json", "--nbest", out / "nbest.json", "--top-k", 2]
-    run(BINARY, "predict", out / "test.json", "--model", model, *files, *shard)
+    run(BINARY, "predict", out / "test.json", "--model", model, *files, *flags)
 
     entries = {
         entry["id"]: entry for each in articles for part in each["paragraphs"] for entry in part["qas"]

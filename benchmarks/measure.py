@@ -50,5 +50,5 @@ def describe_cpu() -> str:
     return f"{name[1] if name else platform.machine()}, {vectors}, {CORES} cores"
 
 
-def spread(values: Sequence[float]) -> str:
-    return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
+def spread(values: Sequence[float], digits: int = 2) -> str:
+    return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"

@@ -9,11 +9,29 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from measure import BINARY, describe_cpu, read_squad, run, spread
 
 CLIENTS = 16
+
+
+@contextmanager
+def serving(*flags: str) -> Iterator[tuple[int, int]]:
+    """A server's port on loopback, and its process."""
+    with subprocess.Popen(
+        [BINARY, "serve", "--port", "0", *flags], stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            assert server.stderr is not None
+            yield (
+                next(int(line.split(":")[-1]) for line in server.stderr if line.startswith("listening")),
+                server.pid,
+            )
+        finally:
+            server.terminate()
 
 
 async def request(port: int, line: str, body: bytes = b"") -> tuple[int, float]:
@@ -72,31 +90,20 @@ def main() -> None:
     rows = rows[:: len(rows) // arguments.rows][: arguments.rows]
     bodies = [json.dumps({"inputs": row}).encode() for row in rows]
     print(describe_cpu())
-    command = [str(BINARY), "serve", "--port", "0"]
-    with (
-        tempfile.TemporaryDirectory() as work,
-        subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server,
-    ):
-        try:
-            assert server.stderr is not None
-            port = next(int(line.rsplit(":")[-1]) for line in server.stderr if line.startswith("listening"))
-            (data := Path(work) / "rows.json").write_text(json.dumps(rows))
-            direct, served, latencies = [], [], []
-            for _ in range(arguments.turns):
-                done = json.loads(
-                    run(BINARY, "predict", data, "--out", Path(work) / "out.json", "--json").output
-                )
-                direct.append(len(rows) / done["seconds"])
-                rate, seconds = asyncio.run(steady(port, bodies))
-                served.append(rate)
-                latencies += seconds
-            print(f"questions a second: predict {spread(direct)}, served {spread(served)}")
-            print(f"ratio of the medians: {statistics.median(served) / statistics.median(direct):.2f}")
-            cuts = statistics.quantiles(latencies, n=100)
-            print(f"latency: median {cuts[49]:.2f} s, 99th percentile {cuts[98]:.2f} s")
-            asyncio.run(overload(port, server.pid, bodies, 10 * statistics.median(served), 41))
-        finally:
-            server.terminate()
+    with tempfile.TemporaryDirectory() as work, serving() as (port, pid):
+        (data := Path(work) / "rows.json").write_text(json.dumps(rows))
+        direct, served, latencies = [], [], []
+        for _ in range(arguments.turns):
+            done = json.loads(run(BINARY, "predict", data, "--out", Path(work) / "out.json", "--json").output)
+            direct.append(len(rows) / done["seconds"])
+            rate, seconds = asyncio.run(steady(port, bodies))
+            served.append(rate)
+            latencies += seconds
+        print(f"questions a second: predict {spread(direct)}, served {spread(served)}")
+        print(f"ratio of the medians: {statistics.median(served) / statistics.median(direct):.2f}")
+        cuts = statistics.quantiles(latencies, n=100)
+        print(f"latency: median {cuts[49]:.2f} s, 99th percentile {cuts[98]:.2f} s")
+        asyncio.run(overload(port, pid, bodies, 10 * statistics.median(served), 41))
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ class OnWorker:
     def source(self) -> Source:
         from distributed import get_worker
 
-        loading = {key: self.options.get(key) for key in ["device", "threads", "decoder_iterations"]}
+        loading = {key: self.options.get(key) for key in ["device", "dtype", "threads", "decoder_iterations"]}
         loading["threads"] = loading["threads"] or get_worker().state.nthreads
         files = list(os.scandir(self.name)) if os.path.isdir(self.name) else []
         stamps = tuple(sorted((file.name, file.stat().st_mtime_ns) for file in files if file.is_file()))

@@ -105,6 +105,8 @@ def source(model: Model, options: Mapping[str, Any], client: Any) -> Source:
     }
     if isinstance(model, QuestionAnsweringPipeline):
         served = model._source({})
+        if fixed := {"device", "dtype", "threads", "decoder_iterations"} & set(own):
+            raise UsageError(f"{min(fixed)} is set when a pipeline is loaded; give it to pipeline() instead")
         own = {**served.options, **own}
         return Source(served.reader, own) if client is None else spread_model(client, model.name, own)
     if isinstance(model, str | os.PathLike):

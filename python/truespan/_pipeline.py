@@ -35,15 +35,15 @@ def pipeline(
         raise UsageError("the tokenizer is always the model's own; save both to one folder")
     if options.pop("token", None) not in (None, True):
         raise UsageError("token is not an argument here; set HF_TOKEN in the environment")
-    for key in ["dtype", "torch_dtype"]:
-        if str(options.pop(key, None)).removeprefix("torch.") not in ("None", "auto", "float32", "f32"):
-            raise UsageError(f"{key} must be float32")
+    dtype = str(options.pop("dtype", options.pop("torch_dtype", None))).removeprefix("torch.")
+    dtype = "f32" if dtype in ("None", "auto", "float32") else dtype
     if options.pop("device_map", None) not in (None, "auto", "cpu"):
         raise UsageError("device_map is not supported; give device")
     if revision is not None and not os.path.isdir(name):
         name = f"{name}@{revision}"
     defaults = {key: value for key, value in options.items() if key not in WITHOUT_EFFECT}
-    return QuestionAnsweringPipeline(name, {"device": device_name(device), "threads": threads}, defaults)
+    loading = {"device": device_name(device), "dtype": dtype, "threads": threads}
+    return QuestionAnsweringPipeline(name, loading, defaults)
 
 
 def device_name(device: Any) -> str:

@@ -44,6 +44,7 @@ class ModelOptions(TypedDict, total=False):
     align_to_words: bool
     decoder_iterations: int | None
     device: str
+    dtype: Literal["f32", "int8"]
     threads: int | None
     concurrency: int
     progress: bool

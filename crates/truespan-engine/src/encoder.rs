@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use crate::attention::attend;
 use crate::kernels::{FeedForward, LayerNorm, Linear, add, reuse};
+use crate::product::{Packing, Precision};
 use crate::weights::Tensor;
 use crate::{Config, EngineError, Family, Weights};
 
@@ -59,18 +60,22 @@ struct Layer {
 }
 
 impl Encoder {
-    pub(crate) fn load(config: &Config, weights: &Weights) -> Result<Self, EngineError> {
+    pub(crate) fn load(
+        config: &Config,
+        weights: &Weights,
+        precision: Precision,
+    ) -> Result<Self, EngineError> {
         if !weights.has("qa_outputs.weight") {
             return Err(EngineError::NoHead);
         }
         let layers = weights.layers(config)?;
         let layers: Vec<_> =
-            (0..layers).into_par_iter().map(|index| Layer::load(config, weights, index)).collect();
+            (0..layers).into_par_iter().map(|index| Layer::load(config, weights, index, precision)).collect();
         Ok(Self {
             config: config.clone(),
             embeddings: Embeddings::load(config, weights)?,
             layers: layers.into_iter().collect::<Result<_, _>>()?,
-            head: Linear::load(weights, &["qa_outputs".into()], config.hidden_size, 2)?,
+            head: Linear::load(weights, &["qa_outputs".into()], [config.hidden_size, 2], Packing::default())?,
         })
     }
 
@@ -119,7 +124,14 @@ impl Embeddings {
         let table = |kind: &str, rows| {
             weights.tensor(&format!("embeddings.{kind}_embeddings.weight"), &[rows, width]).cloned()
         };
-        let project = || Linear::load(weights, &["embeddings_project".into()], width, config.hidden_size);
+        let project = || {
+            Linear::load(
+                weights,
+                &["embeddings_project".into()],
+                [width, config.hidden_size],
+                Packing::default(),
+            )
+        };
         Ok(Self {
             words: table("word", config.vocab_size)?,
             positions: table("position", config.position_rows)?,
@@ -164,16 +176,31 @@ impl Embeddings {
 }
 
 impl Layer {
-    fn load(config: &Config, weights: &Weights, index: usize) -> Result<Self, EngineError> {
+    fn load(
+        config: &Config,
+        weights: &Weights,
+        index: usize,
+        precision: Precision,
+    ) -> Result<Self, EngineError> {
         let [query, key, value, attention_out, attention_norm, expand, contract, output_norm] =
             config.family.layer_names(index);
         let width = config.hidden_size;
         let norm = |name: &str| LayerNorm::load(weights, name, width, config.layer_norm_eps);
         Ok(Self {
-            qkv: Linear::load(weights, &[query, key, value], width, width)?,
-            attention_out: Linear::load(weights, &[attention_out], width, width)?,
+            qkv: Linear::load(
+                weights,
+                &[query, key, value],
+                [width; 2],
+                Packing { precision, after_norm: true },
+            )?,
+            attention_out: Linear::load(
+                weights,
+                &[attention_out],
+                [width; 2],
+                Packing { precision, after_norm: false },
+            )?,
             attention_norm: norm(&attention_norm)?,
-            feed_forward: FeedForward::load(weights, [expand, contract], config)?,
+            feed_forward: FeedForward::load(weights, [expand, contract], config, precision)?,
             output_norm: norm(&output_norm)?,
         })
     }

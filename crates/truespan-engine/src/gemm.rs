@@ -11,6 +11,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 pub use pack::Packed;
+pub(crate) use pack::transpose;
 use rayon::prelude::*;
 
 use self::pack::{Aligned, fill_block, into_strips};

@@ -4,35 +4,14 @@ use rayon::prelude::*;
 use rten_simd::{SimdOp, SimdUnaryOp};
 use rten_vecmath::{ApproxGelu, Gelu, Normalize, NormalizeOptions, Sum, SumSquareSub};
 
-use crate::gemm::{Factor, Matrix, Packed, Plus, multiply};
+use crate::gemm::Plus;
+use crate::int8::ROWS;
+use crate::product::{Packing, Precision, Product, strips};
 use crate::{Activation, Config, EngineError, Weights};
 
 /// Rows that one task of an element-wise pass takes.
 const ROWS_A_TASK: usize = 16;
 const FEED_FORWARD_SLICE: usize = 768;
-
-/// `x Wᵀ`, with `W` packed once for the CPU's kernel.
-struct Product(Packed);
-
-impl Product {
-    /// Packs `outputs` rows of `inputs` weights, which start `stride` apart.
-    fn pack(weight: &[f32], inputs: usize, outputs: usize, stride: usize) -> Self {
-        Self(Packed::new(Matrix::new(weight, [outputs, inputs], stride).transposed()))
-    }
-
-    /// Writes the result to the front of `buffer`, which grows if it must.
-    fn apply<'a>(&self, x: &[f32], buffer: &'a mut Vec<f32>, plus: Plus<'_>) -> &'a mut [f32] {
-        let [inputs, outputs] = self.0.shape();
-        let out = reuse(buffer, x.len() / inputs * outputs);
-        self.run(x, out, plus);
-        out
-    }
-
-    fn run(&self, x: &[f32], out: &mut [f32], plus: Plus<'_>) {
-        let [inputs, outputs] = self.0.shape();
-        multiply(out, outputs, Matrix::dense(x, inputs), Factor::Packed(&self.0), plus);
-    }
-}
 
 /// `x Wᵀ + b`.
 pub(crate) struct Linear {
@@ -45,20 +24,24 @@ impl Linear {
     pub(crate) fn load(
         weights: &Weights,
         names: &[String],
-        inputs: usize,
-        outputs: usize,
+        [inputs, outputs]: [usize; 2],
+        packing: Packing,
     ) -> Result<Self, EngineError> {
         let (mut weight, mut bias) = (Vec::new(), Vec::new());
         for name in names {
             weight.extend_from_slice(&weights.values(&format!("{name}.weight"), &[outputs, inputs])?);
             bias.extend_from_slice(&weights.values(&format!("{name}.bias"), &[outputs])?);
+            weights.release(&format!("{name}.weight"));
         }
-        Ok(Self { product: Product::pack(&weight, inputs, bias.len(), inputs), bias })
+        Ok(Self { product: Product::pack(&weight, [inputs, bias.len()], inputs, packing), bias })
     }
 
     /// Writes the result to the front of `buffer`, which grows if it must.
     pub(crate) fn apply<'a>(&self, x: &[f32], buffer: &'a mut Vec<f32>) -> &'a mut [f32] {
-        self.product.apply(x, buffer, Plus::Bias(&self.bias))
+        let [inputs, outputs] = self.product.shape();
+        let out = reuse(buffer, x.len() / inputs * outputs);
+        self.product.run(x, out, Plus::Bias(&self.bias));
+        out
     }
 
     /// `residual = norm(residual + x Wᵀ + b)`. The sum rides on the product and the bias on the norm.
@@ -83,19 +66,23 @@ impl FeedForward {
         weights: &Weights,
         [expand, contract]: [String; 2],
         config: &Config,
+        precision: Precision,
     ) -> Result<Self, EngineError> {
         let (width, wide) = (config.hidden_size, config.intermediate_size);
         let expand_weight = weights.values(&format!("{expand}.weight"), &[wide, width])?;
         let expand_bias = weights.values(&format!("{expand}.bias"), &[wide])?;
         let contract_weight = weights.values(&format!("{contract}.weight"), &[width, wide])?;
+        let packing = |after_norm| Packing { precision, after_norm };
         let slice = |start: usize| {
             let size = FEED_FORWARD_SLICE.min(wide - start);
-            let product = Product::pack(&expand_weight[start * width..], width, size, width);
+            let product = Product::pack(&expand_weight[start * width..], [width, size], width, packing(true));
             let expand = Linear { product, bias: expand_bias[start..start + size].to_vec() };
-            (expand, Product::pack(&contract_weight[start..], size, width, wide))
+            (expand, Product::pack(&contract_weight[start..], [size, width], wide, packing(false)))
         };
+        let slices = (0..wide).step_by(FEED_FORWARD_SLICE).map(slice).collect();
+        [&expand, &contract].iter().for_each(|name| weights.release(&format!("{name}.weight")));
         Ok(Self {
-            slices: (0..wide).step_by(FEED_FORWARD_SLICE).map(slice).collect(),
+            slices,
             bias: weights.values(&format!("{contract}.bias"), &[width])?.into(),
             activation: config.activation,
         })
@@ -109,17 +96,42 @@ impl FeedForward {
         buffer: &mut Vec<f32>,
         norm: &LayerNorm,
     ) {
-        input.copy_from_slice(hidden);
+        let width = self.bias.len();
+        let strips = match self.slices.first() {
+            Some((Linear { product: Product::Int8(first), .. }, _)) => strips(first, hidden),
+            _ => {
+                input.copy_from_slice(hidden);
+                Vec::new()
+            }
+        };
         for (expand, contract) in &self.slices {
-            let expanded = expand.product.apply(input, buffer, Plus::Nothing);
-            each_row(expanded, &expand.bias, |row| match self.activation {
-                Activation::Gelu => Gelu {}.map_mut(row),
-                Activation::GeluTanh => ApproxGelu {}.map_mut(row),
-                Activation::Relu => row.iter_mut().for_each(|value| *value = value.max(0.0)),
-            });
-            contract.run(expanded, hidden, Plus::Output);
+            if let (Product::Int8(widen), Product::Int8(narrow)) = (&expand.product, contract) {
+                // Both products' weights fit in cache, so a strip goes through the whole slice at once.
+                let size = expand.bias.len();
+                hidden.par_chunks_mut(ROWS * width).zip(&strips).for_each_init(
+                    Vec::new,
+                    |buffer, (hidden, strip)| {
+                        let expanded = reuse(buffer, hidden.len() / width * size);
+                        widen.multiply(strip, 0..size, expanded, Plus::Bias(&expand.bias));
+                        self.activate(expanded);
+                        narrow.multiply(&narrow.strip(expanded), 0..width, hidden, Plus::Output);
+                    },
+                );
+            } else {
+                let expanded = expand.apply(input, buffer);
+                expanded.par_chunks_mut(ROWS_A_TASK * expand.bias.len()).for_each(|rows| self.activate(rows));
+                contract.run(expanded, hidden, Plus::Output);
+            }
         }
         each_row(hidden, &self.bias, |row| norm.apply_to_row(row));
+    }
+
+    fn activate(&self, values: &mut [f32]) {
+        match self.activation {
+            Activation::Gelu => Gelu {}.map_mut(values),
+            Activation::GeluTanh => ApproxGelu {}.map_mut(values),
+            Activation::Relu => values.iter_mut().for_each(|value| *value = value.max(0.0)),
+        }
     }
 }
 

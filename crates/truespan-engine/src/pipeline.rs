@@ -17,7 +17,7 @@ use truespan_core::span::Span;
 use crate::schedule::thread_pool;
 use crate::{Config, EngineError, Logits, Sequence, Tokenizer, WindowOptions, WindowSettings, WordTokenizer};
 
-/// Windows that each thread is given at a time. It bounds a long passage's memory, and the wait for a stop.
+/// Windows that each thread is given at a time. It bounds a long passage's memory, and other callers' wait.
 const WINDOWS_A_THREAD: usize = 32;
 /// The longest window of a word model. QANet's attention grows with its square.
 const MOST_WORDS: usize = 2048;
@@ -29,6 +29,15 @@ pub const NOT_A_NUMBER: &str =
 pub trait Forward<Token = u32>: Send + Sync {
     /// The logits of each sequence.
     fn forward(&self, sequences: &[Sequence<Token>]) -> Result<Vec<Logits>, ReadError>;
+
+    /// The same, but it may give up once `stop` is set.
+    fn forward_until(
+        &self,
+        sequences: &[Sequence<Token>],
+        _stop: &AtomicBool,
+    ) -> Result<Vec<Logits>, ReadError> {
+        self.forward(sequences)
+    }
 }
 
 /// A way to turn text into a model's input.
@@ -232,14 +241,15 @@ impl<T: Tokenise> Pipeline<T> {
             }
         }
         let distinct: Vec<_> = distinct.into_iter().collect();
-        let mut logits = Vec::with_capacity(distinct.len());
+        let (mut logits, stop) =
+            (Vec::with_capacity(distinct.len()), manner.stop.clone().unwrap_or_default());
         for windows in distinct.chunks(WINDOWS_A_THREAD * self.pool.current_num_threads()) {
-            if manner.stop.as_ref().is_some_and(|stop| stop.load(Ordering::Relaxed)) {
+            if stop.load(Ordering::Relaxed) {
                 return Err(ReadError::Stopped);
             }
             let sequences =
                 windows.iter().map(|(question, tokens)| self.tokenizer.sequence(question, tokens));
-            logits.extend(model.forward(&sequences.collect::<Vec<_>>())?);
+            logits.extend(model.forward_until(&sequences.collect::<Vec<_>>(), &stop)?);
         }
         Ok(logits)
     }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use rayon::ThreadPool;
 use truespan_core::reader::{Outcome, Query, ReadError, Reader};
@@ -9,8 +10,8 @@ use truespan_core::reader::{Outcome, Query, ReadError, Reader};
 use crate::encoder::Encoder;
 use crate::schedule::Scheduler;
 use crate::{
-    Config, EngineError, Forward, Logits, Manner, Pipeline, Sequence, Tokenise, Tokenizer, Weights,
-    WindowOptions, WindowSettings,
+    Config, EngineError, Forward, Logits, Manner, Pipeline, Precision, Sequence, Tokenise, Tokenizer,
+    Weights, WindowOptions, WindowSettings,
 };
 
 /// A loaded question-answering checkpoint.
@@ -43,12 +44,22 @@ struct OnPool<M>(M, Arc<ThreadPool>);
 impl Engine {
     /// Loads the checkpoint in `folder`, to run on `threads` threads of the CPU.
     pub fn load(folder: &Path, options: WindowOptions, threads: usize) -> Result<Self, EngineError> {
+        Self::load_as(folder, options, threads, Precision::F32)
+    }
+
+    /// As [`Self::load`], in any precision.
+    pub fn load_as(
+        folder: &Path,
+        options: WindowOptions,
+        threads: usize,
+        precision: Precision,
+    ) -> Result<Self, EngineError> {
         let config = Config::load(folder)?;
         let weights = Weights::open(folder)?;
         let scheduler = Scheduler::new(threads.max(1))?;
         let (pipeline, encoder) = scheduler.pool.join(
             || Pipeline::on_pool(folder, &config, options, Arc::clone(&scheduler.pool)),
-            || Encoder::load(&config, &weights),
+            || Encoder::load(&config, &weights, precision),
         );
         Ok(Self { model: Box::new(OnCpu { encoder: encoder?, scheduler }), pipeline: pipeline? })
     }
@@ -69,7 +80,11 @@ impl<Token: Sync, M: Forward<Token>> Forward<Token> for OnPool<M> {
 
 impl Forward for OnCpu {
     fn forward(&self, sequences: &[Sequence]) -> Result<Vec<Logits>, ReadError> {
-        Ok(self.scheduler.run(&self.encoder, sequences))
+        self.forward_until(sequences, &AtomicBool::new(false))
+    }
+
+    fn forward_until(&self, sequences: &[Sequence], stop: &AtomicBool) -> Result<Vec<Logits>, ReadError> {
+        self.scheduler.run(&self.encoder, sequences, stop).ok_or(ReadError::Stopped)
     }
 }
 

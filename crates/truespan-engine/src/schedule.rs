@@ -3,7 +3,7 @@
 //! Cores that each run whole batches never wait for one another, so that is the usual way. With
 //! fewer batches than cores, as for a lone question, each product is split instead.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -36,19 +36,25 @@ impl Scheduler {
         self.lanes.len()
     }
 
-    pub(crate) fn run(&self, encoder: &Encoder, sequences: &[Sequence]) -> Vec<Logits> {
+    /// `None` if `stop` was set before the last batch began.
+    pub(crate) fn run(
+        &self,
+        encoder: &Encoder,
+        sequences: &[Sequence],
+        stop: &AtomicBool,
+    ) -> Option<Vec<Logits>> {
         let batches = self.batches(sequences);
         if batches.len() < self.threads() {
             let mut scratch = self.lanes[0].1.lock().unwrap_or_else(PoisonError::into_inner);
             let scratch = &mut *scratch;
             let forward = |batch: &&[Sequence]| self.pool.install(|| encoder.forward(batch, scratch));
-            return batches.iter().flat_map(forward).collect();
+            return Some(batches.iter().flat_map(forward).collect());
         }
         let next = AtomicUsize::new(0);
         let done = Mutex::new(vec![Vec::new(); batches.len()]);
         let work = |scratch: &mut Scratch| loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(batch) = batches.get(index) else { break };
+            let Some(batch) = batches.get(index).filter(|_| !stop.load(Ordering::Relaxed)) else { break };
             let logits = encoder.forward(batch, scratch);
             done.lock().unwrap_or_else(PoisonError::into_inner)[index] = logits;
         };
@@ -60,7 +66,9 @@ impl Scheduler {
                 });
             }
         });
-        done.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().flatten().collect()
+        let logits: Vec<_> =
+            done.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().flatten().collect();
+        (logits.len() == sequences.len()).then_some(logits)
     }
 
     /// Batches shrink towards the end, so that the lanes finish together.

@@ -98,6 +98,18 @@ impl Weights {
         Ok(self.tensor(name, shape)?.slice(0..shape.iter().product()))
     }
 
+    /// Lets the system take back a tensor's pages, once it has been packed.
+    pub(crate) fn release(&self, name: &str) {
+        #[cfg(unix)]
+        if let Some(Tensor { file, bytes, .. }) = self.0.get(name) {
+            #[allow(unsafe_code)]
+            // SAFETY: the map is of a file and is never written, so a later read finds the same bytes.
+            let _ = unsafe {
+                file.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, bytes.start, bytes.len())
+            };
+        }
+    }
+
     pub(crate) fn tensor(&self, name: &str, shape: &[usize]) -> Result<&Tensor, EngineError> {
         let problem = match self.0.get(name) {
             None => "is missing".into(),

@@ -58,5 +58,5 @@ mod trigger;
 pub use audit::{Audit, AuditResult, Comparison, Difference, Failures, ModelRecord, Report, RunSettings};
 pub use data::DataSet;
 pub use error::{Error, ErrorKind, Result};
-pub use model::{Abstain, Answer, DEFAULT_MODEL, Device, Model, ModelOptions};
+pub use model::{Abstain, Answer, DEFAULT_MODEL, Device, Dtype, Model, ModelOptions};
 pub use truespan_core::metrics::{Scores, Thresholds};

@@ -4,6 +4,7 @@ mod abstain;
 mod answering;
 mod checkpoint;
 mod device;
+mod dtype;
 mod endpoint;
 mod hosted;
 mod hub;
@@ -20,6 +21,7 @@ pub(crate) use abstain::CARD_FILE;
 pub(crate) use answering::read_all;
 pub(crate) use checkpoint::Checkpoint;
 pub use device::Device;
+pub use dtype::Dtype;
 pub(crate) use hosted::Profile;
 pub(crate) use options::BASELINE_TOKEN;
 pub use options::ModelOptions;
@@ -98,6 +100,10 @@ impl Model {
     /// Loads a Hub id (`@revision` may follow), a folder, or the URL of an endpoint.
     pub fn load(model: &str, options: &ModelOptions) -> Result<Self> {
         if is_url(model) {
+            // Beside a local model in int8, an endpoint can be the baseline.
+            if options.dtype != Dtype::F32 {
+                options.status().warn("--dtype does not apply to an endpoint");
+            }
             let endpoint = Endpoint::new(model, options)?;
             let id = endpoint.name().into();
             return Ok(Self::new(id, Abstention::ENDPOINT, options, Backend::Remote(Box::new(endpoint))));
@@ -114,7 +120,7 @@ impl Model {
     }
 
     /// The same weights under other window sizes, abstention or guard. Nothing is loaded, so the
-    /// device, the threads and the decoder's iterations stay as they are.
+    /// device, the dtype, the threads and the decoder's iterations stay as they are.
     pub(crate) fn adjusted(&self, options: &ModelOptions) -> Result<Self> {
         let backend = match &self.backend {
             Backend::Local { engine, source } => {

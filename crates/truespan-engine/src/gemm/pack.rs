@@ -85,7 +85,14 @@ pub(super) fn fill_block(isa: Isa, b: Matrix<'_>, columns: Range<usize>, scale: 
 }
 
 /// Makes `count` runs of `values`, which start `stride` apart, the first columns of `panel`.
-fn transpose(values: &[f32], stride: usize, count: usize, scale: f32, panel: &mut [f32], width: usize) {
+pub(crate) fn transpose(
+    values: &[f32],
+    stride: usize,
+    count: usize,
+    scale: f32,
+    panel: &mut [f32],
+    width: usize,
+) {
     let depth = panel.len() / width;
     let (whole_columns, whole_depth) = (count / 4 * 4, depth / 4 * 4);
     // A line of each run at a time, so that the panel's rows are finished while they are in cache.

@@ -1,6 +1,7 @@
 //! The engine against transformers' numbers and against a plain forward pass.
 
 mod checkpoints;
+mod int8;
 mod logits;
 mod oracle;
 mod passages;

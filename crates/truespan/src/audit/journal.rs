@@ -274,7 +274,7 @@ pub(crate) fn record(model: &Model) -> Result<ModelRecord> {
     Ok(ModelRecord {
         id: model.id.clone(),
         revision: model.revision().map_err(|cause| Error::new(ErrorKind::Model, cause))?,
-        dtype: windows.map(|_| "f32".into()),
+        dtype: windows.map(|_| asked.dtype.to_string()),
         abstain: model.abstention.name.into(),
         guard: asked.guard.then_some(guard::VERSION),
         max_seq_len: windows.map(|windows| windows.max_seq_len).or(asked.max_seq_len),

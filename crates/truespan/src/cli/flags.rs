@@ -13,7 +13,7 @@ use super::STATUS;
 use crate::data::{locate, select};
 use crate::error::OrError;
 use crate::model::{Abstention, BASELINE_TOKEN};
-use crate::{Abstain, DEFAULT_MODEL, DataSet, Device, Model, ModelOptions, Result};
+use crate::{Abstain, DEFAULT_MODEL, DataSet, Device, Dtype, Model, ModelOptions, Result};
 
 pub(super) fn at_least_one() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..)
@@ -84,9 +84,9 @@ pub(super) struct ReadingFlags {
     /// Tokens in the longest answer [default: 30]
     #[arg(long, value_name = "N")]
     max_answer_len: Option<usize>,
-    /// The precision to compute in
-    #[arg(long, value_parser = ["f32"], ignore_case = true, default_value = "f32")]
-    dtype: String,
+    /// f32, or int8 for answering: it is several times faster, and changes a few answers
+    #[arg(long, default_value_t)]
+    dtype: Dtype,
     /// Where to compute: cpu, gpu, or gpu:N for one of several discrete GPUs
     #[arg(long, default_value = "cpu")]
     device: Device,
@@ -135,6 +135,7 @@ impl ReadingFlags {
                 AbstainFlag::Allow => Abstain::Allow,
             },
             device: self.device,
+            dtype: self.dtype,
             max_seq_len: self.max_seq_len,
             doc_stride: self.doc_stride,
             max_question_len: self.max_question_len,

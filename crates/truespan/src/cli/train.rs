@@ -10,7 +10,7 @@ use crate::train::Training;
 use crate::train::card::card;
 use crate::train::folder::{Existing, Folder};
 use crate::train::recipe::Recipe;
-use crate::{Error, Result};
+use crate::{Dtype, Error, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -67,6 +67,10 @@ impl TrainingFlags {
             (_, true) => Existing::Overwrite,
             _ => Existing::Refuse,
         };
+        let options = self.reading.options(common);
+        if options.dtype != Dtype::F32 {
+            return Err(Error::usage("training is in f32; give --dtype int8 when the model answers"));
+        }
         Folder::check(&self.out, existing)?;
         let open = |path: &PathBuf| {
             let mut set = self.input.open(path)?;
@@ -74,17 +78,7 @@ impl TrainingFlags {
         };
         let sets = recipe.data.files.iter().map(open).collect::<Result<_>>()?;
         recipe.model.from = self.model.clone().or(recipe.model.from);
-        Ok((
-            Training::new(
-                recipe,
-                &self.reading.options(common),
-                self.input.options(),
-                &self.out,
-                existing,
-                common.seed,
-            )?,
-            sets,
-        ))
+        Ok((Training::new(recipe, &options, self.input.options(), &self.out, existing, common.seed)?, sets))
     }
 }
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use truespan_core::reader::{Outcome, Query, Reader};
-use truespan_engine::{Adjustable, Engine, Manner, ModelKind, WindowSettings};
+use truespan_engine::{Adjustable, Engine, Manner, ModelKind, Precision, WindowSettings};
 
-use super::{Checkpoint, Device, ModelOptions};
+use super::{Checkpoint, Device, Dtype, ModelOptions};
 use crate::error::OrError;
 use crate::{Error, Result};
 
@@ -27,9 +27,17 @@ impl Local {
         }
         match source.kind()? {
             ModelKind::Transformer if options.device == Device::Cpu => {
-                let engine = Engine::load(&source.folder, options.windows(), options.thread_count());
+                let precision = if options.dtype == Dtype::Int8 { Precision::Int8 } else { Precision::F32 };
+                if precision == Precision::Int8 && !truespan_engine::int8::Kernel::best().is_fast() {
+                    options.status().warn("on this CPU int8 is slower than f32; it needs AVX2");
+                }
+                let engine =
+                    Engine::load_as(&source.folder, options.windows(), options.thread_count(), precision);
                 Ok(Self::transformer(engine.map_err(|cause| source.failure(cause))?, options, None))
             }
+            _ if options.dtype != Dtype::F32 => Err(Error::usage(
+                "--dtype int8 is for a transformer with the usual head, on the CPU; use f32 here",
+            )),
             kind => Self::on_burn(kind, source, options),
         }
     }

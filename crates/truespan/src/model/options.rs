@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use truespan_engine::WindowOptions;
 
-use super::{Abstain, Device};
+use super::{Abstain, Device, Dtype};
 use crate::status::Status;
 
 pub(crate) const BASELINE_TOKEN: &str = "TRUESPAN_BASELINE_TOKEN";
@@ -33,6 +33,8 @@ pub struct ModelOptions {
     pub decoder_iterations: Option<usize>,
     /// Where a local model computes.
     pub device: Device,
+    /// What it computes in.
+    pub dtype: Dtype,
     /// The default is one for each core.
     pub threads: Option<usize>,
     /// For an endpoint: how long one request may take.
@@ -61,6 +63,7 @@ impl Default for ModelOptions {
             align_to_words: false,
             decoder_iterations: None,
             device: Device::Cpu,
+            dtype: Dtype::F32,
             threads: None,
             timeout: Duration::from_secs(60),
             concurrency: 4,
