@@ -1,69 +1,143 @@
-"""One training step of the default model: truespan and PyTorch in turns, on rows of one length."""
+"""One training step of each kind of model: truespan and PyTorch in turns, on rows of one length."""
 
 import json
+import random
+import re
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 from measure import BINARY, CORES, DEFAULT_MODEL, describe_cpu, run, spread
+from torch.nn import functional
+from torch_words import VECTOR, Bidaf, Qanet, WithDecoder
 
-ROWS, TOKENS, STEPS, TURNS = 4, 192, 3, 3
+RECIPES = Path(__file__).resolve().parent.parent / "recipes"
 QUESTION = "What is in the old mill?"
-RECIPE = f"[run]\nsteps = {STEPS + 1}\nbatch_size = {ROWS}\nevaluations = 0\n"
+TURNS = 3
+# Rows, tokens in each, and timed steps.
+TRANSFORMER, WORDS = (4, 192, 3), (32, 150, 15)
 
 
-def passages(tokenizer: Any) -> list[str]:
-    """Each fills TOKENS exactly, so that PyTorch pays for no padding."""
+@dataclass
+class Case:
+    recipe: str
+    passages: list[str]
+    steps: int
+    model: Any
+    loss: Callable[[], Any]
+
+
+def passages(count: int, tokens: int, length: Callable[[str], int]) -> list[str]:
+    """Each has exactly `tokens`, so that PyTorch pays for no padding."""
     found = []
-    for number in range(40):
+    for number in range(count):
         passage = f"Room {number} has grain"
-        while len(tokenizer(QUESTION, passage)["input_ids"]) < TOKENS:
-            passage += " and"
-        found.append(passage)
+        found.append(passage + " and" * (tokens - length(passage)))
     return found
 
 
-def ours(folder: Path) -> float:
-    out = folder / "out"
-    run(BINARY, "train", folder / "recipe.toml", "--data", folder / "rows.json", "--out", out, "--overwrite")
-    log = [json.loads(line) for line in (out / "training/metrics.jsonl").read_text().splitlines()]
-    assert all(line["tokens"] == ROWS * TOKENS for line in log)
-    return float(log[-1]["seconds"] - log[0]["seconds"]) / STEPS
+def transformer(with_esc: bool) -> Case:
+    rows, tokens, steps = TRANSFORMER
+    tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_MODEL)
+    model = transformers.AutoModelForQuestionAnswering.from_pretrained(DEFAULT_MODEL).train()
+    texts = passages(40, tokens, lambda passage: len(tokenizer(QUESTION, passage)["input_ids"]))
+    ids = tokenizer([QUESTION] * rows, texts[:rows], return_tensors="pt")["input_ids"]
+    labels = dict.fromkeys(["start_positions", "end_positions"], torch.full([rows], 13))
+    embeddings, layers, contexts = model.roberta.embeddings, model.roberta.encoder.layer, []
+    for layer in layers:
+        layer.attention.self.register_forward_hook(lambda _, __, output: contexts.append(output[0]))
+
+    def loss() -> Any:
+        contexts.clear()
+        if not with_esc:
+            return model(ids, **labels).loss
+        table, chosen = embeddings.word_embeddings, torch.rand(ids.shape) < 0.1
+        with torch.no_grad():
+            nearest = (table(ids[chosen]) @ table.weight.T / table.weight.norm(dim=1)).topk(5).indices[:, 1:]
+        words = table(ids)
+        span = model(inputs_embeds=words, **labels).loss
+        # As in truespan, the second pass stops at the deepest sampled layer.
+        sampled = random.sample(range(len(layers)), 3)
+        hidden = embeddings(inputs_embeds=words.index_put((chosen,), table(nearest).mean(1)))
+        for layer in layers[: max(sampled) + 1]:
+            hidden = layer(hidden)[0]
+        return span + sum(functional.mse_loss(contexts[len(layers) + at], contexts[at]) for at in sampled) / 3
+
+    recipe = f"[run]\nsteps = {steps + 1}\nbatch_size = {rows}\nevaluations = 0\n" + "[esc]\n" * with_esc
+    return Case(recipe, texts, steps, model, loss)
 
 
-def theirs(model: Any, optimiser: Any, batch: Any) -> float:
+def words(name: str, encoder: Any) -> Case:
+    rows, tokens, steps = WORDS
+    recipe = re.sub(
+        r"evaluations = .*", f"evaluations = 0\nsteps = {steps + 1}", (RECIPES / name).read_text()
+    )
+    # truespan's QANet skips some sublayers at random, and PyTorch's here does not.
+    recipe = recipe.replace("[qanet]", "[qanet]\nstochastic_depth = 0")
+    model, inputs = (
+        WithDecoder(encoder),
+        [torch.randn(rows, length + 1, VECTOR + 2) for length in [tokens, 7]],
+    )
+    texts = passages(20 * rows, tokens, lambda passage: len(passage.split()))
+    return Case(recipe, texts, steps, model, lambda: model(*inputs, torch.full([rows], 4)))
+
+
+def ours(case: Case, folder: Path) -> float:
+    rows = [{"question": QUESTION, "context": text, "answer": "grain"} for text in case.passages]
+    known = ["room", "has", "grain", "and", "what", "is", "in", "the", "old", "mill"]
+    vectors = "".join(
+        f"{word} {' '.join(f'{random.random():.3f}' for _ in range(VECTOR))}\n" for word in known
+    )
+    for name, text in [
+        ("recipe.toml", case.recipe),
+        ("rows.json", json.dumps(rows)),
+        ("vectors.txt", vectors),
+    ]:
+        (folder / name).write_text(text)
+    flags = ["--data", folder / "rows.json", "--out", folder / "out", "--overwrite"]
+    flags += ["--vectors", folder / "vectors.txt"] if "[words]" in case.recipe else []
+    run(BINARY, "train", folder / "recipe.toml", *flags)
+    log = [json.loads(line) for line in (folder / "out/training/metrics.jsonl").read_text().splitlines()]
+    assert len(log) == case.steps + 1 and len({line["tokens"] for line in log}) == 1
+    return float(log[-1]["seconds"] - log[0]["seconds"]) / case.steps
+
+
+def theirs(case: Case, optimiser: Any) -> float:
     ends = []
-    labels = dict.fromkeys(["start_positions", "end_positions"], torch.full([ROWS], 13))
-    for _ in range(STEPS + 1):
-        model(**batch, **labels).loss.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+    for _ in range(case.steps + 1):
+        case.loss().backward()
+        torch.nn.utils.clip_grad_norm_(case.model.parameters(), 1.0)
         optimiser.step()
         optimiser.zero_grad()
         ends.append(time.perf_counter())
-    return (ends[-1] - ends[0]) / STEPS
+    return (ends[-1] - ends[0]) / case.steps
 
 
 def main() -> None:
     torch.set_num_threads(CORES)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_MODEL)
-    model = transformers.AutoModelForQuestionAnswering.from_pretrained(DEFAULT_MODEL).train()
-    optimiser = torch.optim.AdamW(model.parameters(), 3e-5, fused=True)
-    texts = passages(tokenizer)
-    batch = tokenizer([QUESTION] * ROWS, texts[:ROWS], return_tensors="pt")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "recipe.toml").write_text(RECIPE)
-        rows = [{"question": QUESTION, "context": text, "answer": "grain"} for text in texts]
-        (folder / "rows.json").write_text(json.dumps(rows))
-        turns = [(ours(folder), theirs(model, optimiser, batch)) for _ in range(TURNS)]
-    truespan, pytorch = zip(*turns, strict=True)
-    print(f"{describe_cpu()}; seconds for a step of {ROWS} x {TOKENS} tokens")
-    print(f"truespan: {spread(truespan)}\nPyTorch {torch.__version__}: {spread(pytorch)}")
-    print(f"truespan takes {statistics.median(truespan) / statistics.median(pytorch):.2f} times as long")
+    cases: dict[str, Callable[[], Case]] = {
+        "BiDAF with the decoder": lambda: words("bidaf-dd-cpu.toml", Bidaf()),
+        "QANet with the decoder": lambda: words("qanet-dd-cpu.toml", Qanet()),
+        "The default model": lambda: transformer(with_esc=False),
+        "The default model with ESC": lambda: transformer(with_esc=True),
+    }
+    print(
+        f"{describe_cpu()}\n\n| Seconds a step | truespan | PyTorch {torch.__version__} | Ratio |\n|---|--:|--:|--:|"
+    )
+    for name, make in cases.items():
+        case = make()
+        optimiser = torch.optim.AdamW(case.model.parameters(), 3e-5, fused=True)
+        with tempfile.TemporaryDirectory() as folder:
+            turns = [(ours(case, Path(folder)), theirs(case, optimiser)) for _ in range(TURNS)]
+        truespan, pytorch = zip(*turns, strict=True)
+        ratio = statistics.median(truespan) / statistics.median(pytorch)
+        print(f"| {name} | {spread(truespan, 3)} | {spread(pytorch, 3)} | {ratio:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

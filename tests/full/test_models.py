@@ -84,3 +84,11 @@ def test_the_sample_shows_the_weakness_and_the_guard_lessens_it(truespan):
     plain, guarded = (truespan("audit", *flags)["results"][0]["forced"] for flags in [[], ["--guard"]])
     assert plain["adv_f1"] < plain["orig_f1"] - 10
     assert guarded["adv_f1"] > plain["adv_f1"]
+
+
+def test_int8_keeps_the_answers_of_f32(truespan, shared, tmp_path):
+    flags = ["--shard", "0/5", "--abstain", "never", "--dtype", "int8", "--out", "p.json"]
+    truespan("predict", shared / ADDSENT, *flags)
+    exact = json.loads((shared / "reference/tinyroberta-squad2.addsent.json").read_text())
+    same = [exact[name] == answer for name, answer in json.loads((tmp_path / "p.json").read_text()).items()]
+    assert len(same) > 600 and sum(same) / len(same) > 0.96

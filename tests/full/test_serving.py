@@ -12,8 +12,8 @@ from playwright.sync_api import expect
 from truespan import pipeline
 
 MARKUP = "<img src=x onerror=document.title='ran'>"
-PASSAGE = f"🚀🚀 {MARKUP} مرحبا بكم في الميناء. Edith Marsh designed the Harlow lighthouse in 1874."
-QUESTION = "Who designed the Harlow lighthouse?"
+PASSAGE = f"🚀🚀 {MARKUP} مرحبا بكم في الميناء. The guild built the Harlow lighthouse in 1874."
+QUESTION = "When was the Harlow lighthouse built?"
 
 
 def test_predict_ask_the_server_and_python_agree_on_200_rows(shared, truespan, serve, tmp_path, binary):
@@ -82,7 +82,7 @@ def test_the_page_works_by_keyboard_and_markup_stays_text(serve, page):
         page.keyboard.press("ControlOrMeta+a")
         page.keyboard.insert_text(text)
     page.keyboard.press("Enter")
-    expect(page.locator("mark.found")).to_have_text("Edith Marsh")
+    expect(page.locator("mark.found")).to_have_text("1874")
     expect(page.locator(".card")).to_contain_text("Confidence")
     assert page.locator(".passage").text_content() == PASSAGE
 
@@ -99,12 +99,12 @@ def test_the_page_works_by_keyboard_and_markup_stays_text(serve, page):
 
 
 def test_the_page_asks_for_the_key_and_shows_a_refusal(serve, page):
-    page.goto(serve("--api-key", "sesame", "--max-question-chars", 40))
+    page.goto(serve("--api-key", "sesame", "--max-question-chars", 60))
     page.get_by_role("button", name="Ask").click()
     expect(page.get_by_role("alert")).to_have_text("This server needs a key.")
     page.fill("#key", "sesame")
     page.press("#key", "Enter")
-    expect(page.locator("mark.found")).to_have_text("Edith Marsh")
+    expect(page.locator("mark.found")).to_have_text("1971")
     page.fill("#question", QUESTION * 2)
     page.press("#question", "Enter")
-    expect(page.get_by_role("alert")).to_contain_text("limit of 40 characters")
+    expect(page.get_by_role("alert")).to_contain_text("limit of 60 characters")

@@ -108,7 +108,9 @@ impl Session {
                 let quads = strip[row..].iter().step_by(ROWS).flat_map(|line| line.0.as_chunks::<4>().0);
                 let mut products = [0; 64];
                 for (quad, Line(weights)) in quads.zip(panel) {
-                    for (product, (&a, &b)) in products.iter_mut().zip([*quad; PANEL].as_flattened().iter().zip(weights)) {
+                    for (product, (&a, &b)) in
+                        products.iter_mut().zip([*quad; PANEL].as_flattened().iter().zip(weights))
+                    {
                         *product += i32::from(i16::from(a) * i16::from(b as i8));
                     }
                 }

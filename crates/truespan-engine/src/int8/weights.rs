@@ -106,7 +106,8 @@ impl Quantised {
         for ((token, sums), row) in strip.tokens.iter().zip(sums).zip(out.chunks_mut(width)) {
             let mut values = [0.0; BLOCK];
             for at in 0..BLOCK {
-                values[at] = sums[at].wrapping_sub(token.zero.wrapping_mul(block.sums[at])) as f32 * token.scale;
+                values[at] =
+                    sums[at].wrapping_sub(token.zero.wrapping_mul(block.sums[at])) as f32 * token.scale;
             }
             for &(channel, value) in outliers.by_ref().take(token.outliers) {
                 let weights = &self.fine[channel * self.blocks.len() + first / BLOCK];
@@ -146,7 +147,8 @@ impl Block {
         for [first, second] in turned.as_chunks().0 {
             for at in 0..BLOCK {
                 // AVX2 adds two products in 16 bits. With the pair's sum in range too, 255 × 128 fits.
-                let [a, b, pair] = [first[at], second[at], first[at] + second[at]].map(|value| value.abs().to_bits());
+                let [a, b, pair] =
+                    [first[at], second[at], first[at] + second[at]].map(|value| value.abs().to_bits());
                 largest[at] = largest[at].max(a.max(b).max(pair));
             }
         }

@@ -56,6 +56,7 @@ fn extreme_values_do_not_saturate_and_bad_ones_are_not_hidden() {
     for kernel in Kernel::available() {
         for (a, b) in [(1.0, 1.0), (-1.0, 1.0), (1.0, -1.0), (-1.0, -1.0), (0.0, 1.0), (1.0, 0.0)] {
             let sum = product(kernel, &[a; 768], &[b; 768], [768, 1], true, Plus::Nothing)[0];
+            // Saturation would lose hundreds, and rounding loses under 1%.
             assert!((sum - 768.0 * a * b).abs() < 7.0, "{kernel:?}: {a} × {b} gave {sum}");
         }
         for (a, b) in [(f32::NAN, 1.0), (f32::INFINITY, 1.0), (1.0, f32::NAN)] {

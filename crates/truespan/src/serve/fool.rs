@@ -73,8 +73,12 @@ pub(super) async fn trial(
         tries.push((judge(answer, distractor), context, distractor));
     }
     let tried = tries.len();
+    // Among equals, the least sure right answer or the surest wrong one.
+    let harm = |Attempt { answer, outcome }: &Attempt| {
+        (*outcome, (1e9 * if *outcome == Outcome::Held { -answer.score } else { answer.score }) as i64)
+    };
     let Some((without_guard, context, distractor)) =
-        tries.into_iter().rev().max_by_key(|(attempt, ..)| attempt.outcome)
+        tries.into_iter().max_by_key(|(attempt, ..)| harm(attempt))
     else {
         return Err(Refusal::invalid(
             "no distractor can be made for this; ask in English, with who, what, when, where or how many, and name something in the passage",

@@ -29,7 +29,7 @@ fn every_span(workspace: &Workspace, path: &str, flags: &str) -> Vec<Value> {
 fn each_kind_of_file_is_found_as_prose() {
     let workspace = harbour();
     for (question, file, words) in [
-        ("Who designed the towers?", "lighthouse.txt", "Edith Marsh designed"),
+        ("Who built the towers?", "lighthouse.txt", "The harbour guild built"),
         (
             "What do moorings cost?",
             "moorings.md",
