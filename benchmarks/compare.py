@@ -145,9 +145,10 @@ def main() -> None:
     choices = {name: bench.tune(name, records[name]) for name in PEERS}
     for _ in range(arguments.turns):
         for name, record in records.items():
-            bench.our_turn(ours[name], record) if name in ours else bench.peer_turn(
-                name, choices[name], record
-            )
+            if name in ours:
+                bench.our_turn(ours[name], record)
+            else:
+                bench.peer_turn(name, choices[name], record)
 
     print(f"{describe_cpu()}; {bench.model}; {len(rows)} rows; graphs and workers: {choices}\n")
     print(

@@ -127,9 +127,8 @@ def main() -> None:
         "The default model": lambda: transformer(with_esc=False),
         "The default model with ESC": lambda: transformer(with_esc=True),
     }
-    print(
-        f"{describe_cpu()}\n\n| Seconds a step | truespan | PyTorch {torch.__version__} | Ratio |\n|---|--:|--:|--:|"
-    )
+    print(f"{describe_cpu()}\n")
+    print(f"| Seconds a step | truespan | PyTorch {torch.__version__} | Ratio |\n|---|--:|--:|--:|")
     for name, make in cases.items():
         case = make()
         optimiser = torch.optim.AdamW(case.model.parameters(), 3e-5, fused=True)

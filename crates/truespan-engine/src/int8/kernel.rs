@@ -15,6 +15,7 @@ enum Level {
     Portable,
     Avx2,
     AvxVnni,
+    Avx512,
     Avx512Vnni,
     Amx,
 }
@@ -29,11 +30,13 @@ impl Kernel {
         #[cfg(target_arch = "x86_64")]
         {
             use std::arch::is_x86_feature_detected as has;
-            let (narrow, wide) = (has!("avx2"), has!("avx512vnni") && has!("avx512bw") && has!("avx512vl"));
+            let (narrow, wide) = (has!("avx2"), has!("avx512bw") && has!("avx512vl"));
+            let vnni = wide && has!("avx512vnni");
             levels.extend(narrow.then_some(Level::Avx2));
             levels.extend((narrow && has!("avxvnni")).then_some(Level::AvxVnni));
-            levels.extend(wide.then_some(Level::Avx512Vnni));
-            levels.extend((wide && super::amx::is_granted()).then_some(Level::Amx));
+            levels.extend(wide.then_some(Level::Avx512));
+            levels.extend(vnni.then_some(Level::Avx512Vnni));
+            levels.extend((vnni && super::amx::is_granted()).then_some(Level::Amx));
         }
         levels.into_iter().map(Self).collect()
     }
@@ -59,7 +62,7 @@ impl Kernel {
             Level::Avx2 | Level::AvxVnni => unsafe { x86::narrow(work) },
             // SAFETY: likewise.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx512Vnni | Level::Amx => unsafe { x86::wide(work) },
+            Level::Avx512 | Level::Avx512Vnni | Level::Amx => unsafe { x86::wide(work) },
             _ => work(),
         }
     }
@@ -99,6 +102,7 @@ impl Session {
                 Level::Portable => {}
                 Level::Avx2 => return x86::avx2(strip, rows, block, sums),
                 Level::AvxVnni => return x86::avx_vnni(strip, rows, block, sums),
+                Level::Avx512 => return x86::avx512(strip, rows, block, sums),
                 Level::Avx512Vnni => return x86::avx512_vnni(strip, rows, block, sums),
                 Level::Amx => return super::amx::multiply(strip, block, sums),
             }
@@ -150,6 +154,14 @@ mod x86 {
     pub unsafe fn avx_vnni(strip: &[Line], rows: usize, block: &[Line], sums: &mut Sums) {
         let splat = |quad| _mm256_set1_epi32(quad);
         tiles::<_, 4, 2>(strip, rows, block, sums, splat, |sum, a, b| _mm256_dpbusd_avx_epi32(sum, a, b));
+    }
+
+    #[target_feature(enable = "avx512f,avx512bw")]
+    pub unsafe fn avx512(strip: &[Line], rows: usize, block: &[Line], sums: &mut Sums) {
+        let splat = |quad| _mm512_set1_epi32(quad);
+        tiles::<_, 4, 4>(strip, rows, block, sums, splat, |sum, a, b| {
+            _mm512_add_epi32(sum, _mm512_madd_epi16(_mm512_maddubs_epi16(a, b), _mm512_set1_epi16(1)))
+        });
     }
 
     #[target_feature(enable = "avx512f,avx512vnni")]
