@@ -21,6 +21,8 @@ use crate::Isa;
 /// Columns of a block, and rows of a strip.
 const BLOCK: usize = 64;
 const STRIP: usize = 6;
+/// Rows of the left factor that fit in the second-level cache beside a block.
+const CACHED_ROWS: usize = 200;
 /// Fewer multiplications than this are not worth waking another thread.
 const LEAST_TASK: usize = 1 << 21;
 
@@ -151,7 +153,12 @@ pub fn multiply(out: &mut [f32], stride: usize, a: Matrix<'_>, b: Factor<'_>, pl
         BLOCK_BUFFER.set(buffer);
     };
     if tasks == 1 {
-        (0..blocks).for_each(|number| run(number, 0..rows));
+        // A factor that is not packed would be copied again for each part.
+        let parts = if matches!(b, Factor::Packed(_)) { rows.div_ceil(CACHED_ROWS) } else { 1 };
+        let share = rows.div_ceil(parts).next_multiple_of(STRIP);
+        for first in (0..rows).step_by(share) {
+            (0..blocks).for_each(|number| run(number, first..rows.min(first + share)));
+        }
     } else {
         let parts = if blocks.is_multiple_of(tasks) || blocks >= 4 * tasks { 1 } else { tasks };
         let share = rows.div_ceil(parts).next_multiple_of(STRIP);

@@ -21,4 +21,4 @@ pub(crate) use gelu::activate;
 pub(crate) use linear::linear;
 pub(crate) use lstm::{LstmWeights, bi_lstm};
 pub(crate) use maxout::maxout;
-pub(crate) use norm::layer_norm;
+pub(crate) use norm::{layer_norm, lengths};

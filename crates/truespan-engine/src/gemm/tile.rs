@@ -11,6 +11,8 @@ use crate::lanes::{Lanes, prefetch};
 
 /// A deeper block would not stay in the second-level cache, and is taken in parts.
 const MOST_DEPTH: usize = 1024;
+/// Steps in one turn of the inner loop, which also fetches one line of the next block.
+const UNROLLED: usize = 4;
 
 /// The columns that one tile covers: all the registers but those for a step's inputs hold sums.
 pub(super) fn panel_width(isa: Isa) -> usize {
@@ -61,7 +63,7 @@ struct Tile {
     strides: [usize; 2],
     panel: *const f32,
     depth: usize,
-    /// Lines of the next block, one of which is fetched at each step.
+    /// Lines of the next block, to be fetched.
     ahead: Option<*const f32>,
     /// What is added, and the stride of its rows.
     plus: Option<(*const f32, usize)>,
@@ -111,8 +113,8 @@ impl Block<'_> {
                 .factor
                 .get((self.depth + k) * BLOCK..)
                 .unwrap_or(&[])
-                .chunks(16 * depth)
-                .take(BLOCK / 16);
+                .chunks(16 * depth / UNROLLED)
+                .take(BLOCK / 16 * UNROLLED);
             for row in self.rows.clone().step_by(STRIP) {
                 for column in self.columns.clone().step_by(width) {
                     let panel =
@@ -166,28 +168,25 @@ impl Tile {
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "closures would lose the target's features")]
     unsafe fn sum<V: Lanes, const WIDE: usize, const ROWS: usize, const VECTORS: usize>(&self) {
-        let [down, across] = self.strides;
         // SAFETY: a panel is padded to whole vectors, and the output is touched only up to `columns`.
         unsafe {
-            let (mut sums, mut b) = ([[V::splat(0.0); VECTORS]; ROWS], [V::splat(0.0); VECTORS]);
+            let mut sums = [[V::splat(0.0); VECTORS]; ROWS];
             for row in 0..ROWS {
                 for vector in 0..VECTORS {
                     prefetch(self.out.0.wrapping_add(row * self.out.1 + vector * V::COUNT));
                 }
             }
-            for k in 0..self.depth {
+            let turns = self.depth / UNROLLED;
+            for turn in 0..turns {
                 if let Some(ahead) = self.ahead {
-                    prefetch(ahead.wrapping_add(16 * k));
+                    prefetch(ahead.wrapping_add(16 * turn));
                 }
-                for vector in 0..VECTORS {
-                    b[vector] = V::load(self.panel.add((k * WIDE + vector) * V::COUNT));
+                for step in 0..UNROLLED {
+                    self.step::<V, WIDE, ROWS, VECTORS>(turn * UNROLLED + step, &mut sums);
                 }
-                for row in 0..ROWS {
-                    let a = V::splat(*self.a.add(row * down + k * across));
-                    for vector in 0..VECTORS {
-                        sums[row][vector] = a.mul_add(b[vector], sums[row][vector]);
-                    }
-                }
+            }
+            for k in turns * UNROLLED..self.depth {
+                self.step::<V, WIDE, ROWS, VECTORS>(k, &mut sums);
             }
             for row in 0..ROWS {
                 for vector in 0..VECTORS {
@@ -197,6 +196,30 @@ impl Tile {
                         sum = sum.add(V::load_first(plus.add(row * stride + at), count));
                     }
                     sum.store_first(self.out.0.add(row * self.out.1 + at), count);
+                }
+            }
+        }
+    }
+
+    /// Adds the products of one step of depth.
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop, reason = "closures would lose the target's features")]
+    unsafe fn step<V: Lanes, const WIDE: usize, const ROWS: usize, const VECTORS: usize>(
+        &self,
+        k: usize,
+        sums: &mut [[V; VECTORS]; ROWS],
+    ) {
+        let [down, across] = self.strides;
+        // SAFETY: as for `sum`, and `k` is below the depth.
+        unsafe {
+            let mut b = [V::splat(0.0); VECTORS];
+            for vector in 0..VECTORS {
+                b[vector] = V::load(self.panel.add((k * WIDE + vector) * V::COUNT));
+            }
+            for row in 0..ROWS {
+                let a = V::splat(*self.a.add(row * down + k * across));
+                for vector in 0..VECTORS {
+                    sums[row][vector] = a.mul_add(b[vector], sums[row][vector]);
                 }
             }
         }

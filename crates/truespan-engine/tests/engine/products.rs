@@ -27,7 +27,7 @@ proptest! {
 
     #[test]
     fn every_kernel_equals_three_loops(
-        rows in prop_oneof![1..15_usize, 50..70_usize],
+        rows in prop_oneof![4 => 1..15_usize, 4 => 50..70_usize, 1 => 195..215_usize],
         depth in prop_oneof![4 => 1..80_usize, 1 => 1020..1100_usize],
         columns in 1..150_usize,
         turned: [bool; 2],

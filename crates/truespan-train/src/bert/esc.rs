@@ -12,7 +12,7 @@ use truespan_engine::Sequence;
 
 use super::{Pass, WORDS};
 use crate::device::values;
-use crate::ops::{Dropout, linear};
+use crate::ops::{Dropout, lengths, linear};
 use crate::{Matrix, TrainError};
 
 /// A recipe's `[esc]` table, with the paper's symbols.
@@ -84,10 +84,9 @@ pub(super) struct Esc {
 }
 
 impl Esc {
-    /// The word vectors of the adversarial sample.
-    pub fn perturb(&self, pass: &Pass<'_>, random: &mut Random) -> Result<Matrix, TrainError> {
-        let (device, words) = (&pass.model.device, pass.words());
-        let [tokens, width] = words.dims();
+    /// The word vectors of the adversarial sample, from the clean ones.
+    pub fn perturb(&self, pass: &Pass<'_>, words: Matrix, random: &mut Random) -> Result<Matrix, TrainError> {
+        let (device, [tokens, width]) = (&pass.model.device, words.dims());
         let chosen = pass.tokens().enumerate().filter(|(_, (sequence, at))| {
             self.can_replace(sequence, *at) && random.random_bool(self.settings.sigma)
         });
@@ -151,7 +150,7 @@ impl Esc {
     fn neighbours(&self, pass: &Pass<'_>, ids: &[usize]) -> Result<Vec<Vec<usize>>, TrainError> {
         let (device, table) = (&pass.model.device, pass.weights.get(WORDS).without_autodiff());
         let size = self.text_tokens.len();
-        let norms = values(table.clone().square().sum_dim(1).sqrt())?;
+        let norms = values(lengths(device, table.clone()))?;
         let chosen = device.rows(table.clone(), ids.iter().copied());
         let products = values(linear(device, chosen, table, device.matrix(vec![0.0; size], [1, size])))?;
         // A word's own norm changes no rank.

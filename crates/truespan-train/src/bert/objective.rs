@@ -49,15 +49,16 @@ impl Objective for SpanObjective<'_> {
 
     fn loss(&self, weights: &Parameters, rows: &[Row], random: &mut Random) -> Result<Loss, TrainError> {
         let pass = Pass::new(self.model, weights, rows.iter().map(|row| &row.sequence));
-        let masks = random.random();
+        // One lookup serves both passes, since each costs a gradient of the whole table's size.
+        let (masks, clean) = (random.random(), pass.words());
         let perturbed = self
             .esc
             .as_ref()
-            .map(|esc| Ok::<_, TrainError>((esc, esc.perturb(&pass, random)?)))
+            .map(|esc| Ok::<_, TrainError>((esc, esc.perturb(&pass, clean.clone(), random)?)))
             .transpose()?;
         let words = match &perturbed {
             Some((esc, words)) if esc.settings.constraints == Constraints::Semantic => words.clone(),
-            _ => pass.words(),
+            _ => clean,
         };
         let Encoded { hidden, contexts } =
             pass.encode(words, self.model.config.layers, &mut Dropout::new(self.dropout, masks));

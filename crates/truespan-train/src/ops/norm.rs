@@ -1,4 +1,4 @@
-//! Layer normalisation.
+//! Layer normalisation, and the lengths of rows.
 
 use rayon::prelude::*;
 use rten_simd::SimdOp;
@@ -13,6 +13,25 @@ pub(crate) fn layer_norm(device: &Device, x: Matrix, scale: Matrix, shift: Matri
     }
     let centred = x.clone() - x.mean_dim(1);
     centred.clone() / (centred.square().mean_dim(1) + eps).sqrt() * scale + shift
+}
+
+/// Each row's Euclidean length, with no gradient.
+pub(crate) fn lengths(device: &Device, x: Matrix) -> Matrix {
+    let x = x.without_autodiff();
+    if device.fused { apply(Lengths, [x]) } else { x.square().sum_dim(1).sqrt() }
+}
+
+#[derive(Debug)]
+struct Lengths;
+
+impl Kernel<1> for Lengths {
+    fn forward(&mut self, [x]: [Rows<'_>; 1]) -> Vec<f32> {
+        x.values.par_chunks(x.width).with_min_len(ROWS_A_TASK).map(|row| dot(row, row).sqrt()).collect()
+    }
+
+    fn backward(&self, _: [Rows<'_>; 1], _: Rows<'_>, _: [bool; 1]) -> [Option<Vec<f32>>; 1] {
+        [None]
+    }
 }
 
 #[derive(Debug)]
