@@ -140,6 +140,8 @@ def test_a_pipeline_is_audited_as_it_answers_and_follows_its_calibration(tmp_pat
 
 
 def test_other_threads_run_and_ctrl_c_stops_a_long_call(ours):
+    # A shell's background job inherits an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread can only send the signal if the call has let go of the GIL.
     threading.Timer(2, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
