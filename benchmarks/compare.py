@@ -23,6 +23,8 @@ from serving import request, serving
 HERE = Path(__file__).resolve().parent
 FIRST = {"question": "Where do the ships sail from?", "context": "Ships sail from Rotterdam."}
 FEW_ROWS = 12
+# The pipeline is far from the rest, and takes a third of a turn's time.
+PIPELINE_TURNS = 2
 # Each peer's runtime, graphs and precision.
 PEERS = {
     "ONNX Runtime f32": ("onnxruntime", ["plain", "fused"], ""),
@@ -120,7 +122,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="where this model's exported graphs are kept")
     parser.add_argument("--model", default=DEFAULT_MODEL, help="a RoBERTa checkpoint")
     parser.add_argument("--rows", type=int, default=120)
-    parser.add_argument("--turns", type=int, default=3)
+    parser.add_argument("--turns", type=int, default=7)
     arguments = parser.parse_args()
     parts = [part for article in read_squad(arguments.data)["data"] for part in article["paragraphs"]]
     rows = [{**entry, "context": part["context"]} for part in parts for entry in part["qas"]]
@@ -132,7 +134,8 @@ def main() -> None:
     bench.folder.mkdir(parents=True, exist_ok=True)
     for name, part in [("rows.json", rows), ("few.json", rows[:FEW_ROWS])]:
         (bench.folder / name).write_text(json.dumps(part))
-    best_rate = float(run(sys.executable, HERE / "export.py", bench.model, bench.folder).output.split()[-1])
+    if not (bench.folder / "fused-int8.onnx").exists():
+        run(sys.executable, HERE / "export.py", bench.model, bench.folder)
     run(BINARY, "ask", "Who?", "--context", "Nobody.", "--model", bench.model)
     os.environ["HF_HUB_OFFLINE"] = "1"
 
@@ -143,11 +146,13 @@ def main() -> None:
     }
     records = {name: Record() for name in [*ours, *PEERS]}
     choices = {name: bench.tune(name, records[name]) for name in PEERS}
-    for _ in range(arguments.turns):
+    best_rate = 0.0
+    for turn in range(arguments.turns):
+        best_rate = max(best_rate, float(run(sys.executable, HERE / "product_rate.py").output))
         for name, record in records.items():
             if name in ours:
                 bench.our_turn(ours[name], record)
-            else:
+            elif PEERS[name][0] != "pipeline" or turn < PIPELINE_TURNS:
                 bench.peer_turn(name, choices[name], record)
 
     print(f"{describe_cpu()}; {bench.model}; {len(rows)} rows; graphs and workers: {choices}\n")

@@ -1,12 +1,8 @@
-"""Writes a checkpoint's graphs and tokenizer for the peers, and prints the best f32 product rate."""
+"""Writes a checkpoint's graphs and tokenizer for the peers."""
 
-import json
 import sys
-import time
 from pathlib import Path
-from typing import Any
 
-import numpy
 import torch
 import transformers
 from onnxruntime.quantization import QuantType, quantize_dynamic
@@ -43,20 +39,5 @@ def export(model: str, folder: Path) -> None:
         )
 
 
-def best_product_rate() -> float:
-    """GFLOP/s on all cores: the best of ten products each by PyTorch's and NumPy's libraries."""
-    size, times = 2048, []
-    square = numpy.random.default_rng(0).random((size, size), dtype=numpy.float32)
-    matrices: list[Any] = [torch.from_numpy(square), square]
-    for matrix in matrices:
-        for _ in range(10):
-            started = time.perf_counter()
-            matrix @ matrix
-            times.append(time.perf_counter() - started)
-    return 2 * size**3 / min(times) / 1e9
-
-
 if __name__ == "__main__":
-    if not (Path(sys.argv[2]) / "fused-int8.onnx").exists():
-        export(sys.argv[1], Path(sys.argv[2]))
-    print(json.dumps(best_product_rate()))
+    export(sys.argv[1], Path(sys.argv[2]))

@@ -128,6 +128,7 @@ impl Session {
 #[allow(unsafe_op_in_unsafe_fn, reason = "`Session::multiply` states the conditions")]
 mod x86 {
     use std::arch::x86_64::*;
+    use std::ops::Range;
 
     use super::{BLOCK, Line, PANEL, ROWS, Sums};
 
@@ -145,7 +146,7 @@ mod x86 {
     #[target_feature(enable = "avx2")]
     pub unsafe fn avx2(strip: &[Line], rows: usize, block: &[Line], sums: &mut Sums) {
         let splat = |quad| _mm256_set1_epi32(quad);
-        tiles::<_, 4, 2>(strip, rows, block, sums, splat, |sum, a, b| {
+        tiles::<_, 4, 2>(strip, 0..rows, block, sums, splat, |sum, a, b| {
             _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_maddubs_epi16(a, b), _mm256_set1_epi16(1)))
         });
     }
@@ -153,13 +154,13 @@ mod x86 {
     #[target_feature(enable = "avx2,avxvnni")]
     pub unsafe fn avx_vnni(strip: &[Line], rows: usize, block: &[Line], sums: &mut Sums) {
         let splat = |quad| _mm256_set1_epi32(quad);
-        tiles::<_, 4, 2>(strip, rows, block, sums, splat, |sum, a, b| _mm256_dpbusd_avx_epi32(sum, a, b));
+        tiles::<_, 4, 2>(strip, 0..rows, block, sums, splat, |sum, a, b| _mm256_dpbusd_avx_epi32(sum, a, b));
     }
 
     #[target_feature(enable = "avx512f,avx512bw")]
     pub unsafe fn avx512(strip: &[Line], rows: usize, block: &[Line], sums: &mut Sums) {
         let splat = |quad| _mm512_set1_epi32(quad);
-        tiles::<_, 4, 4>(strip, rows, block, sums, splat, |sum, a, b| {
+        tiles::<_, 4, 4>(strip, 0..rows, block, sums, splat, |sum, a, b| {
             _mm512_add_epi32(sum, _mm512_madd_epi16(_mm512_maddubs_epi16(a, b), _mm512_set1_epi16(1)))
         });
     }
@@ -167,15 +168,18 @@ mod x86 {
     #[target_feature(enable = "avx512f,avx512vnni")]
     pub unsafe fn avx512_vnni(strip: &[Line], rows: usize, block: &[Line], sums: &mut Sums) {
         let splat = |quad| _mm512_set1_epi32(quad);
-        tiles::<_, 8, 2>(strip, rows, block, sums, splat, |sum, a, b| _mm512_dpbusd_epi32(sum, a, b));
+        let dot = |sum, a, b| _mm512_dpbusd_epi32(sum, a, b);
+        // Six rows need the fewest loads for each product, but do not divide a strip.
+        tiles::<_, 6, 4>(strip, 0..rows.min(24), block, sums, splat, dot);
+        tiles::<_, 4, 4>(strip, 24..rows, block, sums, splat, dot);
     }
 
-    /// `TALL` rows by `WIDE` vectors at a time, summed in registers. `TALL` divides [`ROWS`].
+    /// `TALL` rows by `WIDE` vectors at a time, summed in registers. The last tile must end within [`ROWS`].
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "the loops must unroll")]
     unsafe fn tiles<V: Copy, const TALL: usize, const WIDE: usize>(
         strip: &[Line],
-        rows: usize,
+        rows: Range<usize>,
         block: &[Line],
         Sums(out): &mut Sums,
         splat: impl Fn(i32) -> V,
@@ -187,7 +191,7 @@ mod x86 {
                 let column = column + vector * lanes;
                 block.as_ptr().add(column / PANEL * quads).cast::<i32>().add(column % PANEL)
             });
-            for first in (0..rows).step_by(TALL) {
+            for first in rows.clone().step_by(TALL) {
                 let mut sums = [[std::mem::zeroed::<V>(); WIDE]; TALL];
                 for step in 0..quads / PANEL {
                     let lines = strip.as_ptr().add(step * ROWS + first).cast::<i32>();
