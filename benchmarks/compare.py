@@ -1,8 +1,9 @@
 """truespan, ONNX Runtime, OpenVINO and transformers' pipeline in turns, on the same rows and cores.
 
-Every side tokenises, runs and decodes. Each peer first tries its graphs, with one window over all cores and
-with one on each, and then keeps its fastest. Latency is for one question at a time on all cores, and
-truespan's includes its server. The first answer and its memory are of a new process, from files in cache.
+Every side tokenises, runs and decodes. Each peer first tries its graphs, and keeps the fastest. Throughput
+is with one window on each core, which beats splitting a window. Latency is for one question at a time on
+all cores, and truespan's includes its server. The first answer and its memory are of a new process, from
+files in cache.
 """
 
 import argparse
@@ -13,7 +14,6 @@ import statistics
 import sys
 import time
 from dataclasses import dataclass, field
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -64,16 +64,13 @@ class Bench:
         return {**result, "start": result["answered_at"] - started}
 
     def tune(self, name: str, record: Record) -> tuple[str, int]:
-        """The fastest graph and number of workers. The pipeline cannot be shared by threads."""
+        """The fastest graph, and its number of workers. The pipeline cannot be shared by threads."""
         runtime, graphs, _ = PEERS[name]
         if runtime == "pipeline":
             return "", 1
-        tried = {
-            choice: self.peer(name, *choice, "few.json") for choice in product(graphs, sorted({1, CORES}))
-        }
-        alone = [result["latencies"] for (_, workers), result in tried.items() if workers == 1]
-        record.latencies = min(alone, key=statistics.median)
-        return max(tried, key=lambda choice: tried[choice]["rate"])
+        tried = {graph: self.peer(name, graph, 1, "few.json") for graph in graphs}
+        record.latencies = min((result["latencies"] for result in tried.values()), key=statistics.median)
+        return max(tried, key=lambda graph: tried[graph]["rate"]), CORES
 
     def peer_turn(self, name: str, choice: tuple[str, int], record: Record) -> None:
         result = self.peer(name, *choice, "rows.json")
@@ -122,7 +119,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="where this model's exported graphs are kept")
     parser.add_argument("--model", default=DEFAULT_MODEL, help="a RoBERTa checkpoint")
     parser.add_argument("--rows", type=int, default=120)
-    parser.add_argument("--turns", type=int, default=7)
+    parser.add_argument("--turns", type=int, default=5)
     arguments = parser.parse_args()
     parts = [part for article in read_squad(arguments.data)["data"] for part in article["paragraphs"]]
     rows = [{**entry, "context": part["context"]} for part in parts for entry in part["qas"]]
