@@ -86,6 +86,8 @@ pub struct Window<Token = u32> {
     pub sequence: Sequence<Token>,
     /// The place in the passage of each of the sequence's passage tokens.
     pub spans: Vec<Span>,
+    /// Whether the question was too long to be here whole.
+    pub question_cut: bool,
 }
 
 struct Passage<Token> {
@@ -168,6 +170,7 @@ impl<T: Tokenise> Pipeline<T> {
         let window = |(tokens, _): &(Range<usize>, usize)| Window {
             sequence: self.tokenizer.sequence(&job.question, passage.tokens(tokens.clone())),
             spans: spans[tokens.clone()].iter().map(|span| span.trimmed(query.passage)).collect(),
+            question_cut: job.question_cut,
         };
         Ok(job.windows.iter().map(window).collect())
     }

@@ -18,7 +18,7 @@ pub struct Row<Token = u32> {
 
 impl<Token> Row<Token> {
     /// Labels the windows of one question. One that lacks any token of the answer has no answer.
-    /// There are no rows if the tokenizer drops the whole answer.
+    /// There are no rows if the tokenizer drops the whole answer, or no window holds it.
     pub fn label(windows: Vec<Window<Token>>, answer: Option<Span>, added: Option<Span>) -> Vec<Self> {
         let tokens = |window: &Window<Token>, span: Span| {
             let inside = |token: &Span| token.overlap(span) > 0;
@@ -30,7 +30,7 @@ impl<Token> Row<Token> {
         };
         let whole =
             windows.iter().filter_map(reach).reduce(|a, b| Span::new(a.start.min(b.start), a.end.max(b.end)));
-        if answer.is_some() && whole.is_none() {
+        if answer.is_some() && (whole.is_none() || windows.iter().all(|window| reach(window) != whole)) {
             return Vec::new();
         }
         let row = |window: Window<Token>| {

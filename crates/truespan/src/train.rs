@@ -13,8 +13,8 @@ mod transformer;
 mod words;
 
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Once};
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -139,13 +139,14 @@ impl<'a> Training<'a> {
             counted(steps, "step"),
             all.examples.len() - train.examples.len()
         ));
+        let cut = Once::new();
         let trained = run.train(
             (&mut trainer, &mut state),
             &objective,
             |positions| {
                 let questions = mix.questions(positions)?;
                 let rows: Result<Vec<_>> =
-                    questions.iter().map(|example| rows(pipeline, example, status)).collect();
+                    questions.iter().map(|example| rows(pipeline, example, &cut, status)).collect();
                 Ok(rows?.into_iter().flatten().collect())
             },
             |weights| f1(pipeline, &Answering(model.clone(), weights), &held_out, abstain == Abstain::Allow),
@@ -169,17 +170,27 @@ impl<'a> Training<'a> {
     }
 }
 
-/// A row for each window of a question, labelled with its first answer.
+/// A row for each window of a question, labelled with its first answer. `cut` keeps the warning
+/// of long questions to one a run.
 fn rows<T: Tokenise>(
     pipeline: &Pipeline<T>,
     example: &Example,
+    cut: &Once,
     status: Status,
 ) -> Result<Vec<Row<T::Token>>> {
     let windows = pipeline.windows(example.query()).or_error()?;
+    if windows.iter().any(|window| window.question_cut) {
+        let (id, most) = (&example.id, pipeline.settings().max_question_len);
+        cut.call_once(|| {
+            status.warn(format!(
+                "long questions, such as {id:?}, are cut to the first {most} tokens; raise --max-question-len to keep more"
+            ));
+        });
+    }
     let rows = Row::label(windows, example.gold_spans().next(), example.added());
     if rows.is_empty() {
         status.warn(format!(
-            "skipped question {:?}: the tokenizer drops all of its answer or passage",
+            "skipped question {:?}: no window holds its whole answer, or the tokenizer drops it; for long answers, raise --doc-stride",
             example.id
         ));
     }
@@ -214,6 +225,9 @@ fn identity(recipe: &Recipe, revision: &str, data: &Dataset, seed: u64) -> Value
     // The same files give other rows under another --shard or --columns.
     let rows: Vec<_> = data.examples.iter().flat_map(|row| [row.question.as_str(), &row.passage]).collect();
     identity["hash of the questions"] = hex::encode(digest(&rows)).into();
+    let labels: Vec<_> =
+        data.examples.iter().map(|row| row.answers.first().map_or("", |gold| gold.text.as_str())).collect();
+    identity["hash of the answers"] = hex::encode(digest(&labels)).into();
     identity
 }
 

@@ -9,9 +9,9 @@ use truespan_engine::Engine;
 use truespan_train::bert::flip_candidates;
 use truespan_train::{Answering, Row};
 
-use crate::Result;
 use crate::error::OrError;
 use crate::train::crop::crop;
+use crate::{Error, Result};
 
 /// The search reads this much around each answer, which is where the trigger's rival is.
 const CROP_CHARS: usize = 200;
@@ -45,6 +45,11 @@ impl Search<'_> {
             let batch: Vec<_> =
                 drawn.into_iter().map(|example| crop(example, CROP_CHARS, &mut random)).collect();
             let rows = self.rows(&trigger, &batch)?;
+            if rows.is_empty() {
+                return Err(Error::usage(
+                    "no window holds the whole trigger; raise --max-seq-len and --doc-stride",
+                ));
+            }
             let flips = flip_candidates(self.gradients, &rows, &self.vocabulary.0, self.effort.candidates)
                 .or_error()?;
 

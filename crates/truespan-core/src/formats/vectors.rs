@@ -10,7 +10,7 @@ pub fn each_vector(
     options: &LoadOptions,
     mut take: impl FnMut(&str, &[f32]) -> Result<(), String>,
 ) -> Result<usize, DataError> {
-    let mut size = 0;
+    let (mut size, mut is_first) = (0, true);
     let mut read = |line: &str| -> Result<(), String> {
         // Some of GloVe's words hold a no-break space.
         let mut fields = line.split_ascii_whitespace();
@@ -19,12 +19,16 @@ pub fn each_vector(
             .map(str::parse)
             .collect::<Result<_, _>>()
             .map_err(|_| "give a word and then its numbers, with spaces between and a point for decimals")?;
+        let is_heading = vector.is_empty() || (vector.len() == 1 && word.parse::<u64>().is_ok());
+        if std::mem::take(&mut is_first) && is_heading {
+            return Ok(());
+        }
         match (size, vector.len()) {
-            (0, 0 | 1) => return Ok(()),
+            (0, 0 | 1) => return Err("a vector has at least two numbers; correct or remove the line".into()),
             (0, found) => size = found,
             (_, found) if found != size => {
                 return Err(format!(
-                    "it has {found} numbers and the lines above have {size}; correct or remove it"
+                    "it has {found} numbers and the lines above have {size}; correct or remove what is wrong"
                 ));
             }
             _ => {}

@@ -44,18 +44,17 @@ impl Bert {
         Ok((model, weights))
     }
 
-    /// Makes a dynamic decoder the head. One of the same size keeps its weights, and any other head
-    /// gives way to one drawn from `seed`.
+    /// Makes a dynamic decoder the head. A pointer gives way to one drawn from `seed`. A decoder keeps
+    /// its weights, so `settings` must have its sizes.
     pub fn use_decoder(
         &mut self,
         settings: DecoderSettings,
         weights: &mut Parameters,
         seed: u64,
     ) -> Result<(), TrainError> {
-        let size = |settings: DecoderSettings| (settings.width, settings.pool);
-        if self.decoder.replace(settings).map(size) != Some(size(settings)) {
+        if self.decoder.replace(settings).is_none() {
             self.had_head = false;
-            weights.0.retain(|name, _| !name.starts_with(HEAD) && !name.starts_with(DECODER));
+            weights.0.retain(|name, _| !name.starts_with(HEAD));
             *weights = self.with_decoder_weights(weights.clone(), Origin::Drawn(seed))?;
         }
         Ok(())

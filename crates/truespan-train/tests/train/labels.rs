@@ -15,7 +15,7 @@ fn a_window_has_the_answer_only_if_it_holds_all_of_it() {
             let span = Span::at(passage.find(answer).unwrap(), answer);
             let mut found = 0;
             let windows = || pipeline.windows(Query { question: "Who did?", passage: &passage }).unwrap();
-            for (Window { spans, sequence }, row) in
+            for (Window { spans, sequence, .. }, row) in
                 windows().into_iter().zip(Row::label(windows(), Some(span), None))
             {
                 let first = sequence.passage.start;

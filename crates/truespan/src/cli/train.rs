@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use truespan_core::dataset::Dataset;
+use truespan_core::formats::LoadOptions;
 
 use super::flags::{Common, DataFlags, ReadingFlags, Selection};
 use super::{Ending, print};
@@ -78,7 +79,9 @@ impl TrainingFlags {
         };
         let sets = recipe.data.files.iter().map(open).collect::<Result<_>>()?;
         recipe.model.from = self.model.clone().or(recipe.model.from);
-        Ok((Training::new(recipe, &options, self.input.options(), &self.out, existing, common.seed)?, sets))
+        // --encoding is for the data. Word vectors are published in UTF-8.
+        let vectors = LoadOptions { limits: self.input.options().limits, ..LoadOptions::default() };
+        Ok((Training::new(recipe, &options, vectors, &self.out, existing, common.seed)?, sets))
     }
 }
 

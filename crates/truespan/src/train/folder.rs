@@ -7,7 +7,7 @@ use serde_json::Value;
 use truespan_engine::{WEIGHTS_FILE, WEIGHTS_INDEX_FILE, tokenizer_files};
 
 use crate::model::CARD_FILE;
-use crate::model::settings::Settings;
+use crate::model::settings::{SETTINGS_FILE, Settings};
 use crate::output::{Output, TEMPORARY_PREFIX};
 use crate::{Abstain, Error, Result};
 
@@ -16,6 +16,14 @@ pub(crate) const CHECKPOINT: &str = "training/checkpoint.safetensors";
 const LOCK: &str = "training/.lock";
 /// The weights wait here until the rest of the folder is theirs.
 const NEW_WEIGHTS: &str = "training/new.safetensors";
+/// What was measured on a model, and does not hold for the next.
+const MEASUREMENTS: [&str; 5] = [
+    "audit/report.json",
+    "audit/report.html",
+    "calibration/summary.json",
+    "calibration/reliability.svg",
+    "calibration/precision.svg",
+];
 
 /// What to do about a folder that is not empty.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,6 +87,8 @@ impl Folder {
                 path.display()
             )));
         }
+        // Another run can have finished here while this one read its data.
+        Self::check(path, existing)?;
         let folder = Self { path: path.into(), _lock: lock };
         // A kill can leave a half-written file as large as a checkpoint.
         for file in [&working, path].into_iter().flat_map(fs::read_dir).flatten().flatten() {
@@ -110,10 +120,12 @@ impl Folder {
     ) -> Result<()> {
         self.write(NEW_WEIGHTS, weights)?;
         let earlier = truespan_engine::weight_files(&self.path).unwrap_or_default();
+        // Any of these can be a link into another model's folder, which a write would follow.
         earlier
             .iter()
             .map(String::as_str)
-            .chain([WEIGHTS_INDEX_FILE, CARD_FILE, "audit/report.json", "audit/report.html"])
+            .chain([WEIGHTS_INDEX_FILE, "config.json", SETTINGS_FILE, CARD_FILE])
+            .chain(MEASUREMENTS)
             .chain(tokenizer_files())
             .try_for_each(|name| self.remove(name))?;
         files.iter().try_for_each(|(name, bytes)| self.write(name, bytes))?;

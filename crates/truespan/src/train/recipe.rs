@@ -206,14 +206,18 @@ impl Recipe {
 
     /// The defaults are for fine-tuning with AdamW, and would teach nothing otherwise.
     fn suit_optimiser(&mut self, is_given: impl Fn(&str) -> bool) {
-        let (rate, epsilon) = match self.optimiser.kind {
-            OptimiserKind::Adadelta => (0.5, 1e-6),
-            OptimiserKind::AdamW if self.design().is_some() => (2e-3, self.optimiser.epsilon),
-            OptimiserKind::AdamW => return,
+        let from_scratch = self.design().is_some();
+        let OptimiserSettings { kind, learning_rate, epsilon, weight_decay, .. } = &mut self.optimiser;
+        let defaults = match kind {
+            OptimiserKind::Adadelta => vec![
+                ("learning_rate", learning_rate, 0.5),
+                ("epsilon", epsilon, 1e-6),
+                ("weight_decay", weight_decay, 0.0),
+            ],
+            OptimiserKind::AdamW if from_scratch => vec![("learning_rate", learning_rate, 2e-3)],
+            OptimiserKind::AdamW => Vec::new(),
         };
-        let OptimiserSettings { learning_rate, epsilon: own_epsilon, .. } = &mut self.optimiser;
-        for (key, own, suited) in [("learning_rate", learning_rate, rate), ("epsilon", own_epsilon, epsilon)]
-        {
+        for (key, own, suited) in defaults {
             *own = if is_given(key) { *own } else { suited };
         }
     }

@@ -92,10 +92,9 @@ impl Run<'_> {
                 .min(1.0)
         };
         let yardstick = (plan.evaluation_questions, plan.keep_original);
-        if state.yardstick.replace(yardstick).is_some_and(|earlier| earlier != yardstick)
-            && state.progress < 1.0
-        {
-            // An earlier score cannot be compared with those to come.
+        let changed = state.yardstick.replace(yardstick).is_some_and(|earlier| earlier != yardstick);
+        if (changed || plan.evaluations == 0) && state.progress < 1.0 {
+            // An earlier score cannot be compared with the weights to come.
             state.best = None;
             trainer.forget_best();
         }

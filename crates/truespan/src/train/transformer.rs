@@ -24,6 +24,14 @@ pub(super) fn train(mut training: Training<'_>, source: &Checkpoint, sets: &[Dat
     let pipeline = Pipeline::load(&source.folder, options.windows(), options.thread_count());
     let pipeline = pipeline.map_err(|cause| source.failure(cause))?;
     if let Some(settings) = training.recipe.decoder {
+        if let Some(own) =
+            model.decoder.filter(|own| (own.width, own.pool) != (settings.width, settings.pool))
+        {
+            return Err(Error::usage(format!(
+                "model {} has a trained decoder; give [decoder] its sizes, width = {} and pool = {}",
+                source.id, own.width, own.pool
+            )));
+        }
         model.use_decoder(settings, &mut weights, seed).or_error()?;
     }
     let questions = training.questions(sets, model.had_head)?;

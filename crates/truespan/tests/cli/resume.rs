@@ -137,3 +137,27 @@ fn a_version_1_checkpoint_and_recipe_resume_and_a_cut_one_is_refused() {
     workspace.write(CHECKPOINT, whole);
     assert_eq!(workspace.run(resume).exits(0).says("resuming after step 5").json()["steps"], 8);
 }
+
+#[test]
+fn a_run_that_stops_evaluating_keeps_its_last_weights() {
+    let workspace = workspace(8);
+    let recipe = RECIPE.replace("steps = 8", "steps = 60");
+    workspace.write("recipe.toml", format!("{recipe}evaluations = 30"));
+    let mut child = run_for(&workspace, 4);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    workspace.write("recipe.toml", format!("{recipe}evaluations = 0"));
+    assert_ends_as_an_unbroken_run(&workspace);
+}
+
+#[test]
+fn other_labels_from_the_same_file_do_not_resume() {
+    let workspace = workspace(8);
+    let table = workspace.read("mills.tsv").replace('\n', "\tmill\n");
+    workspace.write("mills.tsv", table.replacen("\tmill\n", "\tother\n", 1));
+    workspace.write("recipe.toml", RECIPE.replace("0.01", "1e30"));
+    workspace.run("train recipe.toml --out out").exits(3);
+    workspace
+        .run("train recipe.toml --out out --resume --columns answer=other")
+        .refuses(2, &["hash of the answers"]);
+}

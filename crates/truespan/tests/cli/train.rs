@@ -113,6 +113,32 @@ fn nothing_is_overwritten_unless_asked() {
 }
 
 #[test]
+fn overwriting_a_folder_of_links_leaves_their_model_alone() {
+    let workspace = workspace();
+    let config = workspace.read("roberta/config.json");
+    fs::create_dir(workspace.path("links")).unwrap();
+    for file in fs::read_dir(workspace.path("roberta")).unwrap().map(Result::unwrap) {
+        std::os::unix::fs::symlink(file.path(), workspace.path("links").join(file.file_name())).unwrap();
+    }
+    workspace.run("train recipe.toml --out links --overwrite").exits(0);
+    assert_eq!(workspace.read("roberta/config.json"), config);
+    assert_eq!(workspace.read_json("links/config.json")["model_type"], "bert");
+}
+
+#[test]
+fn an_answer_longer_than_a_window_is_skipped_and_a_cut_question_is_named() {
+    let workspace = workspace();
+    let long = "the mill ".repeat(200);
+    let rows: String = (0..30).map(|at| format!("{long}{at}?\t{long}{at}\t{long}{at}\n")).collect();
+    workspace.write("long.tsv", format!("question\tcontext\tanswer\n{rows}"));
+    workspace
+        .run("train recipe.toml --data mills.tsv --data long.tsv --out out")
+        .exits(0)
+        .says("no window holds its whole answer")
+        .says("--max-question-len");
+}
+
+#[test]
 fn a_bad_label_is_repaired_or_skipped_and_never_becomes_no_answer() {
     let workspace = workspace();
     let row = |id, text| {
@@ -138,6 +164,9 @@ fn triggers_are_scored_on_held_out_questions() {
     assert_ne!(trigger["text"], "the the the the March 1987 the the the the");
     assert!(workspace.read("t.json").contains(trigger["text"].as_str().unwrap()));
     workspace.run("check t.json").exits(0);
+    workspace
+        .run(&format!("{search} 1 --max-seq-len 20 --max-question-len 8 --doc-stride 2"))
+        .refuses(2, &["whole trigger"]);
     workspace
         .run("attack mills.tsv --kind trigger --model http://127.0.0.1:9 --out t.json")
         .refuses(2, &["gradients"]);

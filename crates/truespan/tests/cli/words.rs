@@ -87,12 +87,15 @@ fn vectors_are_read_in_the_forms_that_people_have_or_refused_by_line() {
         (format!("{clean}barn 0.5 0.25\n"), &["given.txt", "line 17", "2 numbers", "have 3"][..]),
         (format!("{clean}barn 0,5 1 1\n"), &["line 17", "a point for decimals"]),
         (format!("{clean}barn nan 1 1\n"), &["line 17", "not finite"]),
+        (format!("16 3\nbarn 0.5\n{clean}"), &["line 2", "at least two numbers"]),
         ("16 3\n".into(), &["no vectors"]),
     ] {
         workspace.write("given.txt", text);
         workspace.run("train recipe.toml --vectors given.txt --out bad").refuses(2, parts);
     }
     workspace.write("given.txt", "mühle 1 2 3\n");
+    workspace.run("train recipe.toml --vectors given.txt --encoding windows-1252 --out latin").exits(0);
+    assert!(workspace.read("latin/vocab.txt").contains("mühle"));
     workspace
         .run("train recipe.toml --vectors given.txt --out other")
         .exits(0)
@@ -142,6 +145,10 @@ fn a_transformer_takes_the_decoder_as_its_head() {
     assert_eq!(workspace.read_json("out/config.json")["architectures"][0], "RobertaModel");
     workspace.run("predict set.csv --model out --out p.json").exits(0);
     assert_ne!(workspace.read_json("p.json")["7"], "");
+    workspace.write("more.toml", "[decoder]\ntraining_iterations = 4");
+    workspace
+        .run("train more.toml --data mills.tsv --model out --out more")
+        .refuses(2, &["has a trained decoder", "width = "]);
 }
 
 #[test]
