@@ -5,6 +5,8 @@ python scripts/make_pdf_fixtures.py
 
 from pathlib import Path
 
+from PIL import Image
+from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -42,12 +44,23 @@ def write_ring(path: Path) -> None:
     canvas.save()
 
 
+def write_mixed(path: Path) -> None:
+    """A page of text, a blank one, and one that is a picture."""
+    canvas = Canvas(str(path), invariant=True)
+    canvas.drawString(72, 760, "The cover is typed.")
+    canvas.showPage()
+    canvas.showPage()
+    canvas.drawImage(ImageReader(Image.new("L", (2, 2))), 72, 72)
+    canvas.save()
+
+
 def main() -> None:
     FIXTURES.mkdir(exist_ok=True)
     write(ROOT / "examples/harbour/timetable.pdf", PAGES)
     write(FIXTURES / "locked.pdf", PAGES, password="harbour")
     write(FIXTURES / "scan.pdf", [[]])
     write_ring(FIXTURES / "ring.pdf")
+    write_mixed(FIXTURES / "mixed.pdf")
 
 
 if __name__ == "__main__":

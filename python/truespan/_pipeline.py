@@ -11,6 +11,8 @@ from ._types import Answer, CallOptions, FilePath
 
 TASK = "question-answering"
 WINDOW_SIZES = ["max_seq_len", "doc_stride", "max_question_len", "max_answer_len"]
+# A window keeps room for a question, and for four special tokens and a new one of the passage.
+LEAST_QUESTION, RESERVED_TOKENS = 16, 5
 # Options of transformers.pipeline that cannot change an answer here.
 WITHOUT_EFFECT = {"use_fast", "trust_remote_code", "framework"}
 
@@ -35,6 +37,8 @@ def pipeline(
         raise UsageError("the tokenizer is always the model's own; save both to one folder")
     if options.pop("token", None) not in (None, True):
         raise UsageError("token is not an argument here; set HF_TOKEN in the environment")
+    if options.pop("model_kwargs", None):
+        raise UsageError("model_kwargs is not supported; give dtype or revision by name")
     dtype = str(options.pop("dtype", options.pop("torch_dtype", None))).removeprefix("torch.")
     dtype = "f32" if dtype in ("None", "auto", "float32") else dtype
     if options.pop("device_map", None) not in (None, "auto", "cpu"):
@@ -82,7 +86,8 @@ class QuestionAnsweringPipeline:
         chosen = {"max_answer_len": 15, "align_to_words": True, **self._defaults, **given(call)}
         options = {key: chosen[key] for key in [*WINDOW_SIZES, "align_to_words", "guard"] if key in chosen}
         if isinstance(length := chosen.get("max_seq_len"), int):
-            options.setdefault("doc_stride", min(length // 2, 128))
+            room = length - int(options.get("max_question_len", LEAST_QUESTION)) - RESERVED_TOKENS
+            options.setdefault("doc_stride", max(0, min(length // 2, 128, room)))
         allowed = chosen.get("handle_impossible_answer", self._abstain == "allow")
         return Source(self._model(), {**self._loading, **options, "abstain": "allow" if allowed else "never"})
 
@@ -124,6 +129,8 @@ def examples_of(inputs: tuple[Any, ...], named: Mapping[str, Any]) -> Iterable[A
         whole = inputs[0] if len(inputs) == 1 else inputs or named.get("X", named.get("data"))
         if isinstance(whole, str) and "context" in named:
             return [{"question": whole, "context": named["context"]}]
+        if isinstance(whole, Mapping) and isinstance(whole.get("question"), list | tuple):
+            return examples_of((), whole)
         return whole if isinstance(whole, Iterable) and not isinstance(whole, Mapping | str) else [whole]
     question, context = named.get("question"), named.get("context")
     if not isinstance(question, list | tuple):

@@ -47,6 +47,8 @@ class ModelOptions(TypedDict, total=False):
     dtype: Literal["f32", "int8"]
     threads: int | None
     concurrency: int
+    timeout: float
+    retries: int
     progress: bool
 
 

@@ -159,6 +159,39 @@ def test_a_pipeline_survives_pickling_and_a_fork():
     assert results.get(timeout=120) == qa(PAIR)
 
 
+@pytest.mark.filterwarnings("ignore:.*fork.*")
+def test_an_attack_runs_in_a_fork_after_one_in_its_parent():
+    expected = len(attack(SAMPLE, "addsent")["data"])
+    forking = multiprocessing.get_context("fork")
+    results = forking.Queue()
+    forking.Process(target=lambda: results.put(len(attack(SAMPLE, "addsent")["data"])), daemon=True).start()
+    assert results.get(timeout=120) == expected
+
+
+def test_a_corrected_function_is_asked_afresh(tmp_path):
+    rows = [{"question": f"When {n}?", "context": f"In 187{n}.", "answer": f"187{n}"} for n in range(4)]
+    options = {"attacks": ["none"], "out": tmp_path / "report"}
+
+    def faulty(question, context):
+        return "elsewhere" if "0" in context else "In"
+
+    def corrected(question, context):
+        return context[3:7]
+
+    corrected.__name__ = faulty.__name__
+    with pytest.warns(package.TruespanWarning, match="1 request failed"):
+        audit(rows, faulty, **options)
+    assert audit(rows, corrected, **options)["results"][0]["forced"]["f1"] == 100
+    with pytest.raises(package.ModelError):
+        package.predict(rows, faulty)
+
+
+def test_small_windows_and_a_dict_of_lists_are_taken():
+    qa = pipeline(model=TINY, model_kwargs={})
+    for sizes in [{"max_seq_len": 32}, {"max_seq_len": 60, "max_question_len": 30}]:
+        assert qa({key: [text] * 2 for key, text in PAIR.items()}, **sizes) == [qa(PAIR, **sizes)] * 2
+
+
 def test_two_workers_give_one_process_s_report_even_if_one_is_killed(tmp_path):
     from distributed import Client, LocalCluster
 

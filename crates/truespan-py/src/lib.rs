@@ -20,8 +20,6 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const SIGNAL_CHECK: Duration = Duration::from_millis(50);
 /// How long stopped work is given to let go of its files.
 const GRACE: Duration = Duration::from_millis(500);
-/// The size of a main thread's stack, which the limits on nesting assume.
-const STACK_BYTES: usize = 8 << 20;
 
 enum Message<T> {
     /// A request for the source of this number.
@@ -36,7 +34,7 @@ fn wait_for<T: Send + 'static>(
 ) -> PyResult<T> {
     let ((sender, mut messages), stop) = (mpsc::channel(), Arc::new(AtomicBool::new(false)));
     let stopped = Arc::clone(&stop);
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES);
+    let worker = std::thread::Builder::new().stack_size(binding::STACK_BYTES);
     worker.spawn(move || drop(sender.send(Message::Done(work(sender.clone(), stopped)))))?;
     let next = |messages: &mut Receiver<_>, wait| py.detach(move || messages.recv_timeout(wait));
     let interruption = loop {

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use truespan_attack::{AnswerPool, Context};
 use truespan_core::formats::{load_null_odds, load_predictions, write_squad};
 use truespan_core::metrics::Graded;
-use truespan_core::reader::{Query, Reader};
+use truespan_core::reader::{Query, ReadError, Reader};
 
 pub use self::host::Callback;
 use self::options::{Input, Options};
@@ -23,6 +23,9 @@ use crate::model::{Profile, Served, read_all};
 use crate::output::Output;
 use crate::status::counted;
 use crate::{Abstain, Audit, DataSet, Error, ErrorKind, Model, Result};
+
+/// The size of a main thread's stack, which the limits on nesting assume.
+pub const STACK_BYTES: usize = 8 << 20;
 
 /// Where a request's model reads.
 pub enum Source {
@@ -108,9 +111,19 @@ pub fn run(request: &str, sources: Vec<Source>, stop: &Arc<AtomicBool>) -> Resul
         };
         let models: Vec<Model> = sources.into_iter().zip(models).map(model).collect::<Result<_>>()?;
         let mut call = Call { options, models: &models, warnings: Vec::new() };
-        Ok(json!({"value": call.run(job)?, "warnings": call.warnings}).to_string())
+        let value = match job {
+            Job::Attack { .. } | Job::Audit { .. } => own_pool()?.install(|| call.run(job)),
+            _ => call.run(job),
+        }?;
+        Ok(json!({"value": value, "warnings": call.warnings}).to_string())
     };
     run().map_err(Error::naming_parameters)
+}
+
+/// The threads of the global pool would not survive a fork.
+fn own_pool() -> Result<rayon::ThreadPool> {
+    let built = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+    built.map_err(|cause| Error::new(ErrorKind::System, format!("cannot start threads: {cause}")))
 }
 
 fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
@@ -178,7 +191,11 @@ impl<'a> Call<'a> {
     ) -> Result<()> {
         let (model, mut cut) = (self.model()?, 0);
         read_all(&Served(model, model.raw()), queries, top_k, model, |row, outcome| {
-            let reading = outcome.or_error()?;
+            let reading = match outcome {
+                Err(ReadError::Failed(why)) if model.is_function() => Err(ReadError::Invalid(why)),
+                other => other,
+            }
+            .or_error()?;
             cut += usize::from(reading.question_cut);
             each(row, &reading);
             Ok(())
@@ -255,7 +272,7 @@ impl<'a> Call<'a> {
     }
 
     fn audit(
-        &self,
+        &mut self,
         data: &[Input],
         attacks: &[String],
         out: Option<PathBuf>,
@@ -278,6 +295,7 @@ impl<'a> Call<'a> {
             audit = audit.baseline(baseline);
         }
         let report = audit.run(&sets)?;
+        self.warnings.extend(report.warnings.iter().cloned());
         Ok(json!({"breaches": Gate::check(&gates, &report)?, "report": report}))
     }
 }

@@ -118,6 +118,11 @@ impl Request<'_> {
                 ));
             }
             None if never => Goal::ConfidenceOnly,
+            None if all_answerable && model.abstention.decision.threshold().is_some() => {
+                return Err(Error::usage(
+                    "the model has a threshold, and with no unanswerable question it would be lost; add some, or give --target-precision",
+                ));
+            }
             // The best F1 would be never to abstain.
             None if all_answerable => {
                 warnings.push(format!(

@@ -9,16 +9,17 @@ mod pdf;
 mod split;
 mod walk;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 pub(crate) use extract::Extractor;
+use indexmap::IndexSet;
 pub(crate) use passage::Passage;
 use serde::Serialize;
 
 use self::extract::Kind;
 use self::index::Index;
 use self::walk::File;
+use crate::model::Origin;
 use crate::status::{Status, counted};
 use crate::{Answer, Error, ErrorKind, Model, Result};
 
@@ -165,7 +166,13 @@ pub(crate) fn ask<'a>(
     let text = |excerpt: &'a Excerpt| (&*excerpt.passage.text, MATCH_WEIGHT * (excerpt.matched - best_match));
     let texts: Vec<_> = excerpts.iter().map(text).collect();
     // Neighbouring passages can share a sentence, so a span can come twice.
-    let answers = model.ask_across(question, &texts, top_k.saturating_mul(2))?;
+    let document = |excerpt: &'a Excerpt| (excerpt.source.as_deref(), excerpt.passage.page);
+    let documents: IndexSet<_> = excerpts.iter().map(document).collect();
+    let origin = |at: usize, span| {
+        (documents.get_index_of(&document(&excerpts[at])).unwrap_or(at), excerpts[at].passage.offsets(span))
+    };
+    let origin = (documents.len() < excerpts.len()).then_some(&origin as Origin<'_>);
+    let answers = model.ask_across(question, &texts, origin, top_k)?;
     let locate = |(at, answer): (usize, Answer)| match excerpts.get(at).filter(|_| !answer.answer.is_empty())
     {
         Some(excerpt) => {
@@ -175,9 +182,5 @@ pub(crate) fn ask<'a>(
         }
         None => Found { answer, place: Place::default(), read: Default::default() },
     };
-    let mut seen = HashSet::new();
-    let is_new = |Found { answer, place, .. }: &Found<'a>| {
-        seen.insert((place.source, place.page, answer.start, answer.end))
-    };
-    Ok(answers.into_iter().map(locate).filter(is_new).take(top_k).collect())
+    Ok(answers.into_iter().map(locate).collect())
 }

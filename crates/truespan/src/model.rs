@@ -1,6 +1,7 @@
 //! A model of any kind, with the settings that decide its answers.
 
 mod abstain;
+mod across;
 mod answering;
 mod checkpoint;
 mod device;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 pub use abstain::Abstain;
 pub(crate) use abstain::CARD_FILE;
+pub(crate) use across::Origin;
 pub(crate) use answering::read_all;
 pub(crate) use checkpoint::Checkpoint;
 pub use device::Device;
@@ -142,7 +144,7 @@ impl Model {
     /// Up to `top_k` distinct answers, best first. There is always at least one.
     pub fn ask_top_k(&self, question: &str, context: &str, top_k: usize) -> Result<Vec<Answer>> {
         Ok(self
-            .ask_across(question, &[(context, 0.0)], top_k)?
+            .ask_across(question, &[(context, 0.0)], None, top_k)?
             .into_iter()
             .map(|(_, answer)| answer)
             .collect())

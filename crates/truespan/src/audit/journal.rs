@@ -133,10 +133,10 @@ impl<'a> Journal<'a> {
     }
 
     /// What stands behind a URL can change, so an endpoint's answers last only until an audit is complete.
+    /// A function that failed on a row is corrected before the next audit, not retried.
     pub fn close(self) {
-        if let Some((path, _)) =
-            self.file.as_ref().filter(|_| self.is_endpoint() && self.failures().is_none())
-        {
+        let is_complete = self.failures().is_none() || self.model.is_function();
+        if let Some((path, _)) = self.file.as_ref().filter(|_| self.is_endpoint() && is_complete) {
             let _ = std::fs::remove_file(path);
         }
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use serde::Deserialize;
 use truespan_attack::Settings;
@@ -57,6 +58,9 @@ pub(super) struct Options {
     dtype: Option<String>,
     threads: Option<NonZeroU16>,
     concurrency: Option<NonZeroU16>,
+    /// In seconds.
+    timeout: Option<f64>,
+    retries: Option<u8>,
     progress: bool,
     /// A token is for one server, so a baseline has its own.
     is_baseline: bool,
@@ -86,6 +90,10 @@ impl Options {
 
     pub fn for_model(&self, stop: Option<&Arc<AtomicBool>>) -> Result<ModelOptions> {
         let default = ModelOptions::default();
+        let timeout = self.timeout.unwrap_or(default.timeout.as_secs_f64());
+        if !(0.001..=1e6).contains(&timeout) {
+            return Err(Error::usage("timeout: give a number of seconds above 0"));
+        }
         Ok(ModelOptions {
             abstain: self.abstain,
             guard: self.guard,
@@ -99,6 +107,8 @@ impl Options {
             dtype: parsed("dtype", &self.dtype)?.unwrap_or_default(),
             threads: self.threads.map(|count| count.get().into()),
             concurrency: self.concurrency.map_or(default.concurrency, |count| count.get().into()),
+            timeout: Duration::from_secs_f64(timeout),
+            retries: self.retries.map_or(default.retries, u32::from),
             progress: self.progress,
             stop: stop.cloned(),
             token_variable: if self.is_baseline { BASELINE_TOKEN } else { default.token_variable },

@@ -11,6 +11,7 @@ use crate::output::Output;
 use crate::{Error, Result};
 
 const WORKING: &str = "calibration";
+const ANSWERS: &str = "answers.jsonl";
 
 pub(super) struct Folder<'a> {
     path: &'a Path,
@@ -28,8 +29,8 @@ impl<'a> Folder<'a> {
         let is_free = if has_model {
             content(path)? == content(&source.folder)?
         } else {
-            path.join(WORKING).is_dir()
-                || fs::read_dir(path).map_or(!path.exists(), |files| files.count() == 0)
+            let is_empty = |files: fs::ReadDir| files.flatten().all(|file| file.file_name() == WORKING);
+            path.join(WORKING).join(ANSWERS).is_file() || fs::read_dir(path).map_or(!path.exists(), is_empty)
         };
         if !is_free {
             return Err(Error::usage(format!(
@@ -42,7 +43,7 @@ impl<'a> Folder<'a> {
     }
 
     pub fn answers(&self) -> PathBuf {
-        self.path.join(WORKING).join("answers.jsonl")
+        self.path.join(WORKING).join(ANSWERS)
     }
 
     pub fn file(&self, name: &str) -> Result<Output> {

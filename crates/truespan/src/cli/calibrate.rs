@@ -59,7 +59,7 @@ fn show(summary: &Summary) -> Result<()> {
         Some(threshold) => format!(
             "Fitted on {questions} in {articles}. The model now answers from a confidence of {threshold:.3}."
         ),
-        None => format!("Fitted on {questions} in {articles}. The scores change, and the answers do not."),
+        None => format!("Fitted on {questions} in {articles}. The scores change, and there is no threshold."),
     })?;
     let row = |(name, quality): (&str, Quality)| {
         let interval = quality.precision_ci.map(|ends| ends.map(|end| 100.0 * end));

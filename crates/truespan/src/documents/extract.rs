@@ -79,13 +79,8 @@ impl Extractor {
             Kind::Pdf => {
                 let bytes = std::fs::read(path)
                     .map_err(|cause| fault(format!("{cause}; check the path and its permissions")))?;
-                let (parts, failed) = pdf::read(&bytes, most_bytes).map_err(fault)?;
-                let gap = failed.first().map(|first| {
-                    let pages = crate::status::counted(failed.len(), "page");
-                    fault(format!("{pages} cannot be read, such as page {first}; export it again"))
-                        .to_string()
-                });
-                return Ok(Document { parts, gap });
+                let (parts, gap) = pdf::read(&bytes, most_bytes).map_err(fault)?;
+                return Ok(Document { parts, gap: gap.map(|gap| fault(gap).to_string()) });
             }
         };
         Ok(Document { parts: vec![whole], gap: None })

@@ -123,7 +123,7 @@ impl Index {
                 let name = file.path.file_stem().unwrap_or_default().to_string_lossy();
                 for passage in passages {
                     let (words, stored) =
-                        (format!("{name} {}", passage.text), serde_json::to_string(&passage)?);
+                        (searchable(&format!("{name} {}", passage.text)), serde_json::to_string(&passage)?);
                     writer.add_document(doc!(KEY => &*file.key, WORDS => words, PASSAGE => stored))?;
                 }
                 manifest.stamps.insert(file.key.clone(), file.stamp.clone().unwrap_or_default());
@@ -157,12 +157,14 @@ impl Index {
     pub fn search(&self, question: &str, count: usize) -> Result<Vec<(String, Passage, f32)>> {
         let search = || -> tantivy::Result<_> {
             let mut analyser = self.searcher.index().tokenizer_for_field(WORDS)?;
-            let mut stems = |text: &str| {
-                let mut stems = BTreeSet::new();
-                analyser.token_stream(text).process(&mut |token| stems.extend([token.text.clone()]));
-                stems
-            };
-            let terms = &stems(question) - &stems(QUESTION_WORDS);
+            let (question, mut terms) = (searchable(question), BTreeSet::new());
+            analyser.token_stream(&question).process(&mut |token| {
+                // By the word as it is written, since "does" and "Doe" have one stem.
+                let word = &question[token.offset_from..token.offset_to];
+                if !QUESTION_WORDS.split(' ').any(|listed| listed.eq_ignore_ascii_case(word)) {
+                    terms.insert(token.text.clone());
+                }
+            });
             let terms = terms.iter().map(|stem| Term::from_field_text(WORDS, stem));
             let mut query: Box<dyn Query> = Box::new(BooleanQuery::new_multiterms_query(terms.collect()));
             let all = self.searcher.num_docs() as usize;
@@ -195,6 +197,11 @@ fn passages(file: &File, extractor: &Extractor) -> (Vec<Passage>, Option<String>
         ),
         Err(error) => (Vec::new(), Some(error.to_string())),
     }
+}
+
+/// Without soft hyphens, and without the loose accents that folding would take off a whole letter.
+fn searchable(text: &str) -> String {
+    text.replace(|character| matches!(character, '\u{ad}' | '\u{300}'..='\u{36f}'), "")
 }
 
 fn schema() -> Schema {

@@ -10,28 +10,28 @@ pub(super) fn read(source: String) -> Passage {
         | Options::ENABLE_TASKLISTS
         | Options::ENABLE_FOOTNOTES;
     let (mut passage, mut in_source, mut gap) = (Passage::plain(String::new()), Mark::START, "");
-    // Blocks of HTML can hold prose too. `in_tag` outlasts a line of one.
-    let mut in_tag = false;
     for (event, range) in Parser::new_ext(&source, options).into_offset_iter() {
-        let own = &source[range.clone()];
-        let runs = match event {
-            Event::Text(_) => vec![own],
-            Event::Code(_) => vec![own.trim_matches('`')],
-            Event::Html(_) => outside_tags(own, &mut in_tag),
-            other => {
-                gap = separator(&other).filter(|wider| wider.len() >= gap.len()).unwrap_or(gap);
-                continue;
-            }
+        let own = &source[range];
+        gap = separator(&event).filter(|wider| wider.len() >= gap.len()).unwrap_or(gap);
+        let plain = |run| (run, Passage::plain(String::from(run)));
+        let (run, shown) = match event {
+            Event::Text(_) => plain(own),
+            Event::Code(_) => plain(own.trim_matches('`')),
+            Event::Start(Tag::HtmlBlock) => (own, super::html::read(own)),
+            _ => continue,
         };
-        for run in runs {
-            let at = run.as_ptr().addr() - source.as_ptr().addr();
-            if !run.is_empty() && at >= in_source.at {
-                let gap = std::mem::take(&mut gap);
-                passage.text.push_str(if passage.text.is_empty() { "" } else { gap });
-                in_source = in_source.advanced(&source, at);
-                passage.marks.push(Mark { at: passage.text.len(), ..in_source });
-                passage.text.push_str(run);
-            }
+        let at = run.as_ptr().addr() - source.as_ptr().addr();
+        if !shown.text.is_empty() && at >= in_source.at {
+            let gap = std::mem::take(&mut gap);
+            passage.text.push_str(if passage.text.is_empty() { "" } else { gap });
+            in_source = in_source.advanced(&source, at);
+            passage.marks.extend(shown.marks.iter().map(|mark| Mark {
+                at: passage.text.len() + mark.at,
+                offset: in_source.offset + mark.offset,
+                line: in_source.line + mark.line - 1,
+                ..*mark
+            }));
+            passage.text.push_str(&shown.text);
         }
     }
     passage.marks.drain(..usize::from(passage.marks.len() > 1));
@@ -55,13 +55,4 @@ fn separator(event: &Event<'_>) -> Option<&'static str> {
         ) => Some("\n\n"),
         _ => None,
     }
-}
-
-fn outside_tags<'a>(html: &'a str, in_tag: &mut bool) -> Vec<&'a str> {
-    let visible = |part: &'a str| {
-        let was_in_tag = *in_tag;
-        *in_tag = part.ends_with('<') || (was_in_tag && !part.ends_with('>'));
-        (!was_in_tag).then(|| part.trim_end_matches('<'))
-    };
-    html.split_inclusive(['<', '>']).filter_map(visible).collect()
 }

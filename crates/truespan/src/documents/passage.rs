@@ -26,18 +26,25 @@ pub(crate) struct Mark {
     pub offset: usize,
     /// Its line in the file, from 1.
     pub line: usize,
+    /// How many more code points than one its character takes in the document, as `&amp;` does.
+    #[serde(default)]
+    pub wider: usize,
 }
 
 impl Mark {
-    pub const START: Self = Self { at: 0, offset: 0, line: 1 };
+    pub const START: Self = Self { at: 0, offset: 0, line: 1, wider: 0 };
 
     /// The mark of a later byte of `text`.
     pub fn advanced(self, text: &str, at: usize) -> Self {
         let between = &text[self.at..at];
+        if between.is_empty() {
+            return self;
+        }
         Self {
             at,
-            offset: self.offset + between.chars().count(),
+            offset: self.offset + self.wider + between.chars().count(),
             line: self.line + between.matches('\n').count(),
+            wider: 0,
         }
     }
 }
@@ -77,7 +84,8 @@ impl Passage {
         spans.iter().map(part).collect()
     }
 
-    fn offsets(&self, span: Span) -> CharSpan {
+    /// Where `span` stands in the document.
+    pub fn offsets(&self, span: Span) -> CharSpan {
         let end = self.mark_before(span.end).advanced(&self.text, span.end).offset;
         CharSpan { start: self.locate(span.start).offset, end }
     }

@@ -7,14 +7,15 @@ use pdf_extract::{Dictionary, Document, Object, ObjectId, PlainTextOutput, Strea
 use truespan_core::formats::catching_panics;
 
 use super::passage::Passage;
+use crate::status::counted;
 
 /// Forms can draw forms. The extractor would follow a ring of them until the stack ends.
 const DEEPEST_FORM: usize = 24;
 const MOST_FORMS_A_PAGE: usize = 100_000;
 const LIGATURES: [(char, &str); 5] = [('ﬀ', "ff"), ('ﬁ', "fi"), ('ﬂ', "fl"), ('ﬃ', "ffi"), ('ﬄ', "ffl")];
 
-/// The pages, and the numbers of those that cannot be read.
-pub(super) fn read(bytes: &[u8], most_bytes: u64) -> Result<(Vec<Passage>, Vec<u32>), String> {
+/// The pages, and what is missing from them.
+pub(super) fn read(bytes: &[u8], most_bytes: u64) -> Result<(Vec<Passage>, Option<String>), String> {
     let damaged =
         |cause: &dyn std::fmt::Display| format!("this is not a readable PDF file ({cause}); export it again");
     let mut document = catching_panics(|| Document::load_mem(bytes))
@@ -33,18 +34,31 @@ pub(super) fn read(bytes: &[u8], most_bytes: u64) -> Result<(Vec<Passage>, Vec<u
             .checked_sub(inflated_size(stream, room))
             .ok_or_else(|| super::extract::too_large(most_bytes))?;
     }
-    let (mut pages, mut failed) = (Vec::new(), Vec::new());
+    let (mut pages, mut failed, mut pictures) = (Vec::new(), Vec::new(), Vec::new());
     for (number, id) in document.get_pages() {
         match catching_panics(|| text_of(&document, number, id)).flatten() {
-            Some(text) => {
-                pages.push(Passage { page: Some(number as usize), ..Passage::plain(tidied(&text)) })
+            Some((text, draws)) => {
+                pictures.extend((draws && text.is_empty()).then_some(number));
+                pages.push(Passage { page: Some(number as usize), ..Passage::plain(text) });
             }
             None => failed.push(number),
         }
     }
+    let gap = |numbers: &[u32], fault: &str, remedy: &str| {
+        Some(format!(
+            "{} {fault}, such as page {}; {remedy}",
+            counted(numbers.len(), "page"),
+            numbers.first()?
+        ))
+    };
+    let gaps = [
+        gap(&failed, "cannot be read", "export it again, with its fonts embedded"),
+        gap(&pictures, "had pictures and no text", "if it is a scan, run OCR on it first"),
+    ];
+    let gap = gaps.into_iter().flatten().reduce(|first, second| format!("{first}. Also, {second}"));
     match (pages.iter().any(|page| !page.text.is_empty()), pages.is_empty()) {
-        (true, _) => Ok((pages, failed)),
-        (_, true) => Err(damaged(&"no page can be read")),
+        (true, _) => Ok((pages, gap)),
+        (_, true) => Err("no page of this PDF can be read; export it again, with its fonts embedded".into()),
         _ => Err("this PDF has no text; if it is a scan, run OCR on it first".into()),
     }
 }
@@ -54,15 +68,16 @@ fn inflated_size(stream: &Stream, most: u64) -> u64 {
     io::copy(&mut inflated.take(most.saturating_add(1)), &mut io::sink()).unwrap_or(0)
 }
 
-fn text_of(document: &Document, number: u32, id: ObjectId) -> Option<String> {
+/// A page's text, and whether it draws an image or a form.
+fn text_of(document: &Document, number: u32, id: ObjectId) -> Option<(String, bool)> {
+    let mut budget = MOST_FORMS_A_PAGE;
     let (own, inherited) = document.get_page_resources(id).ok()?;
     if let Some(resources) = own.or_else(|| document.get_dictionary(*inherited.first()?).ok()) {
-        let mut budget = MOST_FORMS_A_PAGE;
         follow_forms(document, &document.get_page_content(id).ok()?, resources, 0, &mut budget)?;
     }
     let mut text = String::new();
     pdf_extract::output_doc_page(document, &mut PlainTextOutput::new(&mut text), number).ok()?;
-    Some(text)
+    Some((tidied(&text), budget < MOST_FORMS_A_PAGE))
 }
 
 /// `None` if the forms that `content` draws nest too deeply, or are too many.

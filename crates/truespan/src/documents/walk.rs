@@ -31,16 +31,15 @@ pub(super) fn files(roots: &[PathBuf], status: Status) -> Result<Vec<File>> {
         let mut take = |path: PathBuf| {
             let kind = path.metadata().ok();
             let key = format!("{number}/{:?}", path.strip_prefix(root).unwrap_or(&path));
-            // A missing file has a stamp, so that it is reported like any other that cannot be read.
-            let stamp = match &kind {
-                Some(kind) => kind.is_file().then(|| stamp(kind)),
-                None => (path != Path::new("-")).then(String::new),
-            };
+            let stamp = kind.as_ref().filter(|kind| kind.is_file()).map(stamp);
             if seen.insert(identity(&path, kind.as_ref())) {
                 files.push(File { path, key, stamp });
             }
         };
-        if !root.is_dir() {
+        if let Some(cause) = root.metadata().err().filter(|_| root != Path::new("-")) {
+            let message = format!("cannot read {}: {cause}; check the path", root.display());
+            return Err(Error::new(ErrorKind::Data, message));
+        } else if !root.is_dir() {
             take(root.clone());
             continue;
         }

@@ -31,6 +31,11 @@ impl Model {
         })
     }
 
+    /// Whether it is a function of the embedding program, which gives answers and no readings.
+    pub(crate) fn is_function(&self) -> bool {
+        matches!(&self.backend, Backend::Hosted { profile, .. } if profile.windows.is_none())
+    }
+
     pub(crate) fn hosted(profile: Profile, reader: Arc<dyn Reader>, options: &ModelOptions) -> Self {
         let own = profile.decision.map(|decision| Abstention::new(decision, "as its workers say"));
         let id = profile.id.clone();

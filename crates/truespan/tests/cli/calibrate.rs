@@ -100,3 +100,17 @@ fn without_unanswerable_questions_the_answers_stay_as_they_were() {
     workspace.run("predict labelled.json --model fitted --out q.json").exits(0);
     assert_eq!(workspace.read_json("q.json"), workspace.read_json("p.json"));
 }
+
+#[test]
+fn neither_a_project_s_files_nor_a_threshold_is_lost() {
+    let workspace = Workspace::new();
+    let mut rows = write_labelled(&workspace);
+    std::fs::create_dir_all(workspace.path("project/calibration")).unwrap();
+    workspace.write("project/README.md", "Ours.");
+    workspace.run(&format!("{CALIBRATE} project")).refuses(2, &["something other than this model"]);
+
+    workspace.run(&format!("{CALIBRATE} fitted")).exits(0);
+    rows.iter_mut().filter(|row| row["answer"] == "").for_each(|row| row["answer"] = json!("doors"));
+    workspace.write("labelled.json", json!(rows).to_string());
+    workspace.run("calibrate labelled.json --model fitted --out fitted").refuses(2, &["has a threshold"]);
+}

@@ -99,6 +99,38 @@ fn offsets_count_from_the_start_of_a_long_file() {
 }
 
 #[test]
+fn html_is_read_as_shown_and_placed_in_its_file_within_markdown_too() {
+    let page = "<div title='a; b'>\r\n<!-- old -> 50 --><style>p {}</style>Boats < 8 pay &pound;9 at the\r\n  \
+        <tt>caf&eacute;</tt> of AT&T<table><tr><td>Adult<td>12</table></div>";
+    let characters: Vec<char> = format!("Fees\n\n{page}").chars().collect();
+    for name in ["fees.html", "fees.md"] {
+        let workspace = Workspace::new();
+        fs::create_dir(workspace.path("docs")).unwrap();
+        workspace.write(&format!("docs/{name}"), characters.iter().collect::<String>());
+        let shown = "Fees\n\nBoats < 8 pay £9 at the café of AT&T\n\nAdult, 12";
+        assert_eq!(search(&workspace, "boats")[0]["text"], shown);
+        let own = |span: &Value| {
+            let [start, end] = ["start", "end"].map(|key| span[key].as_u64().unwrap() as usize);
+            (characters[start..end].iter().collect::<String>(), span["line"].as_u64().unwrap())
+        };
+        let places: Vec<_> = every_span(&workspace, "docs", "").iter().map(own).collect();
+        for (words, line) in [("Boats", 4), ("&pound;9", 4), ("caf&eacute;", 5), ("AT&T", 5), ("12", 5)] {
+            assert!(places.contains(&(words.into(), line)), "{name}: {words}");
+        }
+    }
+}
+
+#[test]
+fn a_name_is_found_however_it_is_encoded_or_stemmed() {
+    let workspace = harbour();
+    workspace.write("docs/a.txt", "Doe rows.");
+    workspace.write("docs/b.txt", "Zoe\u{308} is a coxs\u{ad}wain.");
+    for (question, file) in [("Who does Doe?", "a"), ("Zoë", "b"), ("coxswain", "b")] {
+        assert_eq!(search(&workspace, question)[0]["source"], format!("docs/{file}.txt"));
+    }
+}
+
+#[test]
 fn the_index_follows_the_files_and_mends_itself() {
     let workspace = harbour();
     let found = |word: &str| search(&workspace, word).first().map(|hit| hit["source"].clone());
@@ -141,12 +173,14 @@ fn a_file_that_cannot_be_read_is_named_and_the_rest_answer() {
             "locked.pdf: this PDF needs a password",
             "scan.pdf: this PDF has no text",
             "ring.pdf: 1 page cannot be read",
+            "mixed.pdf: 1 page had pictures and no text, such as page 3",
             "huge.txt: the document is past",
             "such as docs/plan.docx",
         ];
         causes.into_iter().fold(run, |run, cause| run.says(cause));
     }
-    workspace.run("ask lamp missing.txt docs/lighthouse.txt --model bert").exits(0).says("missing.txt");
+    workspace.run("ask lamp docs/cut.pdf docs/lighthouse.txt --model bert").exits(0).says("cut.pdf");
+    workspace.run("ask lamp missing.txt docs/lighthouse.txt --model bert").refuses(2, &["missing.txt"]);
     workspace.run("ask walrus docs --model bert --passages 1").exits(0).says("(no answer)");
     fs::create_dir(workspace.path("empty")).unwrap();
     workspace.run("ask lamp empty").refuses(2, &["no document", "pdf"]);

@@ -153,8 +153,8 @@ fn a_run_that_stops_evaluating_keeps_its_last_weights() {
 #[test]
 fn other_labels_from_the_same_file_do_not_resume() {
     let workspace = workspace(8);
-    let table = workspace.read("mills.tsv").replace('\n', "\tmill\n");
-    workspace.write("mills.tsv", table.replacen("\tmill\n", "\tother\n", 1));
+    let table = workspace.read("mills.tsv").replace('\n', "\twheels\n");
+    workspace.write("mills.tsv", table.replacen("\twheels\n", "\tother\n", 1));
     workspace.write("recipe.toml", RECIPE.replace("0.01", "1e30"));
     workspace.run("train recipe.toml --out out").exits(3);
     workspace
