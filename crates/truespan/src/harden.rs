@@ -86,13 +86,13 @@ pub(crate) fn harden(mut training: Training<'_>, sets: &[Dataset], minutes: f64)
     Ok(Hardened { summary: trained.summary, findings, report })
 }
 
-/// A run that another release began goes on with that release's mix and loss.
+/// A run that another release began goes on with that release's mix, loss and averaging.
 fn keep_started_methods(recipe: &mut Recipe, out: &Path) -> Result<()> {
     if out.join(CHECKPOINT).exists() && out.join(RECIPE).exists() {
         let started = Recipe::open(&out.join(RECIPE), &LoadOptions::default())?;
         recipe.data = DataTable { files: std::mem::take(&mut recipe.data.files), ..started.data };
         recipe.distractors = recipe.distractors.map(|built_in| started.distractors.unwrap_or(built_in));
-        recipe.distil = started.distil;
+        (recipe.distil, recipe.run.keep_original) = (started.distil, started.run.keep_original);
     }
     Ok(())
 }
