@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from numbers import Integral
 from typing import Any, Unpack, overload
 
 from . import _native
@@ -85,8 +86,9 @@ class QuestionAnsweringPipeline:
         """The model under transformers' defaults, this pipeline's, and then those of `call`."""
         chosen = {"max_answer_len": 15, "align_to_words": True, **self._defaults, **given(call)}
         options = {key: chosen[key] for key in [*WINDOW_SIZES, "align_to_words", "guard"] if key in chosen}
-        if isinstance(length := chosen.get("max_seq_len"), int):
-            room = length - int(options.get("max_question_len", LEAST_QUESTION)) - RESERVED_TOKENS
+        length, question = chosen.get("max_seq_len"), chosen.get("max_question_len", LEAST_QUESTION)
+        if isinstance(length, int) and isinstance(question, Integral):
+            room = length - int(question) - RESERVED_TOKENS
             options.setdefault("doc_stride", max(0, min(length // 2, 128, room)))
         allowed = chosen.get("handle_impossible_answer", self._abstain == "allow")
         return Source(self._model(), {**self._loading, **options, "abstain": "allow" if allowed else "never"})

@@ -30,7 +30,7 @@ impl<Token> Row<Token> {
         };
         let whole =
             windows.iter().filter_map(reach).reduce(|a, b| Span::new(a.start.min(b.start), a.end.max(b.end)));
-        if answer.is_some() && (whole.is_none() || windows.iter().all(|window| reach(window) != whole)) {
+        if answer.is_some() && !windows.iter().filter_map(reach).any(|held| Some(held) == whole) {
             return Vec::new();
         }
         let row = |window: Window<Token>| {

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
 use serde::Deserialize;
 use truespan_attack::Settings;
@@ -90,10 +89,7 @@ impl Options {
 
     pub fn for_model(&self, stop: Option<&Arc<AtomicBool>>) -> Result<ModelOptions> {
         let default = ModelOptions::default();
-        let timeout = self.timeout.unwrap_or(default.timeout.as_secs_f64());
-        if !(0.001..=1e6).contains(&timeout) {
-            return Err(Error::usage("timeout: give a number of seconds above 0"));
-        }
+        let timeout = self.timeout.map_or(Ok(default.timeout), ModelOptions::timeout_of);
         Ok(ModelOptions {
             abstain: self.abstain,
             guard: self.guard,
@@ -107,7 +103,7 @@ impl Options {
             dtype: parsed("dtype", &self.dtype)?.unwrap_or_default(),
             threads: self.threads.map(|count| count.get().into()),
             concurrency: self.concurrency.map_or(default.concurrency, |count| count.get().into()),
-            timeout: Duration::from_secs_f64(timeout),
+            timeout: timeout.map_err(|why| Error::usage(format!("timeout: {why}")))?,
             retries: self.retries.map_or(default.retries, u32::from),
             progress: self.progress,
             stop: stop.cloned(),

@@ -93,8 +93,7 @@ pub(super) struct ReadingFlags {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("give seconds, from 0.001 to 86400")
+    ModelOptions::timeout_of(text.parse().unwrap_or(f64::NAN))
 }
 
 impl ModelFlags {

@@ -76,6 +76,12 @@ impl Default for ModelOptions {
 }
 
 impl ModelOptions {
+    /// A time limit as a user gives it.
+    pub(crate) fn timeout_of(seconds: f64) -> Result<Duration, &'static str> {
+        let is_usable = (0.001..=86_400.0).contains(&seconds);
+        is_usable.then(|| Duration::from_secs_f64(seconds)).ok_or("give seconds, from 0.001 to 86400")
+    }
+
     pub(crate) fn thread_count(&self) -> usize {
         self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)).max(1)
     }
