@@ -55,7 +55,7 @@ PLAN = [
 
 
 def sample_passages() -> list[str]:
-    sample = json.loads((ROOT / "crates/truespan/assets/sample.json").read_text())
+    sample = json.loads((ROOT / "crates/truespan-data/assets/sample.json").read_text())
     return [paragraph["context"] for article in sample["data"] for paragraph in article["paragraphs"]]
 
 

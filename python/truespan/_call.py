@@ -52,9 +52,17 @@ def to_input(name: str, value: Any) -> dict[str, Any]:
     return {"json": {"name": name, "text": to_json(value if isinstance(value, Mapping) else list(value))}}
 
 
+def load(name: str, options: Mapping[str, Any], earlier: Sequence[str] = ()) -> _native.Model:
+    """For a baseline, `earlier` names the models before it."""
+    model = _native.Model(name, to_json(options), earlier)
+    for warning in model.warnings:
+        warnings.warn(warning, TruespanWarning, stacklevel=4)
+    return model
+
+
 def run(job: str, arguments: Mapping[str, Any], options: Mapping[str, Any], *sources: Source) -> Any:
     models: Sequence[object] = [{"options": each.options, "profile": each.profile} for each in sources]
-    request = to_json({"job": {job: arguments}, "options": options, "models": models})
+    request = to_json({"call": {job: arguments}, "options": options, "models": models})
     result = json.loads(_native.run(request, [source.reader for source in sources]))
     for warning in result["warnings"]:
         warnings.warn(warning, TruespanWarning, stacklevel=3)

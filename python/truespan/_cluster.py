@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _native
-from ._call import Source, run, to_json
+from ._call import Source, load, run, to_json
 from ._errors import ModelError, UsageError
 
 ROWS_A_TASK = 8
@@ -21,7 +21,7 @@ _loading = threading.Lock()
 
 @functools.lru_cache(maxsize=2)
 def _loaded(name: str, options: str, _files: tuple[object, ...]) -> tuple[_native.Model, str | None]:
-    model = _native.Model(name, options)
+    model = load(name, json.loads(options))
     return model, run("describe", {}, {}, Source(model, {}))["revision"]
 
 

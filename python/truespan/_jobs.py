@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias, Unpack
 
 from . import _native
-from ._call import Source, run, to_input, to_json
+from ._call import Source, load, run, to_input
 from ._cluster import spread, spread_model
 from ._errors import GateError, UsageError
 from ._function import Function
 from ._pipeline import QuestionAnsweringPipeline
-from ._types import AttackOptions, Data, DataOptions, FilePath, ModelOptions, PredictOptions
+from ._types import AttackOptions, Data, DataOptions, FilePath, PredictOptions
 
 # A Hub id, a folder, an endpoint's URL, a pipeline, or a function of a question and a context.
 Model: TypeAlias = FilePath | Callable[..., Any]
@@ -85,7 +85,7 @@ def audit(
     sources = [source(model, options, client)]
     if baseline is not None:
         unguarded = {key: value for key, value in options.items() if key != "guard"}
-        sources.append(source(baseline, {**unguarded, "is_baseline": True}, client))
+        sources.append(source(baseline, unguarded, client, [name_of(model)]))
     result = run("audit", arguments, flags(options), *sources)
     report: dict[str, Any] = result["report"]
     if result["breaches"]:
@@ -99,10 +99,15 @@ def flags(options: Mapping[str, Any]) -> dict[str, Any]:
     return dict(options)
 
 
-def source(model: Model, options: Mapping[str, Any], client: Any) -> Source:
-    own = {
-        key: value for key, value in options.items() if key in {*ModelOptions.__annotations__, "is_baseline"}
-    }
+def name_of(model: Model) -> str:
+    """What could be the URL of `model`."""
+    if isinstance(model, QuestionAnsweringPipeline):
+        return model.name
+    return model if isinstance(model, str) else ""
+
+
+def source(model: Model, options: Mapping[str, Any], client: Any, earlier: Sequence[str] = ()) -> Source:
+    own = {key: value for key, value in options.items() if key in _native.MODEL_OPTIONS}
     if isinstance(model, QuestionAnsweringPipeline):
         served = model._source({})
         if fixed := {"device", "dtype", "threads", "decoder_iterations"} & set(own):
@@ -112,7 +117,7 @@ def source(model: Model, options: Mapping[str, Any], client: Any) -> Source:
     if isinstance(model, str | os.PathLike):
         name = os.fspath(model)
         return (
-            Source(_native.Model(name, to_json(own)), own)
+            Source(load(name, own, earlier), own)
             if client is None
             else spread_model(client, name, own)
         )

@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any, Unpack, overload
 
 from . import _native
-from ._call import Source, run, to_json
+from ._call import Source, load, run
 from ._errors import UsageError
 from ._types import Answer, CallOptions, FilePath
 
@@ -41,7 +41,7 @@ def pipeline(
     if options.pop("model_kwargs", None):
         raise UsageError("model_kwargs is not supported; give dtype or revision by name")
     dtype = str(options.pop("dtype", options.pop("torch_dtype", None))).removeprefix("torch.")
-    dtype = "f32" if dtype in ("None", "auto", "float32") else dtype
+    dtype = {"None": "auto", "float32": "f32"}.get(dtype, dtype)
     if options.pop("device_map", None) not in (None, "auto", "cpu"):
         raise UsageError("device_map is not supported; give device")
     if revision is not None and not os.path.isdir(name):
@@ -71,7 +71,7 @@ class QuestionAnsweringPipeline:
         self._defaults = given(defaults)
         self._loaded: dict[int, _native.Model] = {}
         # Only a truespan.json turns abstention on, since transformers leaves it off for every model.
-        self._abstain = run("abstains", {}, {}, Source(self._model(), {}))
+        self._stored = run("stored", {}, {}, Source(self._model(), {}))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.name, self._loading, self._defaults)
@@ -79,18 +79,20 @@ class QuestionAnsweringPipeline:
     def _model(self) -> _native.Model:
         # A model's threads do not survive a fork.
         if os.getpid() not in self._loaded:
-            self._loaded[os.getpid()] = _native.Model(self.name, to_json(self._loading))
+            self._loaded[os.getpid()] = load(self.name, self._loading)
         return self._loaded[os.getpid()]
 
     def _source(self, call: Mapping[str, Any]) -> Source:
-        """The model under transformers' defaults, this pipeline's, and then those of `call`."""
-        chosen = {"max_answer_len": 15, "align_to_words": True, **self._defaults, **given(call)}
+        """The model under its folder's defaults or else transformers', this pipeline's, and `call`'s."""
+        has_own = "max_answer_len" in self._stored["defaults"]
+        usual = {} if has_own else {"max_answer_len": 15, "align_to_words": True}
+        chosen = {**usual, **self._defaults, **given(call)}
         options = {key: chosen[key] for key in [*WINDOW_SIZES, "align_to_words", "guard"] if key in chosen}
         length, question = chosen.get("max_seq_len"), chosen.get("max_question_len", LEAST_QUESTION)
         if isinstance(length, int) and isinstance(question, Integral):
             room = length - int(question) - RESERVED_TOKENS
             options.setdefault("doc_stride", max(0, min(length // 2, 128, room)))
-        allowed = chosen.get("handle_impossible_answer", self._abstain == "allow")
+        allowed = chosen.get("handle_impossible_answer", self._stored["abstains"])
         return Source(self._model(), {**self._loading, **options, "abstain": "allow" if allowed else "never"})
 
     @overload

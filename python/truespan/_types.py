@@ -44,7 +44,7 @@ class ModelOptions(TypedDict, total=False):
     align_to_words: bool
     decoder_iterations: int | None
     device: str
-    dtype: Literal["f32", "int8"]
+    dtype: Literal["auto", "f32", "int8"]
     threads: int | None
     concurrency: int
     timeout: float
@@ -56,6 +56,7 @@ class DataOptions(TypedDict, total=False):
     columns: str | Mapping[str, str]
     encoding: str
     max_data_mib: int
+    max_nesting: int
     max_passage_chars: int
     max_question_chars: int
     limit: int | None

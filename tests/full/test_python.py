@@ -17,7 +17,7 @@ from conftest import BINARY, ROOT
 from truespan import DataError, GateError, ModelError, TruespanWarning, UsageError, attack, audit, pipeline
 
 TINY = str(ROOT / "tests/fixtures/models/roberta")
-SAMPLE = str(ROOT / "crates/truespan/assets/sample.json")
+SAMPLE = str(ROOT / "crates/truespan-data/assets/sample.json")
 CONTEXT = "🚀🚀 The launch is on Friday. The Zeebrugge ferry sails from Rotterdam."
 WHEN, WHERE = "When is the launch?", "Where does the ferry sail from?"
 PAIR = {"question": WHEN, "context": CONTEXT}
@@ -235,3 +235,24 @@ def test_the_wheel_alone_runs_an_audit_outside_the_checkout(tmp_path):
     report = json.loads((tmp_path / "report/report.json").read_text())
     assert float(done.stdout) == report["results"][0]["forced"]["orig_f1"] > 50
     assert subprocess.run([tools / "truespan", "check", "missing.csv"], cwd=tmp_path).returncode == 2
+
+
+def test_the_typed_options_are_the_librarys():
+    assert set(package._types.ModelOptions.__annotations__) == set(package._native.MODEL_OPTIONS)
+    for iterations in [0, 33, 300]:
+        with pytest.raises(UsageError, match=f"decoder_iterations is {iterations}; give one from 1 to 32"):
+            audit(model=TINY, decoder_iterations=iterations)
+
+
+def test_an_option_that_a_message_advises_is_taken():
+    rows = [{"question": "Who?", "context": "Ada won.", "answer": "Ada", "extra": json.loads("[" * 70 + "]" * 70)}]
+    with pytest.raises(DataError, match="raise it with max_nesting"):
+        package.predict(rows, TINY)
+    assert len(package.predict(rows, TINY, max_nesting=99)) == 1
+
+
+def test_warnings_arrive_without_progress():
+    rows = [{"question": "why " * 99, "context": "Ada won.", "answer": "Ada"}]
+    with pytest.warns(TruespanWarning, match="1 question had to be cut.*raise max_question_len"):
+        report = audit(rows, TINY, attacks="none")
+    assert any("had to be cut" in warning for warning in report["warnings"])

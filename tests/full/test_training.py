@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 MODELS = ROOT / "tests/fixtures/models"
-SAMPLE = ROOT / "crates/truespan/assets/sample.json"
+SAMPLE = ROOT / "crates/truespan-data/assets/sample.json"
 FAMILIES = ["bert", "roberta", "xlm-roberta", "distilbert", "electra"]
 RECIPE = """
 [model]

@@ -10,12 +10,11 @@ pub(crate) mod trigger;
 pub(crate) mod typo;
 pub(crate) mod unanswerable;
 
-use truespan_core::dataset::Example;
 use truespan_core::random::Random;
 use truespan_core::reader::{ReadError, Reader};
+use truespan_data::dataset::Example;
 
-use crate::edit::Position;
-use crate::{AnswerPool, Vectors};
+use crate::{AnswerPool, AttackOptions, Vectors};
 
 /// Every attack.
 pub fn all() -> &'static [&'static dyn Attack] {
@@ -31,9 +30,17 @@ pub fn all() -> &'static [&'static dyn Attack] {
     ]
 }
 
-/// The attack of this name, in any letter case.
-pub fn by_name(name: &str) -> Option<&'static dyn Attack> {
-    all().iter().copied().find(|attack| attack.name().eq_ignore_ascii_case(name.trim()))
+/// The attack of this name, in any letter case. If there is none, the error also offers `others`.
+pub fn by_name(name: &str, others: &[&str]) -> truespan_core::Result<&'static dyn Attack> {
+    all().iter().copied().find(|attack| attack.name().eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
+        truespan_core::Error::usage(format!("there is no attack called {name:?}; use {}", names(others)))
+    })
+}
+
+/// The name of every attack and then `others`, for a message.
+pub fn names(others: &[&str]) -> String {
+    let names: Vec<_> = all().iter().map(|attack| attack.name()).chain(others.iter().copied()).collect();
+    names.join(", ")
 }
 
 /// A way to make attacked rows from a clean one.
@@ -76,7 +83,7 @@ pub trait Attack: Sync {
     }
 
     /// Drops rows that the set as a whole should not have. `rows` holds each original's.
-    fn thin(&self, _rows: &mut [Vec<Example>], _originals: &[&Example], _settings: &Settings) {}
+    fn thin(&self, _rows: &mut [Vec<Example>], _originals: &[&Example], _settings: &AttackOptions) {}
 }
 
 /// A question to attack.
@@ -89,29 +96,10 @@ pub struct Target<'a> {
     pub set_has_variants: bool,
 }
 
-/// The choices that a user makes.
-#[derive(Clone, Copy, Debug)]
-pub struct Settings {
-    /// Fixes every random choice.
-    pub seed: u64,
-    /// Where added text goes.
-    pub position: Position,
-    /// The unanswerable part of the rows that `unanswerable` gives.
-    pub share: f64,
-    /// The most queries that a word search spends on a question.
-    pub query_budget: usize,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { seed: 0, position: Position::End, share: 1.0 / 3.0, query_budget: 1000 }
-    }
-}
-
 /// What an attack can draw on.
 pub struct Context<'a> {
     /// The user's choices.
-    pub settings: Settings,
+    pub options: AttackOptions,
     /// The data's own answers. Build it from the whole set, so that shards agree with the whole.
     pub pool: &'a AnswerPool,
     /// Word vectors whose neighbours replace the built-in ones.

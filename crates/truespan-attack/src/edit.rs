@@ -1,17 +1,19 @@
 //! The edits that attacks make. Each keeps every gold offset right, so no attack has to.
 
-use std::fmt;
-use std::str::FromStr;
-
 use rand::seq::IndexedRandom;
-use truespan_core::dataset::{Example, Place, Variant};
+use truespan_core::Error;
 use truespan_core::metrics::normalize;
+use truespan_core::options::one_of;
 use truespan_core::random::Random;
 use truespan_core::sentences::sentences;
 use truespan_core::span::Span;
+use truespan_data::dataset::{Example, GoldOffset, Variant};
 
 /// Where added text goes in a passage.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames,
+)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive, parse_err_ty = Error, parse_err_fn = one_of::<Position>)]
 pub enum Position {
     /// After the last sentence, as in the published sets.
     #[default]
@@ -22,26 +24,7 @@ pub enum Position {
     Random,
 }
 
-impl FromStr for Position {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let found = [Self::End, Self::Start, Self::Random]
-            .into_iter()
-            .find(|p| p.to_string().eq_ignore_ascii_case(text));
-        found.ok_or_else(|| "use end, start or random".into())
-    }
-}
-
-impl fmt::Display for Position {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::End => "end",
-            Self::Start => "start",
-            Self::Random => "random",
-        })
-    }
-}
+truespan_core::deserialize_from_text!(Position);
 
 impl Position {
     /// The byte of the passage at which to insert.
@@ -73,7 +56,7 @@ pub(crate) fn with_added_text(example: &Example, at: usize, text: &str) -> Examp
     let mut row = blank_variant(example, Some(Span::at(at + lead.len(), text)));
     row.passage = [before, lead, text, trail, after].concat().into();
     for gold in &mut row.answers {
-        if let Place::At(span) = &mut gold.place
+        if let GoldOffset::At(span) = &mut gold.offset
             && span.start >= at
         {
             *span = span.shifted(row.passage.len() - example.passage.len());

@@ -5,9 +5,9 @@
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
-use truespan_core::dataset::{Example, Gold, Place};
 use truespan_core::random::Random;
 use truespan_core::span::Span;
+use truespan_data::dataset::{Example, Gold, GoldOffset};
 
 use crate::attacks::typo::slip;
 use crate::english::lexicon::{Swap, contrasts, lexicon};
@@ -59,10 +59,11 @@ pub fn garble_passage(example: &Example, random: &mut Random) -> Example {
     let [before, after] = [&passage[..span.start], &passage[span.end..]].map(|text| careless(text, random));
     let [before, middle, after] = [before, span.of(passage).into(), after]
         .map(|text| if is_lower { text.to_lowercase() } else { text });
-    let placed =
-        answer.map(|_| Gold { text: middle.clone(), place: Place::At(Span::at(before.len(), &middle)) });
+    let placed = answer
+        .map(|_| Gold { text: middle.clone(), offset: GoldOffset::At(Span::at(before.len(), &middle)) });
     // The other answers keep their text, so that no distractor can hold it.
-    let others = example.answers.iter().map(|gold| Gold { text: gold.text.clone(), place: Place::Absent });
+    let others =
+        example.answers.iter().map(|gold| Gold { text: gold.text.clone(), offset: GoldOffset::Absent });
     Example {
         answers: placed.into_iter().chain(others).collect(),
         passage: [before, middle, after].concat().into(),

@@ -58,6 +58,7 @@ fn rerank(query: Query<'_>, reading: &mut Reading) {
     }
     // The other spans fall as far as any did, and so never gain rank.
     let fall = changes.iter().copied().fold(f32::MAX, f32::min) - winner + best_logit;
+    reading.own_log_mass = Some(reading.log_mass);
     reading.log_mass = log_sum_exp([mass(&top), unlisted + f64::from(fall)]) as f32;
     let rest = reading.candidates.iter().filter(|candidate| !spans.contains(&candidate.span));
     top.extend(rest.map(|candidate| Candidate { logit: candidate.logit + fall, ..*candidate }));

@@ -7,25 +7,16 @@ mod edit;
 mod english;
 mod garble;
 pub mod guard;
+mod options;
 mod run;
 
 pub use attacks::control::mix_in_unanswerable;
 pub use attacks::trigger::{Trigger, Triggers};
 pub use attacks::unanswerable::without_answer;
-pub use attacks::{Attack, Context, Settings, Target, all, by_name};
+pub use attacks::{Attack, Context, Target, all, by_name, names};
 pub use edit::Position;
 pub use english::fake::AnswerPool;
 pub use english::vectors::Vectors;
 pub use garble::{garble_passage, garble_question};
+pub use options::AttackOptions;
 pub use run::{Attacked, run};
-
-/// Why an attack stopped.
-#[derive(Debug, thiserror::Error)]
-pub enum AttackError {
-    /// The data set cannot be attacked.
-    #[error(transparent)]
-    Data(#[from] truespan_core::DataError),
-    /// The model under attack cannot answer.
-    #[error(transparent)]
-    Read(#[from] truespan_core::reader::ReadError),
-}

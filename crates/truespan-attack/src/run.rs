@@ -3,18 +3,19 @@
 use std::collections::HashSet;
 
 use rayon::prelude::*;
-use truespan_core::check::repair_labels;
-use truespan_core::dataset::{Dataset, Example, Group, Variant};
+use truespan_core::Error;
 use truespan_core::metrics::Rules;
 use truespan_core::random::stream;
+use truespan_data::check::repair_labels;
+use truespan_data::dataset::{DataSet, Example, Group, Variant};
 
 use crate::english::language::is_foreign;
-use crate::{Attack, AttackError, Context, Target};
+use crate::{Attack, Context, Target};
 
 /// A set after an attack.
 pub struct Attacked {
     /// Each original, followed by its attacked rows.
-    pub set: Dataset,
+    pub set: DataSet,
     /// The number of originals.
     pub questions: usize,
     /// The originals that the attack gave at least one row.
@@ -31,10 +32,10 @@ pub struct Attacked {
 /// each is done.
 pub fn run(
     attack: &dyn Attack,
-    set: &Dataset,
+    set: &DataSet,
     context: &Context<'_>,
     on_question: &(dyn Fn() + Sync),
-) -> Result<Attacked, AttackError> {
+) -> Result<Attacked, Error> {
     set.require_labels()?;
     let groups = set.groups()?;
     let mut source = set.with_examples(set.examples.clone());
@@ -42,7 +43,7 @@ pub fn run(
     let set_has_variants = set.has_variants();
     let usable = |row: &usize| !repairs.unusable.contains(row);
 
-    let attack_group = |group: &Group| -> Result<(Vec<Example>, bool), AttackError> {
+    let attack_group = |group: &Group| -> Result<(Vec<Example>, bool), Error> {
         let original = &source.examples[group.original];
         let given = group.variants.iter().filter(|row| usable(row)).map(|&row| &source.examples[row]);
         let target = Target { original, given: given.collect(), set_has_variants };
@@ -50,7 +51,7 @@ pub fn run(
         let mut rows = Vec::new();
         if usable(&group.original) && !foreign {
             // With one stream for all attacks, `addonesent` picks among `addsent`'s distractors.
-            let mut random = stream(context.settings.seed, &["attack", &original.id, &original.question]);
+            let mut random = stream(context.options.seed, &["attack", &original.id, &original.question]);
             rows = attack.variants(&target, context, &mut random)?;
         }
         on_question();
@@ -69,7 +70,7 @@ pub fn run(
         }
     }
     let originals: Vec<_> = groups.iter().map(|group| &source.examples[group.original]).collect();
-    attack.thin(&mut rows, &originals, &context.settings);
+    attack.thin(&mut rows, &originals, &context.options);
 
     let taken: HashSet<&str> = set.examples.iter().map(|example| example.id.as_str()).collect();
     let mut examples = Vec::with_capacity(groups.len() + rows.iter().map(Vec::len).sum::<usize>());

@@ -25,9 +25,10 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// `None` if the reading has no span.
-    pub fn of(reading: &Reading) -> Option<Self> {
-        let share = f64::from(reading.candidates.first()?.logit - reading.log_mass).exp().min(SUREST);
+    /// `None` if the reading has no span. Unless `guard` is set, a reranking changes nothing here.
+    pub fn of(reading: &Reading, guard: bool) -> Option<Self> {
+        let log_mass = reading.own_log_mass.filter(|_| !guard).unwrap_or(reading.log_mass);
+        let share = f64::from(reading.candidates.first()?.logit - log_mass).exp().min(SUREST);
         Some(Self {
             span_odds: (share / (1.0 - share)).max(f64::MIN_POSITIVE).ln(),
             null_odds: reading.null_odds().map_or(0.0, f64::from).clamp(-WIDEST_NULL_ODDS, WIDEST_NULL_ODDS),
@@ -46,6 +47,8 @@ pub struct Calibration {
     pub null_weight: f64,
     /// The least confidence that is answered. Without one, the null score decides.
     pub threshold: Option<f64>,
+    /// Whether it was fitted on spans that the guard had reranked.
+    pub guard: bool,
 }
 
 impl Calibration {

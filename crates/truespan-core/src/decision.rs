@@ -23,7 +23,8 @@ impl Decision {
 
     /// The answer given, or `None` for no answer.
     pub fn best(&self, reading: &Reading) -> Option<Span> {
-        let verdict = self.calibration.and_then(|fitted| fitted.answers(Evidence::of(reading)?));
+        let verdict =
+            self.calibration.and_then(|fitted| fitted.answers(Evidence::of(reading, fitted.guard)?));
         match verdict {
             Some(answers) => reading.best(false).filter(|_| answers || !self.may_abstain),
             None => reading.best(self.may_abstain),
@@ -32,7 +33,8 @@ impl Decision {
 
     /// The best `top_k` choices, by falling score. There is always at least one.
     pub fn ranking(&self, reading: &Reading, top_k: usize) -> Vec<Choice> {
-        let Some((calibration, evidence)) = self.calibration.zip(Evidence::of(reading)) else {
+        let evidence = self.calibration.and_then(|fitted| Evidence::of(reading, fitted.guard));
+        let Some((calibration, evidence)) = self.calibration.zip(evidence) else {
             return reading.ranking(self.may_abstain, top_k);
         };
         let (confidence, best) = (calibration.confidence(evidence), reading.candidates[0].logit);

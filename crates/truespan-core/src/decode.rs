@@ -116,7 +116,7 @@ pub fn decode(
         candidates,
         rivals: rivals.finish(),
         null: windows.iter().map(|window| window.null).min_by(f32::total_cmp),
-        question_cut: false,
+        ..Reading::default()
     }
 }
 

@@ -1,20 +1,28 @@
-//! What every part of truespan shares: spans, sentences, data sets and their formats, metrics,
-//! the [`Reader`](reader::Reader) trait and span decoding.
+//! What every part of truespan shares: spans, sentences, the [`Reader`](reader::Reader) trait, span
+//! decoding, metrics, errors, events and safe output.
 //!
 //! This crate is internal and its API can change in any release. Depend on `truespan` instead.
 
+pub mod cache;
 pub mod calibration;
-pub mod check;
-pub mod dataset;
 pub mod decision;
 pub mod decode;
 mod error;
-pub mod formats;
+pub mod events;
+pub mod hash;
+mod message;
 pub mod metrics;
+pub mod options;
+pub mod output;
+pub mod panics;
 pub mod questions;
 pub mod random;
 pub mod reader;
 pub mod sentences;
 pub mod span;
+pub mod terminal;
+pub mod text;
 
-pub use error::{DataError, Limit};
+pub use error::{Error, ErrorKind, Result, root_cause};
+pub use events::Events;
+pub use message::{Message, Spelling};

@@ -3,6 +3,8 @@
 use rand::SeedableRng;
 use sha2::{Digest, Sha256};
 
+use crate::hash::digest;
+
 /// A generator whose stream is the same on every platform.
 pub type Random = rand::rngs::ChaCha8Rng;
 
@@ -11,14 +13,4 @@ pub fn stream(seed: u64, purpose: &[&str]) -> Random {
     let mut hasher = Sha256::new_with_prefix(seed.to_le_bytes());
     hasher.update(digest(purpose));
     Random::from_seed(hasher.finalize().into())
-}
-
-/// The SHA-256 of a list of texts. Moving text from one item to the next changes it.
-pub fn digest(parts: &[&str]) -> [u8; 32] {
-    let mut hasher = Sha256::new();
-    for part in parts {
-        hasher.update((part.len() as u64).to_le_bytes());
-        hasher.update(part);
-    }
-    hasher.finalize().into()
 }

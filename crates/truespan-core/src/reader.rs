@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::span::Span;
+use crate::error::{Error, ErrorKind};
+use crate::span::{Span, uncut_matches};
 
 /// A question about a passage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,7 +25,7 @@ pub struct Candidate {
     pub ends: Option<[f32; 2]>,
 }
 
-/// What a model makes of one query.
+/// What a model makes of one query: ranked spans, or a reply in its own words. The default is no answer.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reading {
     /// The best distinct spans, best first. Empty if the passage has none.
@@ -38,6 +39,12 @@ pub struct Reading {
     pub null: Option<f32>,
     /// Whether the question was cut to the model's limit.
     pub question_cut: bool,
+    /// The reply of a reader that writes its answers. Its place, if the passage has it, is the one candidate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// If the spans were reranked, `log_mass` as the model itself gave it.
+    #[serde(skip)]
+    pub own_log_mass: Option<f32>,
 }
 
 /// One entry of a ranking: a span or no answer, and its probability.
@@ -50,6 +57,38 @@ pub struct Choice {
 }
 
 impl Reading {
+    /// One span of the passage, with no score.
+    pub fn of_span(span: Span) -> Self {
+        Self { candidates: vec![Candidate { span, logit: 0.0, ends: None }], ..Self::default() }
+    }
+
+    /// A reply in free text. A blank one is no answer.
+    pub fn of_text(passage: &str, reply: &str) -> Self {
+        let reply = reply.trim();
+        if reply.is_empty() {
+            return Self::default();
+        }
+        let placed = uncut_matches(passage, reply).next().map(Self::of_span);
+        Self { text: Some(reply.into()), ..placed.unwrap_or_default() }
+    }
+
+    /// Whether every span is a part of `passage`.
+    pub fn fits(&self, passage: &str) -> bool {
+        self.candidates
+            .iter()
+            .chain(&self.rivals)
+            .all(|candidate| passage.get(candidate.span.range()).is_some())
+    }
+
+    /// The words of an answer, given the span that was chosen. No answer is the empty text.
+    pub fn words<'a>(&'a self, chosen: Option<Span>, passage: &'a str) -> &'a str {
+        match chosen {
+            Some(span) => span.of(passage),
+            None if self.candidates.is_empty() => self.text.as_deref().unwrap_or(""),
+            None => "",
+        }
+    }
+
     /// The null logit less the best span's. A model that may abstain does so above zero.
     pub fn null_odds(&self) -> Option<f32> {
         Some(self.null? - self.candidates.first()?.logit)
@@ -115,31 +154,84 @@ impl LogSum {
 }
 
 /// Why a query got no reading.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum ReadError {
-    /// The model cannot take this input, or is itself faulty.
-    #[error("{0}")]
-    Invalid(String),
-    /// This one request failed. Others may still succeed.
-    #[error("{0}")]
+    /// This one request failed, and may succeed another time. The run goes on.
+    #[error("{0}; check the endpoint and run again")]
     Failed(String),
-    /// No request can succeed, so the run should stop.
+    /// This one reply cannot be used, and would be the same another time. The run goes on.
     #[error("{0}")]
-    Unavailable(String),
-    /// A reading could not be stored.
-    #[error("{0}")]
-    Storage(String),
+    Unusable(String),
+    /// A logit is infinite or not a number.
+    #[error(
+        "the model gave a score that is not a number; its weights are damaged, so save or download it again"
+    )]
+    NotANumber,
+    /// The run cannot go on.
+    #[error(transparent)]
+    Fatal(Error),
     /// The caller no longer wants it.
     #[error("the work was stopped")]
     Stopped,
 }
 
+impl ReadError {
+    /// The model cannot take this input, or is itself faulty.
+    pub fn invalid(why: String) -> Self {
+        Self::Fatal(Error::new(ErrorKind::Model, why))
+    }
+
+    /// What went wrong, if it concerns this query alone.
+    pub fn of_one_query(&self) -> Option<&str> {
+        match self {
+            Self::Failed(why) | Self::Unusable(why) => Some(why),
+            _ => None,
+        }
+    }
+}
+
+impl From<ReadError> for Error {
+    fn from(cause: ReadError) -> Self {
+        let kind = match cause {
+            ReadError::Fatal(error) => return error,
+            ReadError::Failed(_) => ErrorKind::Network,
+            ReadError::Unusable(_) | ReadError::NotANumber => ErrorKind::Model,
+            ReadError::Stopped => ErrorKind::System,
+        };
+        Self::new(kind, cause.to_string()).because(cause)
+    }
+}
+
 /// The result of one query.
 pub type Outcome = Result<Reading, ReadError>;
 
-/// Anything that finds answers: a local model, an endpoint, or a wrapper around either.
+/// What a reader can do besides answer. A job asks for these, and never for a kind of model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Abilities {
+    /// Its candidates have its own logits, and `log_mass` covers every span. Calibration needs that.
+    pub logits: bool,
+    /// Each reading has a null score beside its best span, so it can be forced to answer.
+    pub null_score: bool,
+    /// Its gradients can be taken, which a search for triggers needs.
+    pub gradients: bool,
+    /// [`Reader::cost`] counts its tokens, which the server needs.
+    pub token_cost: bool,
+}
+
+/// Anything that finds answers: a local model, an endpoint, your own code, or a wrapper around one.
 pub trait Reader: Send + Sync {
     /// Gives one outcome a query, in order, each with at most `top_k` candidates.
     /// An outcome must not depend on the other queries.
     fn read(&self, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome>;
+
+    /// What it can do besides answer. The default is nothing.
+    fn abilities(&self) -> Abilities {
+        Abilities::default()
+    }
+
+    /// The tokens that reading `query` computes on, or 0 without [`Abilities::token_cost`].
+    fn cost(&self, _query: Query<'_>) -> Result<usize, ReadError> {
+        Ok(0)
+    }
 }

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use rten_simd::SimdOp;
 use rten_vecmath::Softmax;
 
+use crate::buffer::reuse;
 use crate::gemm::{Factor, Matrix, Plus, multiply};
-use crate::kernels::reuse;
 
 thread_local! {
     static SCORES: RefCell<Vec<f32>> = const { RefCell::new(Vec::new()) };

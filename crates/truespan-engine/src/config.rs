@@ -7,19 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::EngineError;
-
-/// The architectures differ in tensor names and in their embeddings alone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Family {
-    /// Word, position and segment embeddings.
-    Bert,
-    /// RoBERTa and XLM-R: positions start after the padding id.
-    Roberta,
-    /// No segments.
-    DistilBert,
-    /// Embeddings can be narrower than the layers, and are then projected.
-    Electra,
-}
+use crate::architectures::Architecture;
 
 /// The feed-forward block's non-linearity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +24,7 @@ pub enum Activation {
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "the usual names of a transformer's sizes")]
 pub struct Config {
-    pub family: Family,
+    pub architecture: &'static Architecture,
     pub activation: Activation,
     pub vocab_size: usize,
     pub embedding_size: usize,
@@ -82,13 +70,11 @@ impl Config {
         }
         let unsupported = |what: String| Err(EngineError::Unsupported { what });
         let json: Value = read_json(&path)?;
-        let family = match json["model_type"].as_str() {
-            Some("bert") => Family::Bert,
-            Some("roberta" | "xlm-roberta") => Family::Roberta,
-            Some("distilbert") => Family::DistilBert,
-            Some("electra") => Family::Electra,
-            Some(other) => return unsupported(format!("model_type is {other:?}")),
-            None => return unsupported(format!("{} names no model_type", path.display())),
+        let Some(model_type) = json["model_type"].as_str() else {
+            return unsupported(format!("{} names no model_type", path.display()));
+        };
+        let Some(architecture) = Architecture::named(model_type) else {
+            return unsupported(format!("model_type is {model_type:?}"));
         };
         let file = ConfigFile::deserialize(json).map_err(|e| EngineError::damaged(&path, e))?;
         let activation = match file.hidden_act.as_deref().unwrap_or("gelu") {
@@ -104,25 +90,23 @@ impl Config {
             return unsupported("is_decoder is set".into());
         }
         let config = Self {
-            family,
+            architecture,
             activation,
             vocab_size: file.vocab_size,
             embedding_size: file
                 .embedding_size
-                .filter(|_| family == Family::Electra)
+                .filter(|_| architecture.has_narrow_embeddings)
                 .unwrap_or(file.hidden_size),
             hidden_size: file.hidden_size,
             intermediate_size: file.intermediate_size,
             layers: file.num_hidden_layers,
             heads: file.num_attention_heads,
-            segments: match family {
-                Family::DistilBert => 0,
-                _ => file.type_vocab_size.unwrap_or(2),
-            },
+            segments: if architecture.has_segments { file.type_vocab_size.unwrap_or(2) } else { 0 },
             position_rows: file.max_position_embeddings,
-            first_position: match family {
-                Family::Roberta => file.pad_token_id.unwrap_or(1).saturating_add(1),
-                _ => 0,
+            first_position: if architecture.counts_from_padding {
+                file.pad_token_id.unwrap_or(1).saturating_add(1)
+            } else {
+                0
             },
             layer_norm_eps: file.layer_norm_eps.unwrap_or(1e-12),
         };

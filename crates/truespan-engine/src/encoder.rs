@@ -1,30 +1,15 @@
-//! The BERT encoder and its span head (Devlin et al. 2019).
+//! The BERT encoder (Devlin et al. 2019), without a head.
 //!
 //! A batch is its sequences end to end, so there is no padding and no mask.
-
-use std::ops::Range;
 
 use rayon::prelude::*;
 
 use crate::attention::attend;
-use crate::kernels::{FeedForward, LayerNorm, Linear, add, reuse};
+use crate::buffer::reuse;
+use crate::embeddings::Embeddings;
+use crate::kernels::{FeedForward, LayerNorm, Linear};
 use crate::product::{Packing, Precision};
-use crate::weights::Tensor;
-use crate::{Config, EngineError, Family, Weights};
-
-/// One input to the encoder.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Sequence<Token = u32> {
-    /// The tokens, special ones included.
-    pub ids: Vec<Token>,
-    /// The position from which tokens belong to the second segment.
-    pub second_segment: usize,
-    /// The tokens whose logits are wanted, besides the first, which stands for no answer.
-    pub passage: Range<usize>,
-}
-
-/// Start and end logits: the first token's, then the passage's.
-pub type Logits = Vec<[f32; 2]>;
+use crate::{Config, EngineError, Sequence, Weights};
 
 /// Buffers that one forward pass leaves to the next.
 #[derive(Default)]
@@ -38,17 +23,8 @@ pub(crate) struct Scratch {
 
 pub(crate) struct Encoder {
     config: Config,
-    embeddings: Embeddings,
+    pub(crate) embeddings: Embeddings,
     layers: Vec<Layer>,
-    head: Linear,
-}
-
-struct Embeddings {
-    words: Tensor,
-    positions: Tensor,
-    segments: Option<Tensor>,
-    norm: LayerNorm,
-    projection: Option<Linear>,
 }
 
 struct Layer {
@@ -65,9 +41,6 @@ impl Encoder {
         weights: &Weights,
         precision: Precision,
     ) -> Result<Self, EngineError> {
-        if !weights.has("qa_outputs.weight") {
-            return Err(EngineError::NoHead);
-        }
         let layers = weights.layers(config)?;
         let layers: Vec<_> =
             (0..layers).into_par_iter().map(|index| Layer::load(config, weights, index, precision)).collect();
@@ -75,14 +48,19 @@ impl Encoder {
             config: config.clone(),
             embeddings: Embeddings::load(config, weights)?,
             layers: layers.into_iter().collect::<Result<_, _>>()?,
-            head: Linear::load(weights, &["qa_outputs".into()], [config.hidden_size, 2], Packing::default())?,
         })
     }
 
-    pub(crate) fn forward(&self, batch: &[Sequence], scratch: &mut Scratch) -> Vec<Logits> {
+    /// The last layer's states of each sequence's first token and passage, end to end: `[rows, width]`.
+    /// The second buffer is free for a head to use.
+    pub(crate) fn encode<'a>(
+        &self,
+        batch: &[Sequence],
+        scratch: &'a mut Scratch,
+    ) -> Result<(&'a [f32], &'a mut Vec<f32>), EngineError> {
         let Config { hidden_size: width, heads, .. } = self.config;
         let Scratch { hidden, wide, context, by_head } = scratch;
-        let mut hidden = self.embeddings.apply(&self.config, batch, wide, hidden); // [tokens, width]
+        let mut hidden = self.embeddings.apply(&self.config, batch, wide, hidden)?; // [tokens, width]
         let mut context = reuse(context, hidden.len());
         for (index, layer) in self.layers.iter().enumerate() {
             let qkv = layer.qkv.apply(hidden, wide); // [tokens, 3 × width]
@@ -100,8 +78,7 @@ impl Encoder {
             layer.attention_out.add_and_norm(context, hidden, &layer.attention_norm);
             layer.feed_forward.add_and_norm(hidden, context, wide, &layer.output_norm);
         }
-        let mut logits = self.head.apply(hidden, wide).as_chunks().0.iter().copied();
-        batch.iter().map(|sequence| logits.by_ref().take(1 + sequence.passage.len()).collect()).collect()
+        Ok((hidden, wide))
     }
 }
 
@@ -118,63 +95,6 @@ fn keep_wanted_rows<'a>(batch: &[Sequence], rows: &'a mut [f32], width: usize) -
     &mut rows[..to * width]
 }
 
-impl Embeddings {
-    fn load(config: &Config, weights: &Weights) -> Result<Self, EngineError> {
-        let width = config.embedding_size;
-        let table = |kind: &str, rows| {
-            weights.tensor(&format!("embeddings.{kind}_embeddings.weight"), &[rows, width]).cloned()
-        };
-        let project = || {
-            Linear::load(
-                weights,
-                &["embeddings_project".into()],
-                [width, config.hidden_size],
-                Packing::default(),
-            )
-        };
-        Ok(Self {
-            words: table("word", config.vocab_size)?,
-            positions: table("position", config.position_rows)?,
-            segments: (config.segments > 0).then(|| table("token_type", config.segments)).transpose()?,
-            norm: LayerNorm::load(weights, "embeddings.LayerNorm", width, config.layer_norm_eps)?,
-            projection: (width != config.hidden_size).then(project).transpose()?,
-        })
-    }
-
-    fn apply<'a>(
-        &self,
-        config: &Config,
-        batch: &[Sequence],
-        spare: &mut Vec<f32>,
-        hidden: &'a mut Vec<f32>,
-    ) -> &'a mut [f32] {
-        let width = config.embedding_size;
-        let tokens: usize = batch.iter().map(|sequence| sequence.ids.len()).sum();
-        let sums = reuse(spare, tokens * width);
-        let mut rows = sums.chunks_mut(width);
-        for sequence in batch {
-            for ((position, &id), row) in sequence.ids.iter().enumerate().zip(&mut rows) {
-                row.copy_from_slice(&self.words.row(id as usize));
-                if let Some(segments) = &self.segments {
-                    add(
-                        row,
-                        &segments
-                            .row(usize::from(config.segments > 1 && position >= sequence.second_segment)),
-                    );
-                }
-                add(row, &self.positions.row(config.first_position + position));
-                self.norm.apply_to_row(row);
-            }
-        }
-        if let Some(projection) = &self.projection {
-            return projection.apply(sums, hidden);
-        }
-        let hidden = reuse(hidden, sums.len());
-        hidden.copy_from_slice(sums);
-        hidden
-    }
-}
-
 impl Layer {
     fn load(
         config: &Config,
@@ -183,7 +103,7 @@ impl Layer {
         precision: Precision,
     ) -> Result<Self, EngineError> {
         let [query, key, value, attention_out, attention_norm, expand, contract, output_norm] =
-            config.family.layer_names(index);
+            config.architecture.layer_names(index);
         let width = config.hidden_size;
         let norm = |name: &str| LayerNorm::load(weights, name, width, config.layer_norm_eps);
         Ok(Self {
@@ -203,29 +123,5 @@ impl Layer {
             feed_forward: FeedForward::load(weights, [expand, contract], config, precision)?,
             output_norm: norm(&output_norm)?,
         })
-    }
-}
-
-impl Family {
-    /// What a checkpoint calls the parts of a layer, in the order that they run.
-    pub fn layer_names(self, index: usize) -> [String; 8] {
-        match self {
-            Self::DistilBert => [
-                "attention.q_lin", "attention.k_lin", "attention.v_lin", "attention.out_lin",
-                "sa_layer_norm", "ffn.lin1", "ffn.lin2", "output_layer_norm",
-            ]
-            .map(|part| format!("transformer.layer.{index}.{part}")),
-            _ => [
-                "attention.self.query",
-                "attention.self.key",
-                "attention.self.value",
-                "attention.output.dense",
-                "attention.output.LayerNorm",
-                "intermediate.dense",
-                "output.dense",
-                "output.LayerNorm",
-            ]
-            .map(|part| format!("encoder.layer.{index}.{part}")),
-        }
     }
 }

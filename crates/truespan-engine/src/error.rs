@@ -1,5 +1,7 @@
 use std::path::{Path, PathBuf};
 
+use truespan_core::{Error, ErrorKind, Message, message};
+
 /// Why a checkpoint cannot be used.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says what its variant means")]
@@ -8,10 +10,15 @@ pub enum EngineError {
     MissingFile { folder: PathBuf, file: String },
 
     #[error("{} is damaged or cut off ({cause}); download or save the model again", path.display())]
-    Damaged { path: PathBuf, cause: String },
+    Damaged {
+        path: PathBuf,
+        #[source]
+        cause: Box<dyn std::error::Error + Send + Sync>,
+    },
 
     #[error(
-        "unsupported architecture: {what}; use a BERT, RoBERTa, XLM-R, DistilBERT or ELECTRA question-answering checkpoint"
+        "unsupported architecture: {what}; use a {} question-answering checkpoint",
+        crate::architectures::names()
     )]
     Unsupported { what: String },
 
@@ -26,20 +33,41 @@ pub enum EngineError {
     #[error("{} has version {version}, which is newer than this truespan; upgrade truespan", path.display())]
     Newer { path: PathBuf, version: u64 },
 
-    #[error("impossible window settings: {0}")]
-    Windows(String),
+    #[error("{} changed while the model was in use; run again", path.display())]
+    Changed { path: PathBuf },
 
-    #[error("cannot start {threads} threads ({cause}); lower --threads")]
-    Threads { threads: usize, cause: String },
+    #[error("{0}")]
+    Windows(Message),
+
+    #[error("cannot start {threads} threads ({cause})")]
+    Threads {
+        threads: usize,
+        #[source]
+        cause: rayon::ThreadPoolBuildError,
+    },
 }
 
 impl EngineError {
     /// The error for a file that cannot be understood.
-    pub fn damaged(path: &Path, cause: impl ToString) -> Self {
-        Self::Damaged { path: path.into(), cause: cause.to_string() }
+    pub fn damaged(path: &Path, cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Damaged { path: path.into(), cause: cause.into() }
     }
 
     pub(crate) fn missing(folder: &Path, file: &str) -> Self {
         Self::MissingFile { folder: folder.into(), file: file.into() }
+    }
+}
+
+impl From<EngineError> for Error {
+    fn from(cause: EngineError) -> Self {
+        let (kind, message) = match &cause {
+            EngineError::Windows(why) => {
+                (ErrorKind::Usage, message!("impossible window settings: "(why.clone())))
+            }
+            EngineError::Threads { .. } => (ErrorKind::System, message!("{cause}; lower "[threads])),
+            EngineError::Changed { .. } => (ErrorKind::System, message!("{cause}")),
+            _ => (ErrorKind::Model, message!("{cause}")),
+        };
+        Self::new(kind, message).because(cause)
     }
 }

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use rten_simd::{SimdOp, SimdUnaryOp};
 use rten_vecmath::{ApproxGelu, Gelu, Normalize, NormalizeOptions, Sum, SumSquareSub};
 
+use crate::buffer::reuse;
 use crate::gemm::Plus;
 use crate::int8::ROWS;
 use crate::product::{Packing, Precision, Product, strips};
@@ -31,7 +32,6 @@ impl Linear {
         for name in names {
             weight.extend_from_slice(&weights.values(&format!("{name}.weight"), &[outputs, inputs])?);
             bias.extend_from_slice(&weights.values(&format!("{name}.bias"), &[outputs])?);
-            weights.release(&format!("{name}.weight"));
         }
         Ok(Self { product: Product::pack(&weight, [inputs, bias.len()], inputs, packing), bias })
     }
@@ -80,10 +80,9 @@ impl FeedForward {
             (expand, Product::pack(&contract_weight[start..], [size, width], wide, packing(false)))
         };
         let slices = (0..wide).step_by(FEED_FORWARD_SLICE).map(slice).collect();
-        [&expand, &contract].iter().for_each(|name| weights.release(&format!("{name}.weight")));
         Ok(Self {
             slices,
-            bias: weights.values(&format!("{contract}.bias"), &[width])?.into(),
+            bias: weights.values(&format!("{contract}.bias"), &[width])?,
             activation: config.activation,
         })
     }
@@ -155,7 +154,7 @@ pub(crate) struct LayerNorm {
 
 impl LayerNorm {
     pub(crate) fn load(weights: &Weights, name: &str, width: usize, eps: f32) -> Result<Self, EngineError> {
-        let values = |part| weights.values(&format!("{name}.{part}"), &[width]).map(Vec::from);
+        let values = |part| weights.values(&format!("{name}.{part}"), &[width]);
         Ok(Self { scale: values("weight")?, shift: values("bias")?, eps })
     }
 
@@ -171,12 +170,4 @@ impl LayerNorm {
         };
         Normalize::new_mut(row, options).dispatch();
     }
-}
-
-/// The first `len` values of `buffer`, whatever they hold.
-pub(crate) fn reuse(buffer: &mut Vec<f32>, len: usize) -> &mut [f32] {
-    if buffer.len() < len {
-        buffer.resize(len, 0.0);
-    }
-    &mut buffer[..len]
 }

@@ -2,11 +2,15 @@
 //!
 //! This crate is internal and its API can change in any release. Depend on `truespan` instead.
 
+pub mod architectures;
 mod attention;
+mod buffer;
 mod config;
+mod embeddings;
 mod encoder;
 mod error;
 pub mod gemm;
+mod head;
 pub mod int8;
 mod isa;
 mod kernels;
@@ -16,19 +20,20 @@ mod pipeline;
 mod product;
 mod reader;
 mod schedule;
+mod sequence;
 mod tokenizer;
 mod weights;
 mod windows;
 mod words;
 
-pub use config::{Activation, Config, Family};
-pub use encoder::{Logits, Sequence};
+pub use config::{Activation, Config};
 pub use error::EngineError;
 pub use isa::Isa;
 pub use kind::ModelKind;
-pub use pipeline::{Forward, Manner, NOT_A_NUMBER, Pipeline, Tokenise, Window};
+pub use pipeline::{CallSettings, Pipeline, Window};
 pub use product::Precision;
 pub use reader::{Adjustable, Engine};
+pub use sequence::{Forward, Logits, Sequence, Tokenise};
 pub use tokenizer::{TOKENIZER_FILE, Tokenizer, VOCABULARY_FILES, tokenizer_files};
 pub use weights::{WEIGHTS_FILE, WEIGHTS_INDEX_FILE, Weights, weight_files};
 pub use windows::{WindowOptions, WindowSettings};

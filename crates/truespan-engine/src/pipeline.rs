@@ -1,7 +1,6 @@
 //! The text around a model: tokenise, cut into windows, run, decode.
 
 use std::collections::HashMap;
-use std::hash::Hash;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -15,50 +14,15 @@ use truespan_core::reader::{Outcome, Query, ReadError, Reading};
 use truespan_core::span::Span;
 
 use crate::schedule::thread_pool;
-use crate::{Config, EngineError, Logits, Sequence, Tokenizer, WindowOptions, WindowSettings, WordTokenizer};
+use crate::{
+    Config, EngineError, Forward, Logits, Sequence, Tokenise, Tokenizer, WindowOptions, WindowSettings,
+    WordTokenizer,
+};
 
 /// Windows that each thread is given at a time. It bounds a long passage's memory, and other callers' wait.
 const WINDOWS_A_THREAD: usize = 32;
 /// The longest window of a word model. QANet's attention grows with its square.
 const MOST_WORDS: usize = 2048;
-/// Why a query fails when a logit is not finite.
-pub const NOT_A_NUMBER: &str =
-    "the model gave a score that is not a number; its weights are damaged, so save or download it again";
-
-/// An encoder with a span head, wherever it runs.
-pub trait Forward<Token = u32>: Send + Sync {
-    /// The logits of each sequence.
-    fn forward(&self, sequences: &[Sequence<Token>]) -> Result<Vec<Logits>, ReadError>;
-
-    /// The same, but it may give up once `stop` is set.
-    fn forward_until(
-        &self,
-        sequences: &[Sequence<Token>],
-        _stop: &AtomicBool,
-    ) -> Result<Vec<Logits>, ReadError> {
-        self.forward(sequences)
-    }
-}
-
-/// A way to turn text into a model's input.
-pub trait Tokenise: Send + Sync {
-    /// All that the model learns of a piece of text.
-    type Token: Clone + Eq + Hash + Send + Sync + 'static;
-
-    /// The tokens of `text`, and where each stands.
-    fn encode(&self, text: &str) -> Result<(Vec<Self::Token>, Vec<Span>), ReadError>;
-
-    /// As [`Self::encode`], with each token's span widened to its word.
-    fn encode_words(&self, text: &str) -> Result<(Vec<Self::Token>, Vec<Span>), ReadError> {
-        self.encode(text)
-    }
-
-    /// How many tokens a sequence has besides its question and its passage.
-    fn special_tokens(&self) -> usize;
-
-    /// The input for a question and a window of a passage. Its first token stands for no answer.
-    fn sequence(&self, question: &[Self::Token], passage: &[Self::Token]) -> Sequence<Self::Token>;
-}
 
 /// A checkpoint's tokenizer and window sizes.
 pub struct Pipeline<T = Tokenizer> {
@@ -71,7 +35,7 @@ pub struct Pipeline<T = Tokenizer> {
 
 /// What can differ between two calls to one loaded model.
 #[derive(Clone, Debug)]
-pub struct Manner {
+pub struct CallSettings {
     /// The window sizes.
     pub windows: WindowSettings,
     /// Whether answers are widened to whole words.
@@ -95,8 +59,7 @@ struct Passage<Token> {
     edges: TokenEdges,
 }
 
-/// A tokenised query.
-struct Job<'a, Token> {
+struct TokenisedQuery<'a, Token> {
     question: Vec<Token>,
     question_cut: bool,
     passage: &'a Passage<Token>,
@@ -166,19 +129,19 @@ impl<T: Tokenise> Pipeline<T> {
     pub fn windows(&self, query: Query<'_>) -> Result<Vec<Window<T::Token>>, ReadError> {
         let (ids, spans) = self.tokenizer.encode(query.passage)?;
         let passage = Passage { ids, edges: TokenEdges::new(query.passage, spans.clone()) };
-        let job = self.job(self.settings, query.question, &passage)?;
+        let asked = self.tokenise(self.settings, query.question, &passage)?;
         let window = |(tokens, _): &(Range<usize>, usize)| Window {
-            sequence: self.tokenizer.sequence(&job.question, passage.tokens(tokens.clone())),
+            sequence: self.tokenizer.sequence(&asked.question, passage.tokens(tokens.clone())),
             spans: spans[tokens.clone()].iter().map(|span| span.trimmed(query.passage)).collect(),
-            question_cut: job.question_cut,
+            question_cut: asked.question_cut,
         };
-        Ok(job.windows.iter().map(window).collect())
+        Ok(asked.windows.iter().map(window).collect())
     }
 
     /// What `model` makes of each query, as a `Reader` gives it.
     pub fn read(&self, model: &dyn Forward<T::Token>, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
         self.read_as(
-            &Manner { windows: self.settings, align_to_words: false, stop: None },
+            &CallSettings { windows: self.settings, align_to_words: false, stop: None },
             model,
             queries,
             top_k,
@@ -187,7 +150,7 @@ impl<T: Tokenise> Pipeline<T> {
 
     pub(crate) fn read_as(
         &self,
-        manner: &Manner,
+        call: &CallSettings,
         model: &dyn Forward<T::Token>,
         queries: &[Query<'_>],
         top_k: usize,
@@ -196,56 +159,59 @@ impl<T: Tokenise> Pipeline<T> {
         let texts: IndexSet<&str> = queries.iter().map(|query| query.passage).collect();
         let texts: Vec<&str> = texts.into_iter().collect();
         let passages: HashMap<&str, _> =
-            pool.install(|| texts.par_iter().map(|&text| (text, self.passage(manner, text))).collect());
-        let job = |query: &Query<'_>| {
-            self.job(manner.windows, query.question, passages[query.passage].as_ref().map_err(Clone::clone)?)
+            pool.install(|| texts.par_iter().map(|&text| (text, self.passage(call, text))).collect());
+        let tokenise = |query: &Query<'_>| {
+            self.tokenise(
+                call.windows,
+                query.question,
+                passages[query.passage].as_ref().map_err(Clone::clone)?,
+            )
         };
-        let mut jobs: Vec<_> = pool.install(|| queries.par_iter().map(job).collect());
-        match self.run(manner, model, &mut jobs) {
+        let mut tokenised: Vec<_> = pool.install(|| queries.par_iter().map(tokenise).collect());
+        match self.run(call, model, &mut tokenised) {
             Ok(logits) => pool.install(|| {
-                jobs.into_par_iter().map(|job| job?.decode(manner.windows, &logits, top_k)).collect()
+                tokenised.into_par_iter().map(|asked| asked?.decode(call.windows, &logits, top_k)).collect()
             }),
             Err(cause) => vec![Err(cause); queries.len()],
         }
     }
 
-    fn passage(&self, manner: &Manner, text: &str) -> Result<Passage<T::Token>, ReadError> {
-        let encode = if manner.align_to_words { T::encode_words } else { T::encode };
+    fn passage(&self, call: &CallSettings, text: &str) -> Result<Passage<T::Token>, ReadError> {
+        let encode = if call.align_to_words { T::encode_words } else { T::encode };
         let (ids, spans) = encode(&self.tokenizer, text)?;
         Ok(Passage { ids, edges: TokenEdges::new(text, spans) })
     }
 
-    fn job<'a>(
+    fn tokenise<'a>(
         &self,
         settings: WindowSettings,
         question: &str,
         passage: &'a Passage<T::Token>,
-    ) -> Result<Job<'a, T::Token>, ReadError> {
+    ) -> Result<TokenisedQuery<'a, T::Token>, ReadError> {
         let (mut question, _) = self.tokenizer.encode(question.trim())?;
         let question_cut = question.len() > settings.max_question_len;
         question.truncate(settings.max_question_len);
         let taken = question.len() + self.tokenizer.special_tokens();
         let windows = settings.windows(passage.ids.len(), taken).map(|tokens| (tokens, 0)).collect();
-        Ok(Job { question, question_cut, passage, windows })
+        Ok(TokenisedQuery { question, question_cut, passage, windows })
     }
 
     /// Runs each distinct window once. An attack on a long passage leaves most of its windows as
     /// they were.
     fn run(
         &self,
-        manner: &Manner,
+        call: &CallSettings,
         model: &dyn Forward<T::Token>,
-        jobs: &mut [Result<Job<'_, T::Token>, ReadError>],
+        tokenised: &mut [Result<TokenisedQuery<'_, T::Token>, ReadError>],
     ) -> Result<Vec<Logits>, ReadError> {
         let mut distinct = IndexSet::new();
-        for Job { question, passage, windows, .. } in jobs.iter_mut().flatten() {
+        for TokenisedQuery { question, passage, windows, .. } in tokenised.iter_mut().flatten() {
             for (tokens, place) in windows {
                 *place = distinct.insert_full((&question[..], passage.tokens(tokens.clone()))).0;
             }
         }
         let distinct: Vec<_> = distinct.into_iter().collect();
-        let (mut logits, stop) =
-            (Vec::with_capacity(distinct.len()), manner.stop.clone().unwrap_or_default());
+        let (mut logits, stop) = (Vec::with_capacity(distinct.len()), call.stop.clone().unwrap_or_default());
         for windows in distinct.chunks(WINDOWS_A_THREAD * self.pool.current_num_threads()) {
             if stop.load(Ordering::Relaxed) {
                 return Err(ReadError::Stopped);
@@ -258,13 +224,13 @@ impl<T: Tokenise> Pipeline<T> {
     }
 }
 
-impl<Token> Job<'_, Token> {
+impl<Token> TokenisedQuery<'_, Token> {
     fn decode(&self, settings: WindowSettings, logits: &[Logits], top_k: usize) -> Outcome {
         let mut windows = Vec::with_capacity(self.windows.len());
         for (tokens, place) in &self.windows {
             let logits = &logits[*place];
             if !logits.as_flattened().iter().all(|logit| logit.is_finite()) {
-                return Err(ReadError::Invalid(NOT_A_NUMBER.into()));
+                return Err(ReadError::NotANumber);
             }
             let null = logits[0][0] + logits[0][1];
             windows.push(WindowLogits { first_token: tokens.start, tokens: &logits[1..], null });

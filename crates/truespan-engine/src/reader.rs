@@ -8,9 +8,10 @@ use rayon::ThreadPool;
 use truespan_core::reader::{Outcome, Query, ReadError, Reader};
 
 use crate::encoder::Encoder;
+use crate::head::SpanHead;
 use crate::schedule::Scheduler;
 use crate::{
-    Config, EngineError, Forward, Logits, Manner, Pipeline, Precision, Sequence, Tokenise, Tokenizer,
+    CallSettings, Config, EngineError, Forward, Logits, Pipeline, Precision, Sequence, Tokenise, Tokenizer,
     Weights, WindowOptions, WindowSettings,
 };
 
@@ -30,12 +31,16 @@ pub trait Adjustable: Send + Sync {
     /// The tokens of all the windows of a query.
     fn cost(&self, windows: WindowSettings, query: Query<'_>) -> Result<usize, ReadError>;
 
+    /// As [`Forward::detach`].
+    fn detach(&self) -> Result<(), ReadError>;
+
     /// As [`Reader::read`].
-    fn read_as(&self, manner: &Manner, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome>;
+    fn read_as(&self, call: &CallSettings, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome>;
 }
 
 struct OnCpu {
     encoder: Encoder,
+    head: SpanHead,
     scheduler: Scheduler,
 }
 
@@ -56,12 +61,13 @@ impl Engine {
     ) -> Result<Self, EngineError> {
         let config = Config::load(folder)?;
         let weights = Weights::open(folder)?;
+        let head = SpanHead::load(&config, &weights)?;
         let scheduler = Scheduler::new(threads.max(1))?;
         let (pipeline, encoder) = scheduler.pool.join(
             || Pipeline::on_pool(folder, &config, options, Arc::clone(&scheduler.pool)),
             || Encoder::load(&config, &weights, precision),
         );
-        Ok(Self { model: Box::new(OnCpu { encoder: encoder?, scheduler }), pipeline: pipeline? })
+        Ok(Self { model: Box::new(OnCpu { encoder: encoder?, head, scheduler }), pipeline: pipeline? })
     }
 }
 
@@ -84,7 +90,11 @@ impl Forward for OnCpu {
     }
 
     fn forward_until(&self, sequences: &[Sequence], stop: &AtomicBool) -> Result<Vec<Logits>, ReadError> {
-        self.scheduler.run(&self.encoder, sequences, stop).ok_or(ReadError::Stopped)
+        self.scheduler.run(&self.encoder, &self.head, sequences, stop)
+    }
+
+    fn detach(&self) -> Result<(), ReadError> {
+        self.encoder.embeddings.detach().map_err(|cause| ReadError::Fatal(cause.into()))
     }
 }
 
@@ -97,8 +107,12 @@ impl<T: Tokenise> Adjustable for Engine<T> {
         self.pipeline.cost(windows, query)
     }
 
-    fn read_as(&self, manner: &Manner, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
-        self.pipeline.read_as(manner, &*self.model, queries, top_k)
+    fn detach(&self) -> Result<(), ReadError> {
+        self.model.detach()
+    }
+
+    fn read_as(&self, call: &CallSettings, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
+        self.pipeline.read_as(call, &*self.model, queries, top_k)
     }
 }
 

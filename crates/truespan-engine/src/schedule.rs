@@ -7,9 +7,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use truespan_core::reader::ReadError;
 
-use crate::EngineError;
-use crate::encoder::{Encoder, Logits, Scratch, Sequence};
+use crate::encoder::{Encoder, Scratch};
+use crate::head::Head;
+use crate::{EngineError, Sequence};
 
 /// Enough tokens that reading the weights from memory is a small part of a product.
 const BATCH_TOKENS: usize = 512;
@@ -23,7 +25,7 @@ pub(crate) struct Scheduler {
 
 pub(crate) fn thread_pool(threads: usize) -> Result<ThreadPool, EngineError> {
     let built = ThreadPoolBuilder::new().num_threads(threads).build();
-    built.map_err(|cause| EngineError::Threads { threads, cause: cause.to_string() })
+    built.map_err(|cause| EngineError::Threads { threads, cause })
 }
 
 impl Scheduler {
@@ -36,39 +38,49 @@ impl Scheduler {
         self.lanes.len()
     }
 
-    /// `None` if `stop` was set before the last batch began.
-    pub(crate) fn run(
+    /// Gives up once `stop` is set.
+    pub(crate) fn run<H: Head>(
         &self,
         encoder: &Encoder,
+        head: &H,
         sequences: &[Sequence],
         stop: &AtomicBool,
-    ) -> Option<Vec<Logits>> {
-        let batches = self.batches(sequences);
-        if batches.len() < self.threads() {
-            let mut scratch = self.lanes[0].1.lock().unwrap_or_else(PoisonError::into_inner);
-            let scratch = &mut *scratch;
-            let forward = |batch: &&[Sequence]| self.pool.install(|| encoder.forward(batch, scratch));
-            return Some(batches.iter().flat_map(forward).collect());
-        }
-        let next = AtomicUsize::new(0);
-        let done = Mutex::new(vec![Vec::new(); batches.len()]);
-        let work = |scratch: &mut Scratch| loop {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(batch) = batches.get(index).filter(|_| !stop.load(Ordering::Relaxed)) else { break };
-            let logits = encoder.forward(batch, scratch);
-            done.lock().unwrap_or_else(PoisonError::into_inner)[index] = logits;
+    ) -> Result<Vec<H::Output>, ReadError> {
+        let pass = |batch: &[Sequence], scratch: &mut Scratch| {
+            let (states, spare) =
+                encoder.encode(batch, scratch).map_err(|cause| ReadError::Fatal(cause.into()))?;
+            Ok(head.apply(batch, states, spare))
         };
-        std::thread::scope(|scope| {
-            for (lane, scratch) in &self.lanes {
-                scope.spawn(|| {
-                    let scratch = &mut *scratch.lock().unwrap_or_else(PoisonError::into_inner);
-                    lane.install(|| work(scratch));
-                });
-            }
-        });
-        let logits: Vec<_> =
-            done.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().flatten().collect();
-        (logits.len() == sequences.len()).then_some(logits)
+        let batches = self.batches(sequences);
+        let done = Mutex::new(vec![Err(ReadError::Stopped); batches.len()]);
+        let next = AtomicUsize::new(0);
+        let work = |pool: &ThreadPool, scratch: &Mutex<Scratch>| {
+            let scratch = &mut *scratch.lock().unwrap_or_else(PoisonError::into_inner);
+            pool.install(|| {
+                loop {
+                    let index = next.fetch_add(1, Ordering::Relaxed);
+                    let Some(batch) = batches.get(index).filter(|_| !stop.load(Ordering::Relaxed)) else {
+                        break;
+                    };
+                    let outputs = pass(batch, scratch);
+                    done.lock().unwrap_or_else(PoisonError::into_inner)[index] = outputs;
+                }
+            });
+        };
+        if batches.len() < self.threads() {
+            work(&self.pool, &self.lanes[0].1);
+        } else {
+            std::thread::scope(|scope| {
+                for (lane, scratch) in &self.lanes {
+                    scope.spawn(|| work(lane, scratch));
+                }
+            });
+        }
+        let mut outputs = Vec::with_capacity(sequences.len());
+        for batch in done.into_inner().unwrap_or_else(PoisonError::into_inner) {
+            outputs.extend(batch?);
+        }
+        Ok(outputs)
     }
 
     /// Batches shrink towards the end, so that the lanes finish together.

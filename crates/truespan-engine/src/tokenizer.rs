@@ -136,7 +136,7 @@ impl Tokenizer {
 
     fn checked_pieces(&self, text: &str, as_words: bool) -> Result<(Vec<u32>, Vec<Span>), ReadError> {
         let invalid = |cause: String| {
-            ReadError::Invalid(format!("{cause}; check that the tokenizer belongs to the model"))
+            ReadError::invalid(format!("{cause}; check that the tokenizer belongs to the model"))
         };
         let (ids, spans) = self.pieces(text, as_words).map_err(|cause| invalid(cause.to_string()))?;
         match ids.iter().find(|&&id| id as usize >= self.vocab_size) {

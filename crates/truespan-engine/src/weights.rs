@@ -1,17 +1,18 @@
-//! Memory-mapped safetensors files, read by tensor name.
+//! The safetensors files of a checkpoint, read by tensor name.
 
-use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
+mod file;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use half::{bf16, f16};
-use memmap2::Mmap;
-use safetensors::{Dtype, SafeTensors};
+use safetensors::Dtype;
 use serde::Deserialize;
 
+use self::file::WeightFile;
+use crate::architectures::{ALL, Architecture};
 use crate::config::read_json;
 use crate::{Config, EngineError};
 
@@ -19,6 +20,9 @@ use crate::{Config, EngineError};
 pub const WEIGHTS_FILE: &str = "model.safetensors";
 /// The list of files of a checkpoint that has several.
 pub const WEIGHTS_INDEX_FILE: &str = "model.safetensors.index.json";
+
+/// A fingerprint takes this many stretches of each tensor, of this many bytes.
+const SAMPLES: [usize; 2] = [16, 4096];
 
 /// The names of the files in `folder` that hold weights.
 pub fn weight_files(folder: &Path) -> Result<Vec<String>, EngineError> {
@@ -40,78 +44,88 @@ pub fn weight_files(folder: &Path) -> Result<Vec<String>, EngineError> {
 }
 
 /// The tensors of a checkpoint, named without the architecture's prefix.
-pub struct Weights(HashMap<String, Tensor>);
+pub struct Weights {
+    tensors: BTreeMap<String, Tensor>,
+    files: Vec<Arc<WeightFile>>,
+}
 
 /// A tensor that stays in its file until it is read.
 #[derive(Clone)]
 pub(crate) struct Tensor {
-    file: Arc<Mmap>,
+    file: Arc<WeightFile>,
     bytes: Range<usize>,
     dtype: Dtype,
     shape: Vec<usize>,
 }
 
 impl Weights {
-    /// Maps the weight files in `folder`.
+    /// Opens the weight files in `folder`.
     pub fn open(folder: &Path) -> Result<Self, EngineError> {
-        let mut tensors = HashMap::new();
+        let (mut tensors, mut files) = (BTreeMap::new(), Vec::new());
         for name in weight_files(folder)? {
             let path = folder.join(&name);
             if !path.exists() {
                 return Err(EngineError::missing(folder, &name));
             }
-            let file = Arc::new(map(&path).map_err(|e| EngineError::damaged(&path, e))?);
-            let (header_len, header) =
-                SafeTensors::read_metadata(&file).map_err(|e| EngineError::damaged(&path, e))?;
-            let data = size_of::<u64>() + header_len;
+            let (file, header) = WeightFile::open(&path)?;
+            let file = Arc::new(file);
             for (name, info) in header.tensors() {
                 let tensor = Tensor {
                     file: Arc::clone(&file),
-                    bytes: data + info.data_offsets.0..data + info.data_offsets.1,
+                    bytes: info.data_offsets.0..info.data_offsets.1,
                     dtype: info.dtype,
                     shape: info.shape.clone(),
                 };
                 tensors.insert(plain_name(&name), tensor);
             }
+            files.push(file);
         }
-        Ok(Self(tensors))
+        Ok(Self { tensors, files })
+    }
+
+    /// Fails if a file has been written since it was opened, so that what was read may be of two models.
+    pub fn unchanged(&self) -> Result<(), EngineError> {
+        self.files.iter().try_for_each(|file| file.unchanged())
+    }
+
+    /// A hash of stretches from all over each tensor. Any training changes it, and it takes milliseconds.
+    pub fn fingerprint(&self) -> Result<String, EngineError> {
+        let ([count, size], mut sampled) = (SAMPLES, Vec::new());
+        for (name, Tensor { file, bytes, .. }) in &self.tensors {
+            sampled.extend(name.bytes());
+            for start in bytes.clone().step_by(size.max(bytes.len() / count)) {
+                let filled = sampled.len();
+                sampled.resize(filled + size.min(bytes.end - start), 0);
+                file.read(&mut sampled[filled..], start)?;
+            }
+        }
+        self.unchanged()?;
+        Ok(truespan_core::hash::sha256_of(&sampled))
     }
 
     /// Whether the checkpoint has a tensor of this name.
     pub fn has(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+        self.tensors.contains_key(name)
     }
 
     /// The number of layers to load. Fails if the checkpoint has more than its config says.
     pub fn layers(&self, config: &Config) -> Result<usize, EngineError> {
-        let [past_the_last, ..] = config.family.layer_names(config.layers).map(|name| name + ".weight");
+        let [past_the_last, ..] = config.architecture.layer_names(config.layers).map(|name| name + ".weight");
         if self.has(&past_the_last) {
             let problem = format!("lies past the config's {} layers", config.layers);
             return Err(EngineError::Tensor { name: past_the_last, problem });
         }
         // Each layer has many tensors, so a count beyond this fails to load without being allocated.
-        Ok(config.layers.min(self.0.len()))
+        Ok(config.layers.min(self.tensors.len()))
     }
 
     /// The values of a tensor that must have the given shape.
-    pub fn values(&self, name: &str, shape: &[usize]) -> Result<Cow<'_, [f32]>, EngineError> {
-        Ok(self.tensor(name, shape)?.slice(0..shape.iter().product()))
-    }
-
-    /// Lets the system take back a tensor's pages, once it has been packed.
-    pub(crate) fn release(&self, name: &str) {
-        #[cfg(unix)]
-        if let Some(Tensor { file, bytes, .. }) = self.0.get(name) {
-            #[allow(unsafe_code)]
-            // SAFETY: the map is of a file and is never written, so a later read finds the same bytes.
-            let _ = unsafe {
-                file.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, bytes.start, bytes.len())
-            };
-        }
+    pub fn values(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>, EngineError> {
+        self.tensor(name, shape)?.values()
     }
 
     pub(crate) fn tensor(&self, name: &str, shape: &[usize]) -> Result<&Tensor, EngineError> {
-        let problem = match self.0.get(name) {
+        let problem = match self.tensors.get(name) {
             None => "is missing".into(),
             Some(found) if found.shape != shape => {
                 format!("has shape {:?}, not {shape:?}", found.shape)
@@ -126,37 +140,41 @@ impl Weights {
 }
 
 impl Tensor {
-    /// One row of a matrix. An embedding table is mostly never read, and so never loaded.
-    pub(crate) fn row(&self, index: usize) -> Cow<'_, [f32]> {
-        let width = self.shape[1];
-        self.slice(index * width..(index + 1) * width)
+    pub(crate) fn values(&self) -> Result<Vec<f32>, EngineError> {
+        let mut values = vec![0.0; self.shape.iter().product()];
+        self.read(0, &mut values)?;
+        self.unchanged().map(|()| values)
     }
 
-    fn slice(&self, elements: Range<usize>) -> Cow<'_, [f32]> {
-        let size = self.dtype.bitsize() / 8;
-        let bytes = &self.file[self.bytes.clone()][elements.start * size..elements.end * size];
-        let halves = bytes.as_chunks().0.iter();
-        match self.dtype {
-            Dtype::F16 => halves.map(|&pair| f16::from_le_bytes(pair).to_f32()).collect(),
-            Dtype::BF16 => halves.map(|&pair| bf16::from_le_bytes(pair).to_f32()).collect(),
-            _ => match bytemuck::try_cast_slice(bytes) {
-                Ok(aligned) if cfg!(target_endian = "little") => Cow::Borrowed(aligned),
-                _ => bytes.as_chunks().0.iter().map(|&four| f32::from_le_bytes(four)).collect(),
-            },
+    /// Fills `values` from element `first` on. [`Self::unchanged`] must follow.
+    pub(crate) fn read(&self, first: usize, values: &mut [f32]) -> Result<(), EngineError> {
+        let offset = self.bytes.start + first * self.dtype.bitsize() / 8;
+        if self.dtype == Dtype::F32 {
+            self.file.read(bytemuck::cast_slice_mut(values), offset)?;
+            values.iter_mut().for_each(|value| *value = f32::from_bits(u32::from_le(value.to_bits())));
+            return Ok(());
         }
+        let mut pairs = vec![[0; 2]; values.len()];
+        self.file.read(pairs.as_flattened_mut(), offset)?;
+        for (value, pair) in values.iter_mut().zip(pairs) {
+            *value = if self.dtype == Dtype::F16 {
+                f16::from_le_bytes(pair).to_f32()
+            } else {
+                bf16::from_le_bytes(pair).to_f32()
+            };
+        }
+        Ok(())
     }
-}
 
-#[allow(unsafe_code)]
-fn map(path: &Path) -> std::io::Result<Mmap> {
-    // SAFETY: the map is only read. As with every user of safetensors, the file must not be
-    // rewritten in place while the model is loaded; the Hub's cache never does that.
-    unsafe { Mmap::map(&File::open(path)?) }
+    pub(crate) fn unchanged(&self) -> Result<(), EngineError> {
+        self.file.unchanged()
+    }
 }
 
 /// Drops the architecture's prefix, and renames what TensorFlow called gamma and beta.
 fn plain_name(name: &str) -> String {
-    let prefixes = ["bert.", "roberta.", "distilbert.", "electra."];
-    let name = prefixes.iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
+    let without_prefix =
+        |architecture: &&Architecture| name.strip_prefix(architecture.prefix)?.strip_prefix('.');
+    let name = ALL.iter().find_map(without_prefix).unwrap_or(name);
     name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
 }

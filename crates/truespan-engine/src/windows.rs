@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use truespan_core::message;
 
 use crate::EngineError;
 
@@ -35,11 +36,11 @@ pub struct WindowSettings {
 impl WindowOptions {
     /// Fills in the defaults, for a model of `model_limit` positions that adds `special` tokens.
     pub fn resolve(self, model_limit: usize, special: usize) -> Result<WindowSettings, EngineError> {
-        let refuse = |why: String| Err(EngineError::Windows(why));
+        let refuse = |why| Err(EngineError::Windows(why));
         let max_seq_len = self.max_seq_len.unwrap_or(model_limit.min(384));
         if max_seq_len > model_limit {
-            return refuse(format!(
-                "--max-seq-len {max_seq_len} is past the model's limit of {model_limit} tokens; use {model_limit} or less"
+            return refuse(message!(
+                [max_seq_len] " {max_seq_len} is past the model's limit of {model_limit} tokens; use {model_limit} or less"
             ));
         }
         let doc_stride = self.doc_stride.unwrap_or((max_seq_len / 3).min(128));
@@ -49,13 +50,14 @@ impl WindowOptions {
             self.max_question_len.unwrap_or(question_room.clamp(LEAST_DEFAULT_QUESTION_LEN, 64));
         let max_answer_len = self.max_answer_len.unwrap_or(30);
         if max_question_len == 0 || max_answer_len == 0 {
-            return refuse("--max-question-len and --max-answer-len must be at least 1".into());
+            return refuse(message!([max_question_len] " and " [max_answer_len] " must be at least 1"));
         }
         if max_question_len > question_room {
             let room = max_seq_len.saturating_sub(max_question_len.saturating_add(special));
-            return refuse(format!(
-                "a window of {max_seq_len} tokens leaves {room} for the passage beside a question of {max_question_len}, \
-                 and --doc-stride {doc_stride} must be less than that; lower --doc-stride or --max-question-len, or raise --max-seq-len"
+            return refuse(message!(
+                "a window of {max_seq_len} tokens leaves {room} for the passage beside a question of {max_question_len}, "
+                "and " [doc_stride] " {doc_stride} must be less than that; "
+                "lower " [doc_stride] " or " [max_question_len] ", or raise " [max_seq_len]
             ));
         }
         Ok(WindowSettings { max_seq_len, doc_stride, max_question_len, max_answer_len })

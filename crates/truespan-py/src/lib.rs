@@ -1,6 +1,10 @@
 //! `truespan._native`: runs a request on a thread of its own, while Python's thread lets go of the
 //! GIL, watches for Ctrl-C and calls the user's functions.
 
+mod calls;
+mod host;
+mod options;
+
 use std::ffi::OsString;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,7 +14,8 @@ use std::time::Duration;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use truespan::ErrorKind;
-use truespan::binding::{self, Source};
+
+use crate::calls::Source;
 
 /// As in the binary, for training.
 #[cfg(feature = "train")]
@@ -34,7 +39,7 @@ fn wait_for<T: Send + 'static>(
 ) -> PyResult<T> {
     let ((sender, mut messages), stop) = (mpsc::channel(), Arc::new(AtomicBool::new(false)));
     let stopped = Arc::clone(&stop);
-    let worker = std::thread::Builder::new().stack_size(binding::STACK_BYTES);
+    let worker = std::thread::Builder::new().stack_size(calls::STACK_BYTES);
     worker.spawn(move || drop(sender.send(Message::Done(work(sender.clone(), stopped)))))?;
     let next = |messages: &mut Receiver<_>, wait| py.detach(move || messages.recv_timeout(wait));
     let interruption = loop {
@@ -71,20 +76,26 @@ fn exception(py: Python<'_>, error: &truespan::Error) -> PyErr {
 
 /// A loaded model.
 #[pyclass(frozen, module = "truespan._native")]
-struct Model(Arc<truespan::Model>);
+struct Model(truespan::Model);
 
 #[pymethods]
 impl Model {
+    /// For a baseline, `earlier` names the models before it.
     #[new]
-    fn new(py: Python<'_>, model: String, options: String) -> PyResult<Self> {
-        wait_for(py, &[], move |_, _| binding::load(&model, &options)).map(|model| Self(Arc::new(model)))
+    fn new(py: Python<'_>, model: String, options: String, earlier: Vec<String>) -> PyResult<Self> {
+        wait_for(py, &[], move |_, _| calls::load(&model, &options, &earlier)).map(Self)
+    }
+
+    #[getter]
+    fn warnings(&self) -> Vec<String> {
+        self.0.warnings().iter().map(ToString::to_string).collect()
     }
 }
 
 /// Each source is a `Model`, or a function from JSON to JSON.
 #[pyfunction]
 fn run(py: Python<'_>, request: String, sources: Vec<Bound<'_, PyAny>>) -> PyResult<String> {
-    let loaded = |source: &Bound<'_, PyAny>| Some(Arc::clone(&source.cast::<Model>().ok()?.get().0));
+    let loaded = |source: &Bound<'_, PyAny>| Some(Box::new(source.cast::<Model>().ok()?.get().0.clone()));
     let models: Vec<_> = sources.iter().map(loaded).collect();
     wait_for(py, &sources, move |sender, stop| {
         let source = |(number, model): (usize, Option<_>)| {
@@ -96,13 +107,13 @@ fn run(py: Python<'_>, request: String, sources: Vec<Bound<'_, PyAny>>) -> PyRes
             };
             model.map_or_else(|| Source::Hosted(Box::new(call)), Source::Loaded)
         };
-        binding::run(&request, models.into_iter().enumerate().map(source).collect(), &stop)
+        calls::run(&request, models.into_iter().enumerate().map(source).collect(), &stop)
     })
 }
 
 #[pyfunction]
 fn needs_model(kind: &str) -> bool {
-    binding::needs_model(kind)
+    truespan::Attack::named(kind).is_ok_and(|attack| attack.needs_model())
 }
 
 /// Runs the command line, and gives its exit code.
@@ -114,6 +125,7 @@ fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("DEFAULT_MODEL", truespan::DEFAULT_MODEL)?;
+    module.add("MODEL_OPTIONS", truespan::ModelOptions::default().values().keys().collect::<Vec<_>>())?;
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<Model>()?;
     module.add_function(wrap_pyfunction!(run, module)?)?;

@@ -1,168 +1,101 @@
-//! Readers that learn from scratch on frozen word vectors: BiDAF and QANet.
-//!
-//! Sequences lie end to end, so there is no padding to mask.
+//! Sets BiDAF or QANet up for training: from word vectors, or from a folder that it wrote.
 
-mod bidaf;
-mod embedding;
-mod flow;
-mod qanet;
-mod store;
-mod vocabulary;
+use std::path::Path;
 
-use std::ops::Range;
-use std::sync::Arc;
+use truespan_data::dataset::DataSet;
+use truespan_data::formats::{LoadOptions, Source, each_vector};
+use truespan_engine::{ModelKind, Pipeline, Tokenise, WordTokenizer};
+use truespan_nn::words::{VECTORS, VOCABULARY_FILE, Vectors, WordModel, WordObjective};
+use truespan_nn::{Answering, Trainer};
 
-pub use bidaf::BidafSettings;
-pub use embedding::WordSettings;
-pub use qanet::QanetSettings;
-use rand::RngExt;
-use serde::{Deserialize, Serialize};
-pub use store::VOCABULARY_FILE;
-use truespan_core::random::Random;
-use truespan_engine::{Logits, Sequence, Word};
-pub use vocabulary::Vectors;
+use crate::recipe::Recipe;
+use crate::training::{Student, Trained, Training};
+use truespan_core::Events;
+use truespan_core::{Error, Result, message};
 
-use self::vocabulary::Vocabulary;
-use crate::head::{Estimates, estimate};
-use crate::net::{Net, end_to_end};
-use crate::ops::Dropout;
-use crate::{DecoderSettings, Device, Loss, Matrix, Network, Objective, Parameters, Row, Rule, TrainError};
+/// Questions whose words are looked up before training.
+const PROBED_QUESTIONS: usize = 500;
+/// With fewer of those words known, the vectors are likely for another language.
+const LEAST_KNOWN: f64 = 0.7;
 
-/// The one tensor that never learns.
-pub const VECTORS: &str = "words.vectors";
-
-/// Every choice that shapes a model. Its folder stores them.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Design {
-    /// What is known of each word.
-    pub words: WordSettings,
-    /// What reads the words.
-    pub encoder: Encoder,
-    /// Without one, the head is a pointer.
-    pub decoder: Option<DecoderSettings>,
-}
-
-/// An encoder's sizes.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Encoder {
-    /// Recurrent.
-    Bidaf(BidafSettings),
-    /// Convolutions and self-attention.
-    Qanet(QanetSettings),
-}
-
-impl Design {
-    /// The bounds of each key.
-    pub fn rules(&self) -> Vec<Rule> {
-        let encoder = match self.encoder {
-            Encoder::Bidaf(settings) => settings.rules(),
-            Encoder::Qanet(settings) => settings.rules(),
-        };
-        [self.words.rules(), encoder, self.decoder.iter().flat_map(DecoderSettings::rules).collect()].concat()
-    }
-}
-
-/// A design with its vocabulary, on a device.
-#[derive(Clone)]
-pub struct WordModel {
-    /// Its sizes.
-    pub design: Design,
-    vocabulary: Arc<Vocabulary>,
-    vector_size: usize,
-    device: Device,
-}
-
-/// The passages and then the questions of some sequences. Each text starts with the no-answer word.
-struct Texts<'a> {
-    words: Vec<&'a str>,
-    /// The rows of each text.
-    all: Vec<Range<usize>>,
-}
-
-impl<'a> Texts<'a> {
-    fn new(sequences: &[&'a Sequence<Word>]) -> Self {
-        let passages = sequences.iter().map(|sequence| &sequence.ids[sequence.passage.clone()]);
-        let texts = passages.chain(sequences.iter().map(|sequence| &sequence.ids[1..sequence.passage.start]));
-        Self {
-            all: end_to_end(texts.clone().map(|text| 1 + text.len())),
-            words: texts
-                .flat_map(|text| std::iter::once("").chain(text.iter().map(|word| &**word)))
-                .collect(),
+pub(super) fn train(mut training: Training) -> Result<Trained> {
+    let Training { recipe, source, options, given, .. } = &training;
+    refuse_transformer_settings(recipe)?;
+    let device = options.device.open(&options.events)?;
+    let pipeline = Pipeline::of_words(options.windows(), options.thread_count())?;
+    let vectors = recipe.words.as_ref().and_then(|table| table.vectors.as_ref());
+    let (Answering(model, weights), revision) = match (source, recipe.design().zip(vectors)) {
+        (Some(_), _) if recipe.decoder.is_some() => {
+            return Err(Error::usage(
+                "a trained BiDAF or QANet keeps its head; leave [decoder] out of the recipe",
+            ));
         }
-    }
+        (Some(source), _) => (
+            WordModel::load(&source.path, &device).map_err(|cause| source.burn_failure(cause))?,
+            source.revision()?,
+        ),
+        (None, Some((design, path))) => {
+            let (vectors, hash) =
+                read_vectors(path, &LoadOptions { limits: given.limits, ..LoadOptions::default() })?;
+            (WordModel::new(design, vectors, &device, given.seed)?, format!("sha256:{hash}"))
+        }
+        (None, None) => {
+            return Err(Error::usage(
+                message!("BiDAF and QANet need word vectors; give " [vectors] " a GloVe text file, or set words.vectors"),
+            ));
+        }
+    };
+    let objective = WordObjective { model: &model, dropout: recipe.model.dropout as f32 };
+    let trainer = Trainer::new(&device, weights, |name| name != VECTORS);
+    let questions = training.questions(training.source.is_some())?;
+    warn_of_unknown_words(&model, &questions.train, &training.options.events)?;
 
-    fn passages(&self) -> &[Range<usize>] {
-        &self.all[..self.all.len() / 2]
-    }
+    let student =
+        Student { pipeline: &pipeline, model: &model, objective, trainer, kind: ModelKind::Words, revision };
+    training.teach(questions, student, |folder, weights, stored| {
+        let files = [(VOCABULARY_FILE, model.word_list().into_bytes())];
+        folder.write_model(&model.config(), &files, &model.save(weights)?, stored)
+    })
+}
 
-    /// The rows of each question, in a matrix of the questions alone.
-    fn questions(&self) -> Vec<Range<usize>> {
-        end_to_end(self.all[self.all.len() / 2..].iter().map(Range::len))
-    }
-
-    /// The passages' rows of `x`, and the questions'.
-    fn part(&self, device: &Device, x: Matrix) -> [Matrix; 2] {
-        let middle = self.all[self.all.len() / 2].start;
-        [0..middle, middle..self.words.len()].map(|rows| device.rows(x.clone(), rows))
+fn refuse_transformer_settings(recipe: &Recipe) -> Result<()> {
+    let settings = [
+        ("[esc]", recipe.esc.is_some()),
+        ("[distil]", recipe.distil.is_some()),
+        ("model.frozen_layers", recipe.model.frozen_layers > 0),
+        ("run.keep_original", recipe.run.keep_original > 0.0 && recipe.design().is_some()),
+    ];
+    match settings.into_iter().find(|&(_, is_set)| is_set) {
+        Some((name, _)) => {
+            Err(Error::usage(format!("{name} is not for BiDAF or QANet; leave it out of the recipe")))
+        }
+        None => Ok(()),
     }
 }
 
-impl WordModel {
-    fn estimate(&self, net: &mut Net<'_>, sequences: &[&Sequence<Word>]) -> Result<Estimates, TrainError> {
-        let (texts, Design { encoder, decoder, .. }) = (Texts::new(sequences), &self.design);
-        let features = match encoder {
-            Encoder::Bidaf(settings) => {
-                let embedded = self.embed(net, &texts, settings.width);
-                settings.encode(net, &texts, embedded, decoder.is_some())
-            }
-            Encoder::Qanet(settings) => {
-                let embedded = self.embed(net, &texts, settings.width);
-                settings.encode(net, &texts, embedded)
-            }
-        };
-        estimate(net, decoder.as_ref(), features)
-    }
+/// The vectors and their file's hash.
+fn read_vectors(path: &Path, options: &LoadOptions) -> Result<(Vectors, String)> {
+    let (source, mut vectors) = (Source::open(path, &options.limits)?, Vectors::default());
+    let take = |word: &str, vector: &[f32]| {
+        vectors.push(word, vector);
+        let is_finite = vector.iter().all(|value| value.is_finite());
+        is_finite.then_some(()).ok_or("a number is not finite; correct or remove the line".into())
+    };
+    each_vector(&source, options, take)?;
+    Ok((vectors, source.sha256()?))
 }
 
-impl Network for WordModel {
-    type Token = Word;
-    const IS_NARROW: bool = true;
-
-    fn device(&self) -> &Device {
-        &self.device
+fn warn_of_unknown_words(model: &WordModel, set: &DataSet, events: &Events) -> Result<()> {
+    let mut words = Vec::new();
+    for example in set.examples.iter().step_by(set.examples.len().div_ceil(PROBED_QUESTIONS)) {
+        words.extend(WordTokenizer.encode(&example.question)?.0);
     }
-
-    fn logits(&self, weights: &Parameters, sequences: &[Sequence<Word>]) -> Result<Vec<Logits>, TrainError> {
-        self.estimate(&mut Net::answering(&self.device, weights), &Vec::from_iter(sequences))?.logits()
+    let known = words.iter().filter(|word| model.knows(word)).count() as f64 / words.len() as f64;
+    if known < LEAST_KNOWN {
+        events.warn(format!(
+            "only {:.0}% of the questions' words have a vector; check that the vectors are for the data's language",
+            100.0 * known
+        ));
     }
-}
-
-/// The labelled span, for a word model.
-pub struct WordObjective<'a> {
-    /// What learns.
-    pub model: &'a WordModel,
-    /// The part of the units that is dropped.
-    pub dropout: f32,
-}
-
-impl Objective for WordObjective<'_> {
-    type Row = Row<Word>;
-    const IS_NARROW: bool = WordModel::IS_NARROW;
-
-    fn tokens(&self, row: &Self::Row) -> usize {
-        row.sequence.ids.len()
-    }
-
-    fn loss(
-        &self,
-        weights: &Parameters,
-        rows: &[Self::Row],
-        random: &mut Random,
-    ) -> Result<Loss, TrainError> {
-        let mut net = Net::training(&self.model.device, weights, Dropout::new(self.dropout, random.random()));
-        let sequences: Vec<_> = rows.iter().map(|row| &row.sequence).collect();
-        Ok(self.model.estimate(&mut net, &sequences)?.loss(net.device, rows))
-    }
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Prints the seconds of each pass of the fused LSTM, for `benchmarks/lstm.py`.
 
-use truespan_train::{Device, timing};
+use truespan_nn::{Device, timing};
 
 /// The binary's allocator.
 #[global_allocator]

@@ -3,6 +3,7 @@
 mod ask;
 mod attack;
 mod audit;
+mod cache;
 mod calibrate;
 mod check;
 mod data;
@@ -15,18 +16,20 @@ mod score;
 mod serve;
 #[cfg(feature = "train")]
 mod train;
-#[cfg(feature = "train")]
-mod trigger;
 
 use std::ffi::OsString;
+use std::sync::LazyLock;
 
 use clap::error::ErrorKind as ClapError;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::status::Status;
-use crate::{Error, ErrorKind, Result};
+use truespan_core::options::within;
+use truespan_core::terminal::terminal;
 
-const STATUS: Status = Status { visible: true };
+use crate::{Error, ErrorKind, Events, ModelOptions, Result, Spelling};
+
+/// Where every command's notes, warnings and progress go.
+static EVENTS: LazyLock<Events> = LazyLock::new(|| terminal(Spelling::Flags));
 
 /// Find answers in documents, and measure how easily the model is fooled.
 #[derive(Parser)]
@@ -68,6 +71,9 @@ enum Command {
     /// List or download published data sets
     #[command(subcommand)]
     Data(data::Arguments),
+    /// List or clear the search indexes, which hold your documents' text
+    #[command(subcommand)]
+    Cache(cache::Arguments),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -102,8 +108,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     match outcome {
         Ok(ending) => u8::from(ending == Ending::Failed),
         Err(error) => {
-            STATUS.note(format!("error: {error}"));
-            if matches!(error.kind(), ErrorKind::Network | ErrorKind::System) { 3 } else { 2 }
+            let code = if matches!(error.kind(), ErrorKind::Network | ErrorKind::System) { 3 } else { 2 };
+            EVENTS.note(error.between("error: ", "").message().clone());
+            code
         }
     }
 }
@@ -116,9 +123,10 @@ fn command() -> clap::Command {
 }
 
 fn run(Arguments { command, common }: Arguments) -> Result<Ending> {
+    within("threads", common.threads, ModelOptions::THREADS)?;
     if let Some(threads) = common.threads {
         // This fails only if the pool is already running, in a program that embeds the command.
-        let _ = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
     }
     match command {
         Command::Audit(arguments) => audit::run(&arguments, &common),
@@ -134,6 +142,7 @@ fn run(Arguments { command, common }: Arguments) -> Result<Ending> {
         Command::Calibrate(arguments) => calibrate::run(&arguments, &common),
         Command::Serve(arguments) => serve::run(&arguments, &common),
         Command::Data(arguments) => data::run(&arguments, &common),
+        Command::Cache(arguments) => cache::run(&arguments, &common),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut self::command(), "truespan", &mut script);
@@ -153,7 +162,7 @@ fn one_line(error: &clap::Error) -> String {
 fn quieten_caught_panics() {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !truespan_core::formats::is_catching_panics() {
+        if !truespan_core::panics::is_catching_panics() {
             report(panic);
         }
     }));

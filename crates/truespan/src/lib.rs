@@ -24,6 +24,37 @@
 //! # Ok::<(), truespan::Error>(())
 //! ```
 //!
+//! Audit a [`Reader`] of your own on rows of your own, behind a gate.
+//!
+//! ```
+//! use truespan::{Audit, DataSet, Model, ModelOptions, Outcome, Query, Reader, Reading, Row};
+//!
+//! /// Answers with the last number in the passage.
+//! struct LastNumber;
+//!
+//! impl Reader for LastNumber {
+//!     fn read(&self, queries: &[Query<'_>], _top_k: usize) -> Vec<Outcome> {
+//!         let answer = |query: &Query<'_>| {
+//!             let mut numbers = query.passage.rsplit(|c: char| !c.is_ascii_digit());
+//!             let last = numbers.find(|number| !number.is_empty()).unwrap_or("");
+//!             Ok(Reading::of_text(query.passage, last))
+//!         };
+//!         queries.iter().map(answer).collect()
+//!     }
+//! }
+//!
+//! let row = |year: u32| {
+//!     let passage = format!("Oster built the mill in {year}.");
+//!     Row::new("When did Oster build the mill?", &passage, &[&year.to_string()])
+//! };
+//! let set = DataSet::from_rows("mills", (1850..1890).map(row))?;
+//! let model = Model::from_reader("last number", LastNumber, &ModelOptions::default())?;
+//! let report = Audit::new(&model).attacks(["addsent"]).run(&[set])?;
+//! let scores = &report.results[0].deployed;
+//! assert_eq!((scores.orig_f1, scores.adv_f1), (Some(100.0), Some(0.0)));
+//! # Ok::<(), truespan::Error>(())
+//! ```
+//!
 //! Score predictions from anywhere.
 //!
 //! ```
@@ -32,31 +63,50 @@
 //! assert_eq!(set.score(&silent)?.f1, 0.0);
 //! # Ok::<(), truespan::Error>(())
 //! ```
+//!
+//! Each command is a job here: a request with public fields, whose `run` gives a typed result.
+//!
+//! | Command | Job |
+//! |---|---|
+//! | `ask` | [`Model::ask`], or [`documents::Documents`] and [`documents::ask`] |
+//! | `predict`, `score`, `check` | [`Predict`], [`Score`], [`check::repair`] |
+//! | `attack`, `audit`, `calibrate` | [`Attack`], [`Audit`], [`Calibrate`] |
+//! | `train`, `harden`, `attack --kind trigger` | `Train`, `Harden` and `TriggerSearch`, with the feature `train` |
+//! | `serve` | [`Server`] |
+//!
+//! A result holds its job's warnings. To hear them and the progress as they arise, give [`Events::to`] a function.
 
-mod attack;
-mod audit;
-#[doc(hidden)]
-pub mod binding;
-mod cache;
-mod calibrate;
 #[doc(hidden)]
 pub mod cli;
-mod data;
-mod documents;
-mod error;
-#[cfg(feature = "train")]
-mod harden;
-mod model;
-mod output;
-mod serve;
-mod status;
-#[cfg(feature = "train")]
-mod train;
-#[cfg(feature = "train")]
-mod trigger;
 
-pub use audit::{Audit, AuditResult, Comparison, Difference, Failures, ModelRecord, Report, RunSettings};
-pub use data::DataSet;
-pub use error::{Error, ErrorKind, Result};
-pub use model::{Abstain, Answer, DEFAULT_MODEL, Device, Dtype, Model, ModelOptions};
-pub use truespan_core::metrics::{Scores, Thresholds};
+pub use truespan_attack::{AttackOptions, Position, Vectors};
+pub use truespan_audit::attack::{Attack, AttackSummary, AttackedSet};
+pub use truespan_audit::audit::*;
+pub use truespan_audit::calibrate::{Calibrate, Calibrated};
+pub use truespan_core::calibration::Quality;
+pub use truespan_core::events::{Event, Progress, Unit};
+pub use truespan_core::reader::{Abilities, Candidate, Outcome, Query, ReadError, Reader, Reading};
+pub use truespan_core::span::Span;
+pub use truespan_core::{Error, ErrorKind, Events, Message, Result, Spelling};
+pub use truespan_data::DataSet;
+pub use truespan_data::formats::{Columns, Encoding, Limits, LoadOptions, Row};
+pub use truespan_data::score::{Score, Scored};
+pub use truespan_data::scores::{Scores, Thresholds};
+pub use truespan_data::selection::{Selection, Shard};
+pub use truespan_model::{
+    Abstain, Answer, DEFAULT_MODEL, Device, Dtype, Model, ModelOptions, ModelRecord, Predict, Predictions,
+    Ranked,
+};
+pub use truespan_serve::{ServeOptions, Server};
+#[cfg(feature = "train")]
+pub use truespan_train::*;
+
+/// Finding what is wrong in a data set.
+pub mod check {
+    pub use truespan_data::check::{Kind, Problem, Severity, repair, shared_passages};
+}
+
+/// Answering from files and folders.
+pub mod documents {
+    pub use truespan_documents::{Citation, Documents, Excerpt, Found, SearchOptions, ask};
+}

@@ -8,9 +8,9 @@ use std::collections::HashSet;
 
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
-use truespan_core::dataset::Example;
 use truespan_core::random::Random;
 use truespan_core::reader::{ReadError, Reader, Reading};
+use truespan_data::dataset::Example;
 
 use crate::edit::{Answers, with_added_text};
 use crate::english::lexicon::lexicon;
@@ -44,7 +44,7 @@ pub(super) const ADD_COMMON: WordSearch = WordSearch {
 };
 
 /// A sequence and what the model made of it.
-struct Trial<'a> {
+struct ScoredWords<'a> {
     words: Vec<&'a str>,
     /// The probability left on spans that earn any F1.
     right: f64,
@@ -98,11 +98,11 @@ impl Attack for WordSearch {
                 if !own.is_empty() && random.random_bool(self.question_share) { &own } else { &common };
             from.choose(random).copied().unwrap_or("the")
         };
-        let at = context.settings.position.choose(example, random);
-        let budget = context.settings.query_budget;
+        let at = context.options.position.choose(example, random);
+        let budget = context.options.query_budget;
         let mut search = Search { example, answers: &answers, reader, at, budget, tried: HashSet::new() };
 
-        let mut best: Option<Trial<'_>> = None;
+        let mut best: Option<ScoredWords<'_>> = None;
         // Each climb spends at least one query unless the vocabulary is used up.
         for _ in 0..budget {
             let starts = (0..BATCH * STARTING_BATCHES).map(|_| (0..LENGTH).map(|_| draw(random)).collect());
@@ -132,7 +132,7 @@ impl Attack for WordSearch {
     }
 }
 
-impl Trial<'_> {
+impl ScoredWords<'_> {
     fn beats(&self, other: &Self) -> bool {
         (!self.fooled, self.right) < (!other.fooled, other.right)
     }
@@ -144,17 +144,17 @@ impl<'a> Search<'a> {
     }
 
     /// The best of the sequences that are new, safe and within the budget.
-    fn best_of(&mut self, mut sequences: Vec<Vec<&'a str>>) -> Result<Option<Trial<'a>>, ReadError> {
+    fn best_of(&mut self, mut sequences: Vec<Vec<&'a str>>) -> Result<Option<ScoredWords<'a>>, ReadError> {
         sequences
             .retain(|words| !self.answers.appear_in(&words.join(" ")) && self.tried.insert(words.clone()));
         sequences.truncate(self.budget);
         self.budget -= sequences.len();
-        let mut best: Option<Trial<'a>> = None;
+        let mut best: Option<ScoredWords<'a>> = None;
         let rows: Vec<Example> = sequences.iter().map(|words| self.row(words)).collect();
         let outcomes = self.reader.read(&rows.iter().map(Example::query).collect::<Vec<_>>(), SPANS);
         for ((words, row), outcome) in sequences.into_iter().zip(&rows).zip(outcomes) {
             let trial = match outcome {
-                Err(ReadError::Failed(_)) => continue,
+                Err(cause) if cause.of_one_query().is_some() => continue,
                 outcome => self.judge(words, &row.passage, &outcome?),
             };
             best = best.filter(|best| !trial.beats(best)).or(Some(trial));
@@ -162,7 +162,7 @@ impl<'a> Search<'a> {
         Ok(best)
     }
 
-    fn judge(&self, words: Vec<&'a str>, passage: &str, reading: &Reading) -> Trial<'a> {
+    fn judge(&self, words: Vec<&'a str>, passage: &str, reading: &Reading) -> ScoredWords<'a> {
         let ranking = reading.ranking(false, SPANS);
         let earns: Vec<bool> = ranking
             .iter()
@@ -178,6 +178,6 @@ impl<'a> Search<'a> {
             .filter(|(_, earns)| **earns)
             .map(|(choice, _)| choice.probability)
             .sum();
-        Trial { words, right, fooled: !earns[0] }
+        ScoredWords { words, right, fooled: !earns[0] }
     }
 }

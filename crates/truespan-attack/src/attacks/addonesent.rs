@@ -1,9 +1,9 @@
 //! AddOneSent (Jia and Liang 2017): one of AddSent's distractors, at random.
 
 use rand::seq::IndexedRandom;
-use truespan_core::dataset::Example;
 use truespan_core::random::Random;
 use truespan_core::reader::ReadError;
+use truespan_data::dataset::Example;
 
 use super::addsent::{AddSent, distractors};
 use crate::edit::with_added_text;
@@ -34,7 +34,7 @@ impl Attack for AddOneSent {
         let Some(sentence) = sentences.choose(random) else { return Ok(Vec::new()) };
         Ok(vec![with_added_text(
             target.original,
-            context.settings.position.choose(target.original, random),
+            context.options.position.choose(target.original, random),
             sentence,
         )])
     }

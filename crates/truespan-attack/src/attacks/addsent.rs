@@ -1,8 +1,8 @@
 //! AddSent (Jia and Liang 2017): a sentence that answers a slightly different question.
 
-use truespan_core::dataset::Example;
 use truespan_core::random::Random;
 use truespan_core::reader::ReadError;
+use truespan_data::dataset::Example;
 
 use crate::edit::{Answers, with_added_text};
 use crate::english::fake::Faker;
@@ -38,7 +38,7 @@ impl Attack for AddSent {
         let add = |sentence: &String| {
             with_added_text(
                 target.original,
-                context.settings.position.choose(target.original, random),
+                context.options.position.choose(target.original, random),
                 sentence,
             )
         };

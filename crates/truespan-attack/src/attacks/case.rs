@@ -1,9 +1,9 @@
 //! The question in another letter case.
 
 use rand::seq::SliceRandom;
-use truespan_core::dataset::Example;
 use truespan_core::random::Random;
 use truespan_core::reader::ReadError;
+use truespan_data::dataset::Example;
 
 use crate::edit::with_question;
 use crate::english::words::capitalised;

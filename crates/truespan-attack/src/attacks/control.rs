@@ -3,21 +3,21 @@
 use std::collections::HashSet;
 
 use rand::seq::IndexedRandom;
-use truespan_core::dataset::{Dataset, Example};
 use truespan_core::metrics::Rules;
 use truespan_core::random::stream;
+use truespan_data::dataset::{DataSet, Example};
 
-use crate::Settings;
+use crate::AttackOptions;
 
 /// Appends unanswerable questions of `donor` to `set` until they make up the share, or run out.
 /// Returns how many it added.
-pub fn mix_in_unanswerable(set: &mut Dataset, donor: &Dataset, settings: &Settings) -> usize {
+pub fn mix_in_unanswerable(set: &mut DataSet, donor: &DataSet, options: &AttackOptions) -> usize {
     let mut ids: HashSet<&str> = set.examples.iter().map(|example| example.id.as_str()).collect();
     let usable = |row: &&Example| row.answers.is_empty() && row.flaw.is_none() && row.variant.is_none();
     let offered: Vec<&Example> =
         donor.examples.iter().filter(usable).filter(|row| ids.insert(&row.id)).collect();
-    let wanted = rows_for_share(&set.examples, settings.share);
-    let chosen = offered.sample(&mut stream(settings.seed, &["control"]), wanted);
+    let wanted = rows_for_share(&set.examples, options.share);
+    let chosen = offered.sample(&mut stream(options.seed, &["control"]), wanted);
     set.examples.extend(chosen.map(|&row| row.clone()));
     set.rules = Rules::Squad2;
     wanted.min(offered.len())

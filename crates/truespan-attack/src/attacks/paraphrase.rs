@@ -1,9 +1,9 @@
 //! The same question in other words, by rules that keep its meaning.
 
 use rand::RngExt;
-use truespan_core::dataset::Example;
 use truespan_core::random::Random;
 use truespan_core::reader::ReadError;
+use truespan_data::dataset::Example;
 
 use crate::edit::with_question;
 use crate::english::parse::Question;

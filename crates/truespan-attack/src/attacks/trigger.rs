@@ -1,11 +1,11 @@
 //! Universal triggers (Wallace et al. 2019): one phrase for every question of a type, which draws the
 //! model to a fixed answer inside it. The search needs gradients, so it lives elsewhere.
 
-use truespan_core::dataset::Example;
 use truespan_core::questions::question_type;
 use truespan_core::random::Random;
 use truespan_core::reader::ReadError;
 use truespan_core::span::Span;
+use truespan_data::dataset::Example;
 
 use crate::edit::{Answers, with_added_text};
 use crate::{Attack, Context, Position, Target};
@@ -84,7 +84,7 @@ impl Attack for Triggers {
         let original = target.original;
         let safe =
             |trigger: &&Trigger| trigger.suits(original) && !Answers::of(original).appear_in(&trigger.text());
-        let add = |trigger: &Trigger| trigger.added_to(original, context.settings.position, random);
+        let add = |trigger: &Trigger| trigger.added_to(original, context.options.position, random);
         Ok(self.0.iter().filter(safe).map(add).collect())
     }
 }

@@ -2,9 +2,9 @@
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
-use truespan_core::dataset::Example;
 use truespan_core::random::Random;
 use truespan_core::reader::ReadError;
+use truespan_data::dataset::Example;
 
 use crate::edit::with_question;
 use crate::english::lexicon::lexicon;

@@ -2,16 +2,16 @@
 //! distractor, so the right response is to abstain.
 
 use rand::seq::SliceRandom;
-use truespan_core::dataset::Example;
 use truespan_core::random::{Random, stream};
 use truespan_core::reader::ReadError;
 use truespan_core::sentences::sentences;
 use truespan_core::span::{Span, whole_word_matches};
+use truespan_data::dataset::Example;
 
 use super::addsent::AddSent;
 use super::control::rows_for_share;
 use crate::edit::{Answers, blank_variant};
-use crate::{Attack, Context, Settings, Target};
+use crate::{Attack, AttackOptions, Context, Target};
 
 pub(super) struct Unanswerable;
 
@@ -54,8 +54,8 @@ impl Attack for Unanswerable {
     }
 
     /// Keeps enough new twins for the share, spread over as many questions as possible.
-    fn thin(&self, rows: &mut [Vec<Example>], originals: &[&Example], settings: &Settings) {
-        let mut random = stream(settings.seed, &["twins"]);
+    fn thin(&self, rows: &mut [Vec<Example>], originals: &[&Example], options: &AttackOptions) {
+        let mut random = stream(options.seed, &["twins"]);
         let (mut twins, mut staying) = (Vec::new(), originals.to_vec());
         for (question, rows) in rows.iter().enumerate() {
             let is_new_twin = |row: &Example| row.id.is_empty() && self.covers(originals[question], row);
@@ -66,7 +66,7 @@ impl Attack for Unanswerable {
         }
         twins.shuffle(&mut random);
         twins.sort_by_key(|&(round, ..)| round);
-        let mut dropped = twins.split_off(rows_for_share(staying, settings.share).min(twins.len()));
+        let mut dropped = twins.split_off(rows_for_share(staying, options.share).min(twins.len()));
         dropped.sort_by_key(|&(_, _, row)| std::cmp::Reverse(row));
         for (_, question, row) in dropped {
             rows[question].remove(row);

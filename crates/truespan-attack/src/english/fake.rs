@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
-use truespan_core::dataset::{Dataset, Example};
 use truespan_core::random::Random;
+use truespan_data::dataset::{DataSet, Example};
 
 use super::lexicon::{Form, lexicon};
 use super::mutate::names_like;
@@ -109,7 +109,7 @@ pub struct AnswerPool(HashMap<Kind, Vec<String>>);
 
 impl AnswerPool {
     /// Collects the answers to the original questions of `set`.
-    pub fn new(set: &Dataset) -> Self {
+    pub fn new(set: &DataSet) -> Self {
         let entry = |example: &Example| {
             let mut answer = tidy(&example.answers.first().filter(|_| example.variant.is_none())?.text);
             let plain = |word: &Word| word.before.is_empty() && word.after.is_empty();

@@ -1,4 +1,4 @@
-use truespan_core::dataset::Example;
+use truespan_data::dataset::Example;
 use whatlang::{Lang, Script};
 
 /// Words that are common in English and in no other language.

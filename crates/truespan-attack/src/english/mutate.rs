@@ -2,9 +2,9 @@
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
-use truespan_core::dataset::Example;
 use truespan_core::random::Random;
 use truespan_core::span::{Span, whole_word_matches};
+use truespan_data::dataset::Example;
 
 use super::lexicon::{Form, Swap, contrasts, lexicon};
 use super::numbers::{another, is_number};

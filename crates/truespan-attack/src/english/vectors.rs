@@ -1,10 +1,11 @@
 //! A user's own word vectors, as a source of neighbouring names.
 
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use truespan_core::DataError;
-use truespan_core::formats::{LoadOptions, Source, each_vector};
+use truespan_core::{Events, Result};
+use truespan_data::formats::{Limits, LoadOptions, Source, each_vector};
 
 use super::lexicon::lexicon;
 use super::words::{capitalised, is_function_word};
@@ -13,6 +14,10 @@ const NEIGHBOURS: usize = 6;
 
 /// The unit vectors of those words in a GloVe text file that are not ordinary English words.
 pub struct Vectors {
+    /// The file, which no job writes over.
+    pub file: PathBuf,
+    /// Its SHA-256.
+    pub sha256: String,
     words: Vec<String>,
     rows: HashMap<String, usize>,
     values: Vec<f32>,
@@ -21,9 +26,14 @@ pub struct Vectors {
 }
 
 impl Vectors {
-    /// Reads a file of vectors.
-    pub fn load(source: &Source, options: &LoadOptions) -> Result<Self, DataError> {
+    /// Reads a file of vectors, or a published one by its name.
+    pub fn open(path: &Path, limits: Limits, events: &Events) -> Result<Self> {
+        let file = truespan_data::open::locate(path, events)?;
+        let (source, options) =
+            (&Source::open(&file, &limits)?, &LoadOptions { limits, ..LoadOptions::default() });
         let mut vectors = Self {
+            file,
+            sha256: source.sha256()?,
             words: Vec::new(),
             rows: HashMap::new(),
             values: Vec::new(),

@@ -1,8 +1,8 @@
 use std::collections::{HashMap, HashSet};
 
-use truespan_attack::{AnswerPool, Context, Position, Settings, Vectors};
-use truespan_core::formats::{LoadOptions, Source, write_squad};
-use truespan_core::random::digest;
+use truespan_attack::{AnswerPool, AttackOptions, Context, Position, Vectors};
+use truespan_core::hash::digest;
+use truespan_data::formats::write_squad;
 
 use crate::{added, attack, attack_with, one_question, originals, variants};
 
@@ -73,8 +73,12 @@ fn addonesent_is_one_of_addsents() {
 #[test]
 fn a_distractor_stands_where_it_is_told() {
     let places = |position| -> HashSet<(bool, bool)> {
-        let attacked =
-            attack_with("addsent", &originals(), Settings { position, ..Settings::default() }, None);
+        let attacked = attack_with(
+            "addsent",
+            &originals(),
+            AttackOptions { position, ..AttackOptions::default() },
+            None,
+        );
         variants(&attacked)
             .map(|row| (row.passage.starts_with(added(row)), row.passage.ends_with(added(row))))
             .collect()
@@ -101,13 +105,14 @@ fn text_that_is_not_english_is_counted_and_left_alone() {
 
 #[test]
 fn a_users_vectors_give_the_names() {
-    let (text, options) = ("oster 1 0\nquill 0 1\nbrandvold 0.9 0.1\n", LoadOptions::default());
-    let source = Source::from_reader("vectors", text.as_bytes(), &options.limits).unwrap();
-    let vectors = Vectors::load(&source, &options).unwrap();
-    let (settings, pool) = (Settings::default(), &AnswerPool::default());
-    let context = Context { settings, pool, vectors: Some(&vectors), reader: None };
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "oster 1 0\nquill 0 1\nbrandvold 0.9 0.1\n").unwrap();
+    let vectors = Vectors::open(file.path(), Default::default(), &Default::default()).unwrap();
+    let (options, pool) = (AttackOptions::default(), &AnswerPool::default());
+    let context = Context { options, pool, vectors: Some(&vectors), reader: None };
     let set = one_question("When did Oster arrive?", "He came in 1874.", "1874");
-    let attacked = truespan_attack::run(truespan_attack::by_name("addsent").unwrap(), &set, &context, &|| {});
+    let attacked =
+        truespan_attack::run(truespan_attack::by_name("addsent", &[]).unwrap(), &set, &context, &|| {});
     assert!(variants(&attacked.unwrap()).any(|row| added(row).starts_with("Brandvold arrived")));
 }
 
@@ -115,10 +120,10 @@ fn a_users_vectors_give_the_names() {
 #[test]
 fn rows_depend_on_seed_and_version_and_not_on_threads() {
     let fingerprint = |name: &str, seed, threads| {
-        let settings = Settings { seed, position: Position::Random, ..Settings::default() };
+        let options = AttackOptions { seed, position: Position::Random, ..AttackOptions::default() };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let mut bytes = Vec::new();
-        write_squad(&pool.install(|| attack_with(name, &originals(), settings, None)).set, None, &mut bytes)
+        write_squad(&pool.install(|| attack_with(name, &originals(), options, None)).set, None, &mut bytes)
             .unwrap();
         u32::from_be_bytes(*digest(&[str::from_utf8(&bytes).unwrap()]).first_chunk().unwrap())
     };

@@ -11,7 +11,7 @@ fn garbling_changes_one_text_and_leaves_the_answer_in_place() {
         let (asked, told) = (garble_question(clean, &mut random), garble_passage(clean, &mut random));
         assert!(asked.passage == clean.passage && told.question == clean.question);
         assert!(!asked.question.is_empty());
-        let answer = |row: &truespan_core::dataset::Example| {
+        let answer = |row: &truespan_data::dataset::Example| {
             row.gold_spans().next().map(|span| span.of(&row.passage).to_lowercase())
         };
         assert_eq!(answer(&told), answer(clean));

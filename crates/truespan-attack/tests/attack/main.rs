@@ -8,27 +8,29 @@ mod questions;
 mod search;
 mod unanswerable;
 
-use truespan_attack::{AnswerPool, Attacked, Context, Settings};
-use truespan_core::dataset::{Dataset, Example, Gold, Place};
-use truespan_core::formats::{self, LoadOptions, Source};
+use truespan_attack::{AnswerPool, AttackOptions, Attacked, Context};
 use truespan_core::reader::{Candidate, Outcome, Query, Reader, Reading, log_sum_exp};
 use truespan_core::span::Span;
+use truespan_data::dataset::{DataSet, Example, Gold, GoldOffset};
+use truespan_data::formats::{self, LoadOptions, Source};
 
 /// The built-in sample, with the variants that it brings.
-fn published() -> Dataset {
-    let (bytes, options) = (include_bytes!("../../../truespan/assets/sample.json"), LoadOptions::default());
+fn published() -> DataSet {
+    let (bytes, options) =
+        (include_bytes!("../../../truespan-data/assets/sample.json"), LoadOptions::default());
     formats::load(&Source::from_reader("sample", &bytes[..], &options.limits).unwrap(), &options).unwrap()
 }
 
-fn originals() -> Dataset {
+fn originals() -> DataSet {
     let mut set = published();
     set.examples.retain(|row| row.variant.is_none());
     set
 }
 
-fn one_question(question: &str, passage: &str, answer: &str) -> Dataset {
-    let place = passage.find(answer).map_or(Place::Absent, |start| Place::At(Span::at(start, answer)));
-    let answers = vec![Gold { text: answer.into(), place }];
+fn one_question(question: &str, passage: &str, answer: &str) -> DataSet {
+    let place =
+        passage.find(answer).map_or(GoldOffset::Absent, |start| GoldOffset::At(Span::at(start, answer)));
+    let answers = vec![Gold { text: answer.into(), offset: place }];
     let example = Example {
         id: "q".into(),
         question: question.into(),
@@ -36,16 +38,16 @@ fn one_question(question: &str, passage: &str, answer: &str) -> Dataset {
         answers,
         ..Example::default()
     };
-    Dataset { examples: vec![example], ..Dataset::default() }
+    DataSet { examples: vec![example], ..DataSet::default() }
 }
 
-fn attack_with(name: &str, set: &Dataset, settings: Settings, reader: Option<&dyn Reader>) -> Attacked {
-    let context = Context { settings, pool: &AnswerPool::new(set), vectors: None, reader };
-    truespan_attack::run(truespan_attack::by_name(name).unwrap(), set, &context, &|| {}).unwrap()
+fn attack_with(name: &str, set: &DataSet, options: AttackOptions, reader: Option<&dyn Reader>) -> Attacked {
+    let context = Context { options, pool: &AnswerPool::new(set), vectors: None, reader };
+    truespan_attack::run(truespan_attack::by_name(name, &[]).unwrap(), set, &context, &|| {}).unwrap()
 }
 
-fn attack(name: &str, set: &Dataset) -> Attacked {
-    attack_with(name, set, Settings::default(), None)
+fn attack(name: &str, set: &DataSet) -> Attacked {
+    attack_with(name, set, AttackOptions::default(), None)
 }
 
 fn variants(attacked: &Attacked) -> impl Iterator<Item = &Example> {

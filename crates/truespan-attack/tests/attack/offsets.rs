@@ -1,8 +1,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use truespan_attack::{Position, Settings};
-use truespan_core::dataset::{Gold, Place};
+use truespan_attack::{AttackOptions, Position};
 use truespan_core::span::Span;
+use truespan_data::dataset::{Gold, GoldOffset};
 
 use crate::{Scripted, attack, attack_with, one_question, variants};
 
@@ -25,12 +25,12 @@ proptest! {
     ) {
         let passage = format!("{before}{} and the {between}{}{after}", answers[0], answers[1]);
         let mut set = one_question("When did Oster build the mill?", &passage, &answers[0]);
-        let place = Place::At(Span::at(passage.len() - after.len() - answers[1].len(), &answers[1]));
-        set.examples[0].answers.push(Gold { text: answers[1].clone(), place });
+        let place = GoldOffset::At(Span::at(passage.len() - after.len() - answers[1].len(), &answers[1]));
+        set.examples[0].answers.push(Gold { text: answers[1].clone(), offset: place });
         let reader = Scripted(|_: truespan_core::reader::Query<'_>| vec![]);
         for name in truespan_attack::all().iter().map(|attack| attack.name()) {
-            let settings = Settings { seed, position, query_budget: 3, ..Settings::default() };
-            let attacked = attack_with(name, &set, settings, Some(&reader));
+            let options = AttackOptions { seed, position, query_budget: 3, ..AttackOptions::default() };
+            let attacked = attack_with(name, &set, options, Some(&reader));
             prop_assert!(attacked.covered == 1 || attacked.foreign == 1 || name == "unanswerable", "{}", name);
             for row in variants(&attacked).filter(|row| !row.answers.is_empty()) {
                 prop_assert_eq!(row.gold_spans().map(|span| span.of(&row.passage)).collect::<Vec<_>>(), &answers);
@@ -54,7 +54,7 @@ proptest! {
 #[test]
 fn a_bad_label_is_repaired_or_skipped_with_a_count() {
     let mut set = one_question("When did Oster build the mill?", "It was built in 1874.", "1874");
-    set.examples[0].answers[0].place = Place::Misplaced(400);
+    set.examples[0].answers[0].offset = GoldOffset::Misplaced(400);
     let repaired = attack("addsent", &set);
     assert_eq!((repaired.repaired, repaired.covered), (1, 1));
 

@@ -6,7 +6,7 @@ use crate::{attack, one_question, originals, variants};
 fn changed(name: &str) -> Vec<(String, String)> {
     let (set, attacked) = (originals(), attack(name, &originals()));
     assert!(attacked.covered * 10 >= attacked.questions * 8, "{name}");
-    let pair = |row: &truespan_core::dataset::Example| {
+    let pair = |row: &truespan_data::dataset::Example| {
         let original =
             set.examples.iter().find(|original| original.id == row.variant.as_ref().unwrap().of).unwrap();
         assert!(row.passage == original.passage && row.answers == original.answers);

@@ -1,6 +1,6 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use truespan_attack::Settings;
+use truespan_attack::AttackOptions;
 use truespan_core::reader::Query;
 use truespan_core::span::Span;
 
@@ -17,7 +17,8 @@ fn search(name: &str, needed: f32, query_budget: usize) -> (String, usize) {
         vec![(Span::new(3, 7), needed - 0.5), (Span::new(PASSAGE.len() + 1, query.passage.len()), echoes)]
     });
     let set = one_question("When did Oster build the 1874 mill?", PASSAGE, "1874");
-    let attacked = attack_with(name, &set, Settings { query_budget, ..Settings::default() }, Some(&reader));
+    let attacked =
+        attack_with(name, &set, AttackOptions { query_budget, ..AttackOptions::default() }, Some(&reader));
     (added(&attacked.set.examples[1]).into(), queries.into_inner())
 }
 

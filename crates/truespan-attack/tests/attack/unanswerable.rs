@@ -1,16 +1,17 @@
-use truespan_attack::{Settings, mix_in_unanswerable};
-use truespan_core::dataset::{Dataset, Example};
+use truespan_attack::{AttackOptions, mix_in_unanswerable};
+use truespan_data::dataset::{DataSet, Example};
 
 use crate::{added, attack, attack_with, one_question, originals, published, variants};
 
-fn unanswerable_share(set: &Dataset) -> f64 {
+fn unanswerable_share(set: &DataSet) -> f64 {
     set.examples.iter().filter(|row| row.answers.is_empty()).count() as f64 / set.examples.len() as f64
 }
 
 #[test]
 fn twins_make_up_the_share_on_published_and_plain_sets() {
     for (set, share) in [(published(), 1.0 / 3.0), (published(), 0.1), (originals(), 1.0 / 3.0)] {
-        let attacked = attack_with("unanswerable", &set, Settings { share, ..Settings::default() }, None);
+        let attacked =
+            attack_with("unanswerable", &set, AttackOptions { share, ..AttackOptions::default() }, None);
         assert!((unanswerable_share(&attacked.set) - share).abs() < 0.01);
         assert!(set.examples.iter().all(|row| attacked.set.examples.contains(row)));
     }
@@ -47,7 +48,7 @@ fn the_control_takes_only_unanswerable_rows() {
         ..Example::default()
     };
     let (mut set, donor) =
-        (originals(), Dataset { examples: (0..60).map(row).collect(), ..Dataset::default() });
-    assert_eq!(mix_in_unanswerable(&mut set, &donor, &Settings::default()), 20);
+        (originals(), DataSet { examples: (0..60).map(row).collect(), ..DataSet::default() });
+    assert_eq!(mix_in_unanswerable(&mut set, &donor, &AttackOptions::default()), 20);
     assert_eq!((set.examples.len(), unanswerable_share(&set)), (60, 1.0 / 3.0));
 }

@@ -91,7 +91,7 @@ fn logistic(rows: &[Observation]) -> Calibration {
         bias,
         span_weight,
         null_weight,
-        threshold: None,
+        ..Calibration::default()
     };
     let mut weights = [0.0; 3];
     for _ in 0..NEWTON_STEPS {

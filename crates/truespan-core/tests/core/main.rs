@@ -1,50 +1,9 @@
-//! Scoring, decoding, reading and checking, through the crate's own interface.
+//! Decoding, calibration and output, through the crate's own interface.
 
 mod calibration;
-mod checking;
 mod decoding;
-mod forms;
-mod limits;
-mod round_trip;
-mod scoring;
-mod tables;
-mod workbooks;
-
-use std::io::Write;
 
 use proptest::test_runner::{Config, RngSeed};
-use serde_json::Value;
-use truespan_core::DataError;
-use truespan_core::dataset::Dataset;
-use truespan_core::formats::{self, LoadOptions, Source};
-
-fn load_with(bytes: impl AsRef<[u8]>, options: &LoadOptions) -> Result<Dataset, DataError> {
-    formats::load(&Source::from_reader("set", bytes.as_ref(), &options.limits)?, options)
-}
-
-fn load(bytes: impl AsRef<[u8]>) -> Dataset {
-    load_with(bytes, &LoadOptions::default()).unwrap()
-}
-
-fn load_json(value: Value) -> Dataset {
-    load(value.to_string())
-}
-
-#[track_caller]
-fn assert_refused(bytes: impl AsRef<[u8]>, options: &LoadOptions, causes: &[&str]) {
-    let message = load_with(bytes, options).expect_err("a refusal").to_string();
-    assert!(causes.iter().all(|cause| message.contains(cause)), "{message}");
-}
-
-fn answers(set: &Dataset) -> Vec<Vec<&str>> {
-    set.examples.iter().map(|row| row.answers.iter().map(|gold| gold.text.as_str()).collect()).collect()
-}
-
-fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(bytes.as_ref()).unwrap();
-    encoder.finish().unwrap()
-}
 
 fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }

@@ -138,7 +138,7 @@ pub(super) fn into_strips<'a>(a: Matrix<'_>, buffer: &'a mut Vec<f32>, in_parall
     /// Strips that fill whole cache lines of a column.
     const TOGETHER: usize = 8;
     let ([rows, depth], across) = (a.shape, a.strides[1]);
-    let strips = crate::kernels::reuse(buffer, rows.next_multiple_of(STRIP) * depth);
+    let strips = crate::buffer::reuse(buffer, rows.next_multiple_of(STRIP) * depth);
     let fill = |(number, strips): (usize, &mut [f32])| {
         let (first, strips) = (number * TOGETHER * STRIP, strips.as_chunks_mut::<STRIP>().0);
         for k in 0..depth {

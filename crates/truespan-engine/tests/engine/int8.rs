@@ -97,6 +97,6 @@ fn each_family_stays_near_f32_and_ignores_its_batch_mates() {
         let error = (exact.log_mass - alone.log_mass).abs();
         assert!(error > 0.0 && error < 0.1, "{family}: {error}");
         let queries = [&*long, "At sea.", passage].map(|passage| Query { question, passage });
-        assert_eq!(quantised.read(&queries, 1)[2], Ok(alone));
+        assert_eq!(quantised.read(&queries, 1).remove(2).unwrap(), alone);
     }
 }

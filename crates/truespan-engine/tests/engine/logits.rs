@@ -6,7 +6,8 @@ use safetensors::tensor::{Dtype, TensorView};
 use serde::Deserialize;
 use serde_json::json;
 use truespan_core::reader::Query;
-use truespan_engine::{Config, Engine, Family, Sequence, Weights, WindowOptions};
+use truespan_engine::architectures::Architecture;
+use truespan_engine::{Config, Engine, Sequence, Weights, WindowOptions};
 
 use crate::oracle::Oracle;
 use crate::{FAMILIES, fixture, seeded};
@@ -76,7 +77,9 @@ fn write_random_bert(folder: &Path, [heads, depth, wide]: [usize; 3], activation
     }
     let (square, norm): (&[usize], &[usize]) = (&[width, width], &[width]);
     let layer = [square, square, square, square, norm, &[wide, width], &[width, wide], norm].map(Vec::from);
-    parts.extend((0..2).flat_map(|index| Family::Bert.layer_names(index).into_iter().zip(layer.clone())));
+    parts.extend((0..2).flat_map(|index| {
+        Architecture::named("bert").unwrap().layer_names(index).into_iter().zip(layer.clone())
+    }));
     let mut phase = 0.0_f64;
     let mut tensor = |name: String, shape: &[usize]| {
         let scale = shape.get(1).map_or(1.0, |&inputs| 2.0 / (inputs as f64).sqrt());

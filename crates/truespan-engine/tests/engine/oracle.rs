@@ -1,6 +1,6 @@
 //! The encoder with no packing, fusing or threads, in f64.
 
-use truespan_engine::{Activation, Config, Family, Sequence, Weights};
+use truespan_engine::{Activation, Config, Sequence, Weights};
 
 type Rows = Vec<Vec<f64>>;
 
@@ -12,11 +12,11 @@ pub struct Oracle {
 impl Oracle {
     /// The first token's start and end logits, then the passage's.
     pub fn logits(&self, sequence: &Sequence) -> Vec<[f32; 2]> {
-        let Config { family, hidden_size: width, intermediate_size: wide, .. } = self.config;
+        let Config { architecture, hidden_size: width, intermediate_size: wide, .. } = self.config;
         let mut hidden = self.embed(sequence);
         for layer in 0..self.config.layers {
             let [query, key, value, mix, attention_norm, expand, contract, output_norm] =
-                family.layer_names(layer);
+                architecture.layer_names(layer);
             let [query, key, value] = [query, key, value].map(|name| self.linear(&name, &hidden, width));
             let attended = self.linear(&mix, &attend(&query, &key, &value, self.config.heads), width);
             hidden = self.norm(&attention_norm, sum(&hidden, &attended));
@@ -43,7 +43,7 @@ impl Oracle {
             &look_up("word", self.config.vocab_size, &|at| sequence.ids[at] as usize),
             &look_up("position", self.config.position_rows, &|at| self.config.first_position + at),
         );
-        if self.config.family != Family::DistilBert {
+        if self.config.architecture.has_segments {
             let segment = |at| usize::from(at >= sequence.second_segment);
             rows = sum(&rows, &look_up("token_type", segments, &segment));
         }

@@ -1,20 +1,21 @@
 use std::io::IsTerminal;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use serde::Serialize;
 use truespan_core::sentences::{sentences, widened};
+use truespan_core::text::printable;
 
-use super::flags::{Common, ModelFlags, TextFlags, at_least_one};
-use super::{Ending, STATUS, print};
-use crate::documents::{self, Documents, Excerpt, Extractor, Found, Passage, Place};
-use crate::error::OrError;
-use crate::status::printable;
+use super::flags::{Common, ModelFlags};
+use super::{EVENTS, Ending, print};
+use crate::documents::{self, Citation, Documents, Excerpt, Found, SearchOptions};
 use crate::{Error, Result};
 
 /// The most of a sentence that is shown on each side of the answer.
 const SIDE_BYTES: usize = 300;
 
 #[derive(clap::Args)]
+#[command(mut_arg("columns", |flag| flag.hide(true)), mut_arg("max_nesting", |flag| flag.hide(true)))]
 pub(super) struct Arguments {
     question: String,
     /// Files and folders of text, Markdown, HTML and PDF. With none and no --context, standard input
@@ -24,44 +25,33 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "TEXT", conflicts_with = "paths", allow_hyphen_values = true)]
     context: Option<String>,
     /// How many distinct answers to give
-    #[arg(long, value_name = "N", value_parser = at_least_one(), default_value_t = 1)]
-    top_k: usize,
-    /// How many of the best-matching passages the model reads
-    #[arg(long, value_name = "N", value_parser = at_least_one(), default_value_t = 5)]
-    passages: usize,
-    /// Read every document in full, without searching
-    #[arg(long)]
-    whole: bool,
+    #[arg(long, value_name = "N", default_value = "1")]
+    top_k: NonZeroUsize,
     /// List the best-matching passages, and load no model
     #[arg(long, conflicts_with_all = ["whole", "context"])]
     search_only: bool,
-    /// The largest document
-    #[arg(long, value_name = "MIB", default_value_t = 256, help_heading = "Input")]
-    max_document_mib: u64,
+    #[command(flatten)]
+    search: SearchOptions,
     #[command(flatten)]
     model: ModelFlags,
-    #[command(flatten)]
-    input: TextFlags,
 }
 
 #[derive(Serialize)]
 struct Listed<'a> {
     #[serde(flatten)]
-    place: Place<'a>,
+    citation: Citation<'a>,
     score: f32,
     text: &'a str,
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
-    if arguments.question.trim().is_empty() {
-        return Err(Error::empty_question());
-    }
+    truespan_model::check_request(&arguments.question, arguments.top_k.get())?;
     let excerpts = excerpts(arguments)?;
     if arguments.search_only {
         return list(&excerpts, common).map(|()| Ending::Passed);
     }
     let model = arguments.model.load(common)?;
-    let found = documents::ask(&model, &arguments.question, &excerpts, arguments.top_k)?;
+    let found = documents::ask(&model, &arguments.question, &excerpts, arguments.top_k.get())?;
     if common.json {
         print::json(&found)?;
     } else {
@@ -71,51 +61,44 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
 }
 
 fn excerpts(arguments: &Arguments) -> Result<Vec<Excerpt>> {
-    let Arguments { question, context, paths, passages, .. } = arguments;
-    let extractor = Extractor { options: arguments.input.options(), most_mib: arguments.max_document_mib };
-    let find = |paths| Documents::find(paths, &extractor, STATUS);
-    let input = [PathBuf::from("-")];
-    let paths = if paths.is_empty() { &input[..] } else { paths };
-    let excerpts = match context {
-        Some(text) if text.trim().is_empty() => return Err(documents::nothing_to_read()),
-        Some(text) => vec![Excerpt { source: None, passage: Passage::plain(text.clone()), matched: 0.0 }],
-        None if arguments.paths.is_empty() && std::io::stdin().is_terminal() => {
-            return Err(Error::usage("there is no text to look in; give --context, a file, or pipe text in"));
-        }
-        None if arguments.whole => find(paths)?.read_all()?,
-        None if arguments.search_only => find(paths)?.search(question, *passages)?,
-        None => find(paths)?.select(question, *passages)?,
-    };
-    for Excerpt { source, passage, .. } in &excerpts {
-        let name = source.as_deref().unwrap_or("the input");
-        extractor.options.limits.admit(name, &String::new, question, &passage.text).or_error()?;
+    let Arguments { question, context, paths, search, .. } = arguments;
+    if let Some(text) = context {
+        truespan_documents::cached::forget_removed_files(&EVENTS);
+        search.input.limits.admit("the input", &String::new, question, text)?;
+        return Ok(vec![Excerpt::of_text(text)?]);
+    } else if paths.is_empty() && std::io::stdin().is_terminal() {
+        return Err(Error::usage("there is no text to look in; give --context, a file, or pipe text in"));
     }
-    Ok(excerpts)
+    let input = [PathBuf::from("-")];
+    let documents = Documents::find(if paths.is_empty() { &input } else { paths }, search, &EVENTS)?;
+    if arguments.search_only { documents.search(question) } else { documents.excerpts(question) }
 }
 
 fn list<'a>(excerpts: &'a [Excerpt], common: &Common) -> Result<()> {
     let entry = |excerpt: &'a Excerpt| Listed {
-        place: excerpt.place(0),
+        citation: excerpt.citation(0),
         score: excerpt.matched,
-        text: &excerpt.passage.text,
+        text: excerpt.text(),
     };
     let listed: Vec<_> = excerpts.iter().map(entry).collect();
     if common.json {
         return print::json(&listed);
     }
-    listed.iter().try_for_each(|Listed { place, score, text }| {
-        print::line(format!("match {score:.1}{}\n    {}", named(place), printable(text)))
+    listed.iter().try_for_each(|Listed { citation, score, text }| {
+        print::line(format!("match {score:.1}{}\n    {}", named(citation), printable(text)))
     })
 }
 
-fn named(Place { source, line, page }: &Place<'_>) -> String {
+fn named(Citation { source, line, page, .. }: &Citation<'_>) -> String {
     let within = line.map(|line| format!(":{line}")).or(page.map(|page| format!(", page {page}")));
     source.map(|source| format!("  {}{}", printable(source), within.unwrap_or_default())).unwrap_or_default()
 }
 
 /// The answer, and under it its sentence with the answer marked.
-fn describe(&Found { ref answer, ref place, read: (text, span) }: &Found<'_>) -> String {
-    if span.is_empty() {
+fn describe(&Found { ref answer, ref citation, read: (text, span), .. }: &Found<'_>) -> String {
+    if answer.nothing_read {
+        return "(no answer)  nothing was found to read".into();
+    } else if span.is_empty() {
         return format!("(no answer)  score {:.3}", answer.score);
     }
     let sentence = widened(&sentences(text), span);
@@ -131,7 +114,7 @@ fn describe(&Found { ref answer, ref place, read: (text, span) }: &Found<'_>) ->
     format!(
         "{shown}  score {:.3}{}\n    {}{}{marked}{}{}",
         answer.score,
-        named(place),
+        named(citation),
         cut(start > sentence.start),
         printable(&text[start..span.start]),
         printable(&text[span.end..end]),

@@ -1,126 +1,133 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use truespan_attack::{AnswerPool, Context, mix_in_unanswerable};
-use truespan_core::formats::write_squad;
-use truespan_core::reader::Reader;
+use truespan_core::output::Files;
+use truespan_core::text::{counted, printable};
 
-use super::flags::{AttackFlags, Common, DataFlags, ModelFlags, Selection};
-use super::{Ending, STATUS, print};
-use crate::attack::Run;
-use crate::error::OrError;
-use crate::model::Served;
-use crate::output::Output;
-use crate::status::{counted, printable};
-use crate::{Error, ErrorKind, Result};
+use super::flags::{AttackFlags, Common, ModelFlags, open, open_other};
+use super::{EVENTS, Ending, print};
+use crate::{Attack, AttackSummary, LoadOptions, Result, Selection};
 
-const TRIGGER: &str = "trigger";
+/// The kinds that are a job of their own.
+const SEARCHES: &[&str] = if cfg!(feature = "train") { &["trigger"] } else { &[] };
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// A file, a published set's name, or - for standard input
-    pub data: PathBuf,
-    /// addsent, addonesent, unanswerable, addany, addcommon, paraphrase, typo, case or trigger
-    #[arg(long)]
+    data: PathBuf,
+    #[arg(long, help = format!("One of {}", truespan_attack::names(SEARCHES)))]
     kind: String,
     /// Where to write each original and its variants
     #[arg(long, value_name = "FILE")]
-    pub out: PathBuf,
+    out: PathBuf,
     /// For unanswerable: mix in this SQuAD 2.0 file's unanswerable questions in place of twins
     #[arg(long, value_name = "FILE")]
     control: Option<PathBuf>,
     #[command(flatten)]
-    pub attack: AttackFlags,
+    attack: AttackFlags,
     #[cfg(feature = "train")]
     #[command(flatten)]
-    pub trigger: super::trigger::SearchFlags,
+    effort: crate::SearchEffort,
     #[command(flatten)]
-    pub selection: Selection,
+    selection: Selection,
     #[command(flatten)]
-    pub model: ModelFlags,
+    model: ModelFlags,
     #[command(flatten)]
-    pub input: DataFlags,
+    input: LoadOptions,
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     #[cfg(feature = "train")]
-    if arguments.kind.trim().eq_ignore_ascii_case(TRIGGER) && arguments.control.is_none() {
-        return super::trigger::run(arguments, common);
+    if arguments.kind.trim().eq_ignore_ascii_case(SEARCHES[0]) {
+        return search_triggers(arguments, common);
     }
-    let attack =
-        crate::attack::find(&arguments.kind, if cfg!(feature = "train") { &[TRIGGER] } else { &[] })?;
-    let mixes = attack.keeps_given_variants();
-    if arguments.control.is_some() && !mixes {
-        return Err(Error::usage("--control goes with --kind unanswerable"));
-    }
-    let mut set = arguments.input.open(&arguments.data)?;
-    let inputs = arguments.control.iter().chain(&arguments.attack.vectors).chain([&arguments.data]);
-    let inputs: Vec<_> = inputs.map(PathBuf::as_path).collect();
-    let out = Output::prepare(&arguments.out, &inputs)?;
-    let donor = arguments.control.as_ref().map(|path| arguments.input.open_other(path)).transpose()?;
-    let pool = AnswerPool::new(&set);
-    arguments.selection.apply(&mut set)?;
-    set.require_labels().or_error()?;
+    let mut attack = Attack::of(truespan_attack::by_name(&arguments.kind, SEARCHES)?);
+    (attack.options, attack.selection, attack.events) =
+        (arguments.attack.options(common)?, arguments.selection, EVENTS.clone());
+    let set = open(&arguments.data, &arguments.input)?;
+    let control = arguments.control.as_ref().map(|path| open_other(path, &arguments.input)).transpose()?;
     let vectors = arguments.attack.vectors(&arguments.input)?;
-    let model = attack.needs_reader().then(|| arguments.model.load(common)).transpose()?;
-    let reader = model.as_ref().map(|model| Served(model, model.raw()));
+    (attack.control, attack.vectors) = (control.as_ref(), vectors.as_ref());
+    attack.check(&set)?;
+    let mut files = Files::default();
+    files.reads(
+        set.file
+            .iter()
+            .chain(control.iter().flat_map(|set| &set.file))
+            .chain(vectors.iter().map(|vectors| &vectors.file)),
+    )?;
+    files.reads(arguments.model.files())?;
+    let out = files.writes(&arguments.out)?;
+    let model = attack.needs_model().then(|| arguments.model.load(common)).transpose()?;
+    files.reads(model.iter().flat_map(|model| model.files()))?;
+    attack.model = model.as_ref();
 
-    let settings = arguments.attack.settings(common);
-    let context = Context {
-        // The control has the same distractors and no twins.
-        settings: truespan_attack::Settings {
-            share: if donor.is_some() { 0.0 } else { settings.share },
-            ..settings
-        },
-        pool: &pool,
-        vectors: vectors.as_ref().map(|(vectors, _)| vectors),
-        reader: reader.as_ref().map(|reader| reader as &dyn Reader),
-    };
-    let mut run = crate::attack::run(attack, &set, &context, model.as_ref(), STATUS)?;
-    let kept = run.keep_sound_labels();
-    let Run { mut attacked, warnings, queries, .. } = run;
-    warnings.iter().for_each(|warning| STATUS.warn(warning));
-    kept?;
-    if donor.as_ref().is_some_and(|donor| donor.examples.iter().all(|example| !example.answers.is_empty())) {
-        return Err(Error::new(
-            ErrorKind::Data,
-            "the --control file has no unanswerable question; give a SQuAD 2.0 file",
-        ));
-    }
-    let mixed_in = donor.map(|donor| mix_in_unanswerable(&mut attacked.set, &donor, &settings));
-    let about = crate::attack::about(attack, &settings);
-    out.write(|out| write_squad(&attacked.set, Some(&about), out))?;
-
-    let (questions, covered, rows) = (attacked.questions, attacked.covered, attacked.set.examples.len());
-    let unanswerable = attacked.set.examples.iter().filter(|example| example.answers.is_empty()).count();
-    if mixes && ((unanswerable + 1) as f64) < settings.share * rows as f64 {
-        STATUS.warn(format!(
-            "only {:.1}% of the rows could be made unanswerable, short of --share",
-            100.0 * unanswerable as f64 / rows as f64
-        ));
-    }
-    let (coverage, queries) = (covered as f64 / questions as f64, reader.map(|_| queries));
-    let path = arguments.out.display().to_string();
+    let attacked = attack.run(&set)?;
+    out.write(|out| attacked.write(out))?;
+    let AttackSummary { attack, questions, covered, coverage, queries, mixed_in, .. } = attacked.summary;
     if common.json {
-        print::json(&json!({
-            "out": path, "attack": attack.name(), "attack_version": attack.version(), "questions": questions, "coverage": coverage,
-            "rows": rows, "unanswerable": unanswerable, "repaired": attacked.repaired, "skipped": attacked.unusable.len(),
-            "not_english": attacked.foreign, "queries": queries,
-        }))?;
-    } else {
-        let reach = match mixed_in {
-            Some(count) => format!("mixed in {}", counted(count, "unanswerable question")),
-            None => format!(
-                "{} covered {covered} of {} ({:.1}%)",
-                attack.name(),
-                counted(questions, "question"),
-                100.0 * coverage
-            ),
-        };
-        let cost = queries
-            .map(|queries| format!(", at {:.0} queries a question", queries as f64 / questions as f64))
-            .unwrap_or_default();
-        print::line(format!("{reach}{cost}; wrote {} to {}", counted(rows, "row"), printable(&path)))?;
+        print::json(&with_path(&attacked.summary, &arguments.out))?;
+        return Ok(Ending::Passed);
     }
+    let mut reach = match mixed_in {
+        Some(count) => format!("mixed in {}", counted(count, "unanswerable question")),
+        None => format!(
+            "{attack} covered {covered} of {} ({:.1}%)",
+            counted(questions, "question"),
+            100.0 * coverage
+        ),
+    };
+    if let Some(queries) = queries {
+        reach += &format!(", at {:.0} queries a question", queries as f64 / questions as f64);
+    }
+    print_written(&reach, &attacked.summary, &arguments.out)
+}
+
+#[cfg(feature = "train")]
+fn search_triggers(arguments: &Arguments, common: &Common) -> Result<Ending> {
+    if arguments.control.is_some() {
+        return Err(crate::Error::usage("--control goes with --kind unanswerable"));
+    }
+    let mut search = crate::TriggerSearch::default();
+    (search.effort, search.options, search.selection) =
+        (arguments.effort, arguments.attack.options(common)?, arguments.selection);
+    let set = open(&arguments.data, &arguments.input)?;
+    let mut files = Files::default();
+    files.reads(&set.file)?;
+    let out = files.writes(&arguments.out)?;
+    search.check(&set)?;
+    let model = arguments.model.load(common)?;
+    files.reads(model.files())?;
+
+    let crate::FoundTriggers { attacked, triggers, .. } = search.run(&model, &set)?;
+    out.write(|out| attacked.write(out))?;
+    if common.json {
+        let mut summary = with_path(&attacked.summary, &arguments.out);
+        summary["triggers"] = json!(triggers);
+        return print::json(&summary).map(|()| Ending::Passed);
+    }
+    let mut rows = Vec::new();
+    for trigger in triggers {
+        let mut cells = vec![trigger.question_type.into(), trigger.text, trigger.questions.to_string()];
+        cells.extend(
+            [trigger.target_exact, trigger.clean_f1, trigger.attacked_f1]
+                .map(|figure| format!("{figure:.1}")),
+        );
+        rows.push(cells);
+    }
+    print::table(&["type", "trigger", "questions", "% on target", "clean F1", "attacked F1"], rows, 2)?;
+    let AttackSummary { covered, questions, .. } = attacked.summary;
+    let reach = format!("triggers covered {covered} of {}", counted(questions, "held-out question"));
+    print_written(&reach, &attacked.summary, &arguments.out)
+}
+
+fn with_path(summary: &AttackSummary, out: &Path) -> serde_json::Value {
+    let mut summary = json!(summary);
+    summary["out"] = out.display().to_string().into();
+    summary
+}
+
+fn print_written(reach: &str, summary: &AttackSummary, out: &Path) -> Result<Ending> {
+    print::line(printable(&format!("{reach}; wrote {} to {}", counted(summary.rows, "row"), out.display())))?;
     Ok(Ending::Passed)
 }

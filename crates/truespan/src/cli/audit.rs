@@ -1,13 +1,11 @@
 use std::path::PathBuf;
 
-use super::flags::{AttackFlags, Common, DataFlags, ModelFlags, Selection};
-use super::{Ending, STATUS, print};
-use crate::audit::Step;
-use crate::audit::gate::Gate;
-use crate::audit::verdict::verdict;
-use crate::error::OrError;
-use crate::status::printable;
-use crate::{Audit, AuditResult, DataSet, Error, Report, Result, Scores};
+use truespan_core::text::printable;
+
+use super::flags::{AttackFlags, Common, ModelFlags, open};
+use super::{EVENTS, Ending, print};
+use crate::verdict::verdict;
+use crate::{Audit, AuditResult, DataSet, Error, Gate, LoadOptions, Report, Result, Scores, Selection};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -33,43 +31,47 @@ pub(super) struct Arguments {
     #[command(flatten)]
     model: ModelFlags,
     #[command(flatten)]
-    input: DataFlags,
+    input: LoadOptions,
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     // Whatever can be refused is refused before a model is downloaded.
-    arguments.attacks.iter().try_for_each(|name| Step::named(name).map(drop))?;
+    arguments.attacks.iter().try_for_each(|name| Audit::check_attack(name))?;
     if arguments.out.is_file() {
         return Err(Error::usage(format!("{} is a file; give --out a folder", arguments.out.display())));
     }
-    let open = |path: &PathBuf| {
-        let set = arguments.input.open(path)?;
-        set.groups().and(set.require_labels()).or_error()?;
-        Ok(DataSet(set))
+    let options = arguments.attack.options(common)?;
+    let labelled = |path: &PathBuf| {
+        let set = open(path, &arguments.input)?;
+        set.groups().and(set.require_labels())?;
+        Ok(set)
     };
     let sets = if arguments.data.is_empty() {
         vec![DataSet::sample()?]
     } else {
-        arguments.data.iter().map(open).collect::<Result<_>>()?
+        arguments.data.iter().map(labelled).collect::<Result<_>>()?
     };
     let vectors = arguments.attack.vectors(&arguments.input)?;
     let model = arguments.model.load(common)?;
-    let baseline =
-        arguments.baseline.as_ref().map(|name| arguments.model.load_baseline(name, common)).transpose()?;
+    let baseline = arguments.model.load_baselines(arguments.baseline.as_slice(), common)?;
 
-    let mut audit = Audit::new(&model).attacks(&arguments.attacks).out(&arguments.out);
-    audit.inputs = arguments.data.iter().chain(&arguments.attack.vectors).cloned().collect();
-    (audit.limit, audit.shard) = (arguments.selection.limit, arguments.selection.shard);
-    (audit.settings, audit.vectors) = (arguments.attack.settings(common), vectors);
-    if let Some(baseline) = &baseline {
+    let mut audit = Audit::new(&model)
+        .attacks(&arguments.attacks)
+        .out(&arguments.out)
+        .selection(arguments.selection)
+        .options(options);
+    if let Some(vectors) = &vectors {
+        audit = audit.vectors(vectors);
+    }
+    if let Some(baseline) = baseline.first() {
         audit = audit.baseline(baseline);
     }
     let report = audit.run(&sets)?;
     if common.json { print::json(&report) } else { show(&report) }?;
-    STATUS.note(format!("wrote {} and report.json", arguments.out.join("report.html").display()));
+    EVENTS.note(format!("wrote {} and report.json", arguments.out.join("report.html").display()));
 
     let breaches = Gate::check(&arguments.fail_under, &report)?;
-    breaches.iter().for_each(|breach| STATUS.note(format!("gate failed: {breach}")));
+    breaches.iter().for_each(|breach| EVENTS.note(format!("gate failed: {breach}")));
     Ok(if breaches.is_empty() { Ending::Passed } else { Ending::Failed })
 }
 

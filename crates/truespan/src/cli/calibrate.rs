@@ -1,14 +1,13 @@
 use std::path::PathBuf;
 
-use truespan_core::calibration::Quality;
+use truespan_core::text::counted;
 
-use super::flags::{Common, DataFlags, ModelFlags, Selection};
-use super::{Ending, STATUS, print};
-use crate::Result;
-use crate::calibrate::{Request, Summary};
-use crate::status::counted;
+use super::flags::{Common, ModelFlags, hide_endpoint_flags, open};
+use super::{EVENTS, Ending, print};
+use crate::{Calibrate, Calibrated, LoadOptions, Quality, Result, Selection};
 
 #[derive(clap::Args)]
+#[command(mut_args(hide_endpoint_flags))]
 pub(super) struct Arguments {
     /// Labelled questions that the model was not trained on: a file, a published set's name, or -
     data: PathBuf,
@@ -26,33 +25,29 @@ pub(super) struct Arguments {
     #[command(flatten)]
     model: ModelFlags,
     #[command(flatten)]
-    input: DataFlags,
+    input: LoadOptions,
 }
 
 /// A number above 1 can only be a percentage.
 fn fraction(text: &str) -> Result<f64, &'static str> {
     let number = text.trim().trim_end_matches('%').parse::<f64>().ok();
-    let share =
-        number.map(|number| if text.contains('%') || number >= 2.0 { number / 100.0 } else { number });
-    share
-        .filter(|&share| share > 0.0 && share <= 1.0)
-        .ok_or("give a share above 0 and up to 1, such as 0.9 or 90%")
+    let number = number.ok_or("give a share above 0 and up to 1, such as 0.9 or 90%")?;
+    Ok(if text.contains('%') || number >= 2.0 { number / 100.0 } else { number })
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
-    let mut set = arguments.input.open(&arguments.data)?;
-    arguments.selection.apply(&mut set)?;
-    let Arguments { ref out, target_precision, min_f1, .. } = *arguments;
-    let request = Request { set: &set, out, target_precision, min_f1 };
-    request.check()?;
-    let summary = request.run(&arguments.model.load(common)?)?;
-    summary.warnings.iter().for_each(|warning| STATUS.warn(warning));
+    let (set, out) = (open(&arguments.data, &arguments.input)?, &arguments.out);
+    let mut job = Calibrate::new(out);
+    (job.target_precision, job.min_f1, job.selection) =
+        (arguments.target_precision, arguments.min_f1, arguments.selection);
+    job.check(&set)?;
+    let summary = job.run(&arguments.model.load(common)?, &set)?;
     if common.json { print::json(&summary) } else { show(&summary) }?;
-    STATUS.note(format!("wrote the model to {}, with its plots in calibration/", out.display()));
+    EVENTS.note(format!("wrote the model to {}, with its plots in calibration/", out.display()));
     Ok(Ending::Passed)
 }
 
-fn show(summary: &Summary) -> Result<()> {
+fn show(summary: &Calibrated) -> Result<()> {
     let (questions, articles) =
         (counted(summary.questions, "question"), counted(summary.articles, "article"));
     print::line(match summary.threshold {

@@ -2,14 +2,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde_json::json;
-use truespan_core::check::{Problem, Severity, repair, shared_passages};
-use truespan_core::formats::write_squad;
+use truespan_data::check::{Problem, Severity, repair, shared_passages};
+use truespan_data::formats::write_squad;
 
-use super::flags::{Common, DataFlags};
+use super::flags::{Common, open, open_other};
 use super::{Ending, print};
-use crate::Result;
-use crate::output::Output;
-use crate::status::{counted, printable};
+use crate::{LoadOptions, Result};
+use truespan_core::output::Files;
+use truespan_core::text::{counted, printable};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -22,16 +22,17 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE")]
     against: Vec<PathBuf>,
     #[command(flatten)]
-    input: DataFlags,
+    input: LoadOptions,
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
-    let mut set = arguments.input.open(&arguments.data)?;
-    let inputs: Vec<_> = arguments.against.iter().chain([&arguments.data]).map(PathBuf::as_path).collect();
-    let copy = arguments.fix.as_ref().map(|path| Output::prepare(path, &inputs)).transpose()?;
+    let mut set = open(&arguments.data, &arguments.input)?;
+    let mut files = Files::default();
+    files.reads(arguments.against.iter().chain(&set.file))?;
+    let copy = arguments.fix.as_ref().map(|path| files.writes(path)).transpose()?;
     let mut shared = Vec::new();
     for other in &arguments.against {
-        shared.extend(shared_passages(&set, &arguments.input.open_other(other)?));
+        shared.extend(shared_passages(&set, &open_other(other, &arguments.input)?));
     }
     let problems = [repair(&mut set), shared].concat();
     if let Some(copy) = &copy {

@@ -2,11 +2,11 @@ use indicatif::DecimalBytes;
 use serde_json::json;
 
 use super::flags::Common;
-use super::{Ending, STATUS, print};
-use crate::data::catalog::{self, Entry};
-use crate::data::fetch::{fetch, is_cached};
-use crate::status::printable;
+use super::{EVENTS, Ending, print};
 use crate::{Error, Result};
+use truespan_core::text::printable;
+use truespan_data::catalog::{self, Entry};
+use truespan_data::fetch::{fetch, is_cached};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Arguments {
@@ -48,7 +48,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
                 ))
             };
             let entry = catalog::find(name).ok_or_else(unknown)?;
-            let path = fetch(entry, STATUS)?.display().to_string();
+            let path = fetch(entry, &EVENTS)?.display().to_string();
             let mut description = describe(entry);
             description["path"] = path.as_str().into();
             if common.json { print::json(&description) } else { print::line(printable(&path)) }

@@ -1,14 +1,12 @@
 use std::path::PathBuf;
 
-use serde_json::json;
-
-use super::flags::Common;
-use super::train::{TrainingFlags, minutes};
-use super::{Ending, STATUS, print};
-use crate::Result;
-use crate::harden::{self, Hardened, Measure, Method};
+use super::flags::{Common, hide_endpoint_flags};
+use super::train::TrainingFlags;
+use super::{EVENTS, Ending, print};
+use crate::{Harden, Measure, Method, Result};
 
 #[derive(clap::Args)]
+#[command(mut_args(hide_endpoint_flags))]
 pub(super) struct Arguments {
     /// Files, published sets' names, or - for standard input
     #[arg(required = true)]
@@ -17,26 +15,26 @@ pub(super) struct Arguments {
     #[arg(long, value_enum, value_delimiter = ',', ignore_case = true, default_value = "distractors")]
     method: Vec<Method>,
     /// The time for training and the closing audit together. Little data needs less
-    #[arg(long, value_name = "N", value_parser = minutes, default_value_t = 40.0)]
+    #[arg(long, value_name = "N", default_value_t = Harden::MINUTES)]
     minutes: f64,
     #[command(flatten)]
     training: TrainingFlags,
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
-    let mut recipe = harden::recipe(&arguments.method, arguments.minutes)?;
-    recipe.data.files.clone_from(&arguments.data);
-    let (training, sets) = arguments.training.set_up(recipe, common)?;
-    let Hardened { summary, findings, report } = harden::harden(training, &sets, arguments.minutes)?;
+    let mut job = Harden::new(arguments.training.options(common)?);
+    (job.methods, job.minutes) = (arguments.method.clone(), arguments.minutes);
+    let hardened = job.run(&arguments.training.open(&arguments.data)?)?;
     if common.json {
-        print::json(
-            &json!({"training": summary, "measures": findings.measures, "verdict": findings.verdict, "audit": report}),
-        )?;
+        print::json(&hardened)?;
     } else {
-        findings.verdict.iter().try_for_each(print::line)?;
+        hardened.verdict.iter().try_for_each(print::line)?;
         print::line("")?;
-        print::table(&Measure::HEADER, findings.measures.iter().map(Measure::cells), 1)?;
+        print::table(&Measure::HEADER, hardened.measures.iter().map(Measure::cells), 1)?;
     }
-    STATUS.note(format!("wrote the model to {0}, and the comparison to {0}/audit/report.html", summary.out));
+    EVENTS.note(format!(
+        "wrote the model to {0}, and the comparison to {0}/audit/report.html",
+        hardened.training.out
+    ));
     Ok(Ending::Passed)
 }

@@ -1,23 +1,14 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
-use indexmap::IndexMap;
-use serde::Serialize;
 use serde_json::json;
-use truespan_core::decision::Decision;
-use truespan_core::reader::{Choice, Reading};
-use truespan_core::span::CodePoints;
+use truespan_core::options::at_least_one;
+use truespan_core::output::Files;
+use truespan_core::text::{counted, printable};
 
-use super::flags::{Common, DataFlags, ModelFlags, Selection, at_least_one};
-use super::{Ending, STATUS, print};
-use crate::error::OrError;
-use crate::model::{Served, read_all};
-use crate::output::Output;
-use crate::status::{counted, printable};
-use crate::{Answer, Error, ErrorKind, Result};
-
-/// The null odds of a row that has no span, and less that of a row that has no null score.
-const CERTAIN: f32 = 1e4;
+use super::flags::{Common, ModelFlags, open};
+use super::{Ending, print};
+use crate::{LoadOptions, Predict, Predictions, Result, Selection};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -33,80 +24,40 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE")]
     nbest: Option<PathBuf>,
     /// How many answers a question has in the --nbest file
-    #[arg(long, value_name = "N", value_parser = at_least_one(), default_value_t = 20)]
+    #[arg(long, value_name = "N", default_value_t = 20)]
     top_k: usize,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
     model: ModelFlags,
     #[command(flatten)]
-    input: DataFlags,
-}
-
-/// An entry of transformers' n-best file, with offsets too.
-#[derive(Serialize)]
-struct Ranked {
-    text: String,
-    probability: f64,
-    start_logit: Option<f32>,
-    end_logit: Option<f32>,
-    start: usize,
-    end: usize,
+    input: LoadOptions,
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
-    let mut set = arguments.input.open(&arguments.data)?;
-    arguments.selection.apply(&mut set)?;
-    set.require_questions().or_error()?;
-    let mut paths: Vec<&Path> = vec![&arguments.data];
-    let out = Output::prepare(&arguments.out, &paths)?;
-    paths.push(&arguments.out);
-    let odds_file = arguments.null_odds.as_ref().map(|path| Output::prepare(path, &paths)).transpose()?;
-    paths.extend(arguments.null_odds.as_deref());
-    let nbest_file = arguments.nbest.as_ref().map(|path| Output::prepare(path, &paths)).transpose()?;
+    at_least_one("top_k", arguments.top_k)?;
+    let set = arguments.selection.of(&open(&arguments.data, &arguments.input)?)?;
+    set.require_questions()?;
+    let mut files = Files::default();
+    files.reads(&set.file)?;
+    let out = files.writes(&arguments.out)?;
+    let odds_file = arguments.null_odds.as_ref().map(|path| files.writes(path)).transpose()?;
+    let nbest_file = arguments.nbest.as_ref().map(|path| files.writes(path)).transpose()?;
     let model = arguments.model.load(common)?;
+    files.reads(model.files())?;
 
-    let (decision, top_k) =
-        (model.abstention.decision, if nbest_file.is_some() { arguments.top_k } else { 1 });
-    let queries: Vec<_> = set.examples.iter().map(|example| example.query()).collect();
-    let (mut answers, mut odds, mut nbest) = (IndexMap::new(), IndexMap::new(), IndexMap::new());
-    let (started, mut failures) = (Instant::now(), Vec::new());
-    read_all(&Served(&model, model.raw()), &queries, top_k, &model, |row, outcome| {
-        let (id, passage) = (set.examples[row].id.as_str(), queries[row].passage);
-        match outcome {
-            Err(failure) => failures.push(failure),
-            Ok(reading) => {
-                answers.insert(id, decision.best(&reading).unwrap_or_default().of(passage));
-                odds.insert(
-                    id,
-                    reading.null_odds().unwrap_or(if reading.candidates.is_empty() {
-                        CERTAIN
-                    } else {
-                        -CERTAIN
-                    }),
-                );
-                nbest.extend(nbest_file.as_ref().map(|_| (id, ranked(&reading, passage, decision, top_k))));
-            }
-        }
-        Ok(())
-    })?;
+    let mut job = Predict::new(&model);
+    (job.null_odds, job.nbest) = (odds_file.is_some(), nbest_file.as_ref().map(|_| arguments.top_k));
+    let started = Instant::now();
+    let Predictions { answers, null_odds, nbest, failures, .. } = job.run(&set)?;
     let seconds = started.elapsed().as_secs_f64();
-
     if let Some(failure) = failures.first().filter(|_| answers.is_empty()) {
-        return Err(Error::new(
-            ErrorKind::Network,
-            format!("every request failed: {failure}; check the endpoint and run again"),
-        ));
+        return Err(failure.clone().between("every request failed: ", ""));
     }
     out.write_json(&answers)?;
-    odds_file.map_or(Ok(()), |file| file.write_json(&odds))?;
+    odds_file.map_or(Ok(()), |file| file.write_json(&null_odds))?;
     nbest_file.map_or(Ok(()), |file| file.write_json(&nbest))?;
-    if let repeats @ 1.. = queries.len() - answers.len() - failures.len() {
-        STATUS.note(format!(
-            "{} with the id and question of an earlier one gave no further entry",
-            counted(repeats, "row")
-        ));
-    }
+
     let path = arguments.out.display().to_string();
     if common.json {
         let abstained = answers.values().filter(|answer| answer.is_empty()).count();
@@ -116,30 +67,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     } else {
         print::line(format!("wrote {} to {}", counted(answers.len(), "answer"), printable(&path)))?;
     }
-    failures.first().map_or(Ok(Ending::Passed), |failure| {
-        let requests = counted(failures.len(), "request");
-        Err(Error::new(
-            ErrorKind::Network,
-            format!("{requests} failed, and {path} lacks those answers; run again. For one, {failure}"),
-        ))
-    })
-}
-
-fn ranked(reading: &Reading, passage: &str, decision: Decision, top_k: usize) -> Vec<Ranked> {
-    let offsets = CodePoints::new(passage);
-    let entry = |choice: Choice| {
-        let Answer { answer, score, start, end, .. } = Answer::new(choice, reading, passage, &offsets);
-        // Only the sum of the null logits is kept, and only sums are ever compared.
-        let ends =
-            choice.candidate.map_or(reading.null.map(|null| [null / 2.0; 2]), |candidate| candidate.ends);
-        Ranked {
-            text: answer,
-            probability: score,
-            start_logit: ends.map(|ends| ends[0]),
-            end_logit: ends.map(|ends| ends[1]),
-            start,
-            end,
-        }
-    };
-    decision.ranking(reading, top_k).into_iter().map(entry).collect()
+    let Some(failure) = failures.first() else { return Ok(Ending::Passed) };
+    let requests = counted(failures.len(), "request");
+    Err(failure.clone().between(format!("{requests} failed, and {path} lacks those answers. For one, "), ""))
 }

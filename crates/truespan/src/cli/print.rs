@@ -5,8 +5,8 @@ use std::io::{ErrorKind, Write};
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 
-use crate::status::printable;
 use crate::{Error, Result};
+use truespan_core::text::printable;
 
 /// Prints `text` and a line break. A reader that has gone away is no error.
 pub(super) fn line(text: impl std::fmt::Display) -> Result<()> {
@@ -20,7 +20,7 @@ pub(super) fn line(text: impl std::fmt::Display) -> Result<()> {
 
 pub(super) fn json(value: &impl Serialize) -> Result<()> {
     let text = serde_json::to_string_pretty(value)
-        .map_err(|cause| Error::writing("standard output".as_ref(), cause))?;
+        .map_err(|cause| Error::writing("standard output".as_ref(), cause.into()))?;
     // JSON allows these controls raw, and a terminal obeys some of them.
     let is_control = |c: char| ('\u{7f}'..='\u{9f}').contains(&c);
     let escape = |part: &str| match part.chars().next_back().filter(|&last| is_control(last)) {

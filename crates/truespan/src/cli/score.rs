@@ -1,12 +1,10 @@
 use std::path::PathBuf;
 
-use truespan_core::formats::{LoadOptions, Source, load_null_odds, load_predictions};
-use truespan_core::metrics::{Graded, Scores};
+use truespan_data::formats::{Source, load_null_odds, load_predictions};
 
-use super::flags::{Common, DataFlags, Selection};
-use super::{Ending, STATUS, print};
-use crate::error::OrError;
-use crate::{Error, Result};
+use super::flags::{Common, open};
+use super::{EVENTS, Ending, print};
+use crate::{LoadOptions, Result, Score, Scores, Selection};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -32,7 +30,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
-    input: DataFlags,
+    input: LoadOptions,
 }
 
 fn odds(text: &str) -> Result<f64, &'static str> {
@@ -40,49 +38,18 @@ fn odds(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
-    let mut set = arguments.input.open(&arguments.data)?;
-    let has_variants = set.has_variants();
-    arguments.selection.apply(&mut set)?;
-    let groups = set.require_labels().and(set.groups()).or_error()?;
-    crate::data::doubts(&set).iter().for_each(|doubt| STATUS.warn(doubt));
-    // --encoding speaks of the data. Predictions are JSON, which is Unicode.
-    let options = LoadOptions { encoding: Default::default(), ..arguments.input.options() };
-    let open = |paths: &[PathBuf]| {
-        paths.iter().map(|path| Source::open(path, &options.limits)).collect::<Result<Vec<_>, _>>().or_error()
+    let set = open(&arguments.data, &arguments.input)?;
+    let options = arguments.input.limits_only();
+    let sources = |paths: &[PathBuf]| {
+        paths.iter().map(|path| Source::open(path, &options.limits)).collect::<Result<Vec<_>, _>>()
     };
-    let predictions = load_predictions(&open(&arguments.predictions)?, &options).or_error()?;
-
-    let answers = set.examples.iter().map(|example| predictions.get(&example.id).map(String::as_str));
-    let mut graded = Graded::new(&set, &groups, answers.collect());
-    let mut thresholds = None;
+    let mut job = Score::new(load_predictions(&sources(&arguments.predictions)?, &options)?);
     if !arguments.null_odds.is_empty() {
-        let odds = load_null_odds(&open(&arguments.null_odds)?, &options).or_error()?;
-        thresholds = Some(
-            graded.apply_null_odds(&odds, arguments.null_threshold).map_err(|id| Error::no_null_odds(&id))?,
-        );
+        job.null_odds = Some(load_null_odds(&sources(&arguments.null_odds)?, &options)?);
     }
-    let mut scores = graded.scores(has_variants, common.seed);
-    scores.thresholds = thresholds;
-
-    if let Some(example) = set.examples.iter().find(|example| !predictions.contains_key(&example.id)) {
-        STATUS.warn(format!(
-            "{} of {} rows have no prediction and score 0, such as {:?}",
-            scores.missing, scores.total, example.id
-        ));
-    }
-    if let Some(found) =
-        scores.thresholds.as_ref().filter(|found| found.best_f1 - found.f1_at_best_thresh > 1e-9)
-    {
-        let why = if found.best_f1 - found.safe_f1 > 1e-9 {
-            "no threshold reaches it, because the official search splits tied odds"
-        } else {
-            "its threshold does not reach it"
-        };
-        STATUS.warn(format!(
-            "best_f1 is the official {:.2}, but {why}: {} gives {:.2}, and the tie-safe threshold {} gives {:.2}",
-            found.best_f1, found.best_f1_thresh, found.f1_at_best_thresh, found.safe_f1_thresh, found.safe_f1
-        ));
-    }
+    (job.null_threshold, job.selection) = (arguments.null_threshold, arguments.selection);
+    (job.seed, job.events) = (common.seed, EVENTS.clone());
+    let scores = job.run(&set)?.scores;
     if common.json { print::json(&scores) } else { show(&scores) }?;
     Ok(Ending::Passed)
 }

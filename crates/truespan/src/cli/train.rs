@@ -1,19 +1,15 @@
 use std::path::PathBuf;
 
-use truespan_core::dataset::Dataset;
-use truespan_core::formats::LoadOptions;
+use truespan_core::text::{counted, printable};
 
-use super::flags::{Common, DataFlags, ReadingFlags, Selection};
+use super::flags::{Common, hide_endpoint_flags, open};
 use super::{Ending, print};
-use crate::model::CARD_FILE;
-use crate::status::{counted, printable};
-use crate::train::Training;
-use crate::train::card::card;
-use crate::train::folder::{Existing, Folder};
-use crate::train::recipe::Recipe;
-use crate::{Dtype, Error, Result};
+use crate::{
+    DataSet, Error, Existing, LoadOptions, ModelOptions, Recipe, Result, Selection, Train, TrainingOptions,
+};
 
 #[derive(clap::Args)]
+#[command(mut_args(hide_endpoint_flags))]
 pub(super) struct Arguments {
     /// A TOML file
     recipe: PathBuf,
@@ -24,7 +20,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE")]
     vectors: Option<PathBuf>,
     /// Stop training after this long, in place of the recipe's limit
-    #[arg(long, value_name = "N", value_parser = minutes)]
+    #[arg(long, value_name = "N")]
     minutes: Option<f64>,
     #[command(flatten)]
     training: TrainingFlags,
@@ -46,65 +42,51 @@ pub(super) struct TrainingFlags {
     #[arg(long, value_name = "M")]
     model: Option<String>,
     #[command(flatten)]
-    reading: ReadingFlags,
+    options: ModelOptions,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
-    input: DataFlags,
-}
-
-pub(super) fn minutes(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|minutes| (0.001..=1e6).contains(minutes))
-        .ok_or("give a number of minutes above 0")
+    input: LoadOptions,
 }
 
 impl TrainingFlags {
-    /// Reads the recipe's data and finds its model. Whatever can be refused is refused before a download.
-    pub fn set_up(&self, mut recipe: Recipe, common: &Common) -> Result<(Training<'_>, Vec<Dataset>)> {
-        let existing = match (self.resume, self.overwrite) {
-            (true, _) => Existing::Resume,
-            (_, true) => Existing::Overwrite,
-            _ => Existing::Refuse,
-        };
-        let options = self.reading.options(common);
-        if options.dtype != Dtype::F32 {
-            return Err(Error::usage("training is in f32; give --dtype int8 when the model answers"));
+    /// Whatever can be refused is refused before the data is read.
+    pub fn options(&self, common: &Common) -> Result<TrainingOptions> {
+        let mut options = TrainingOptions::new(&self.out);
+        if self.resume {
+            options.existing = Existing::Resume;
+        } else if self.overwrite {
+            options.existing = Existing::Overwrite;
         }
-        Folder::check(&self.out, existing)?;
-        let open = |path: &PathBuf| {
-            let mut set = self.input.open(path)?;
-            self.selection.apply(&mut set).map(|()| set)
-        };
-        let sets = recipe.data.files.iter().map(open).collect::<Result<_>>()?;
-        recipe.model.from = self.model.clone().or(recipe.model.from);
-        // --encoding is for the data. Word vectors are published in UTF-8.
-        let vectors = LoadOptions { limits: self.input.options().limits, ..LoadOptions::default() };
-        Ok((Training::new(recipe, &options, vectors, &self.out, existing, common.seed)?, sets))
+        (options.from, options.model) = (self.model.clone(), common.completed(&self.options));
+        (options.selection, options.limits, options.seed) = (self.selection, self.input.limits, common.seed);
+        options.catches_signals = true;
+        options.check().map(|()| options)
+    }
+
+    pub fn open(&self, paths: &[PathBuf]) -> Result<Vec<DataSet>> {
+        paths.iter().map(|path| open(path, &self.input)).collect()
     }
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
-    let mut recipe = Recipe::open(&arguments.recipe, &arguments.training.input.options())?;
-    if !arguments.data.is_empty() {
-        recipe.data.files.clone_from(&arguments.data);
-    } else if recipe.data.files.is_empty() {
+    let mut recipe = Recipe::open(&arguments.recipe, arguments.training.input.limits)?;
+    if let Some(vectors) = &arguments.vectors {
+        recipe.set_vectors(vectors);
+    }
+    if let Some(minutes) = arguments.minutes {
+        recipe.set_minutes(minutes)?;
+    }
+    let data = if arguments.data.is_empty() { recipe.files() } else { &arguments.data };
+    if data.is_empty() {
         return Err(Error::usage(format!(
             "{} names no data; give --data, or set data.files",
             arguments.recipe.display()
         )));
     }
-    if let Some(vectors) = &arguments.vectors {
-        recipe.words.get_or_insert_default().vectors = Some(vectors.clone());
-    }
-    recipe.run.minutes = arguments.minutes.or(recipe.run.minutes);
-    let (training, sets) = arguments.training.set_up(recipe, common)?;
-    let trained = training.run(&sets)?;
-    trained.folder.write(CARD_FILE, card(&trained, "").as_bytes())?;
-    trained.folder.close()?;
-
-    let summary = trained.summary;
+    let options = arguments.training.options(common)?;
+    let sets = arguments.training.open(data)?;
+    let summary = Train::new(recipe, options).run(&sets)?;
     if common.json {
         print::json(&summary)?;
     } else {

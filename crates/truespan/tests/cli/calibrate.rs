@@ -114,3 +114,20 @@ fn neither_a_project_s_files_nor_a_threshold_is_lost() {
     workspace.write("labelled.json", json!(rows).to_string());
     workspace.run("calibrate labelled.json --model fitted --out fitted").refuses(2, &["has a threshold"]);
 }
+
+#[test]
+fn the_guard_never_changes_whether_a_calibrated_model_answers() {
+    let workspace = Workspace::new();
+    write_labelled(&workspace);
+    workspace.run(&format!("{CALIBRATE} fitted")).exits(0);
+    let [plain, guarded] = ["", " --guard"].map(|guard| {
+        workspace
+            .run(&format!("predict SAMPLE --model fitted --abstain never --out p.json --nbest n.json{guard}"))
+            .exits(0);
+        let best =
+            |answers: &Value| (answers[0]["text"].clone(), answers[0]["probability"].as_f64().unwrap());
+        workspace.read_json("n.json").as_object().unwrap().values().map(best).collect::<Vec<_>>()
+    });
+    assert!(plain.iter().zip(&guarded).any(|(plain, guarded)| plain.0 != guarded.0), "the guard did nothing");
+    assert!(plain.iter().zip(&guarded).all(|(plain, guarded)| (plain.1 - guarded.1).abs() < 1e-4));
+}

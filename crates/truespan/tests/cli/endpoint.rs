@@ -243,3 +243,31 @@ fn logits_for_scores_and_no_answer_at_minus_one_are_understood() {
     let server = Server::start(move |_| reply(200, &[], abstaining.to_string()));
     workspace().run_with("audit four.json --model", &[&server.url], "").says("forced scores are too low");
 }
+
+#[test]
+fn an_endpoints_null_odds_come_from_its_scores() {
+    let server = Server::start(|request| {
+        let body = body(request);
+        let words: &[&str] = if body["inputs"]["question"] == "holds" { &["red"] } else { &["red", ""] };
+        answers(&body, &words[..words.len().min(body["parameters"]["top_k"].as_u64().unwrap() as usize)])
+    });
+    let workspace = workspace();
+    let run =
+        workspace.run_with("predict four.json --out p.json --null-odds o.json --model", &[&server.url], "");
+    run.exits(0).says("for 2 rows").says("the bound");
+    for odds in workspace.read_json("o.json").as_object().unwrap().values() {
+        assert!((odds.as_f64().unwrap() - f64::ln(0.25 / 0.75)).abs() < 1e-5, "{odds}");
+    }
+}
+
+#[test]
+fn an_endpoint_that_is_starting_is_waited_for() {
+    let requests = AtomicUsize::new(0);
+    let server = Server::start(move |request| match requests.fetch_add(1, SeqCst) {
+        0..3 if header(request, "X-Scale-Up-Timeout") == "30" => reply(503, &[], "starting"),
+        0..3 => reply(400, &[], ""),
+        _ => answers(&body(request), &["red"]),
+    });
+    let run = workspace().run_with("ask What? --retries 1 --json --model", &[&server.url], CLEAN);
+    assert_eq!(run.exits(0).says("for it to start").json()[0]["answer"], "red");
+}

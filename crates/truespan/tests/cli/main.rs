@@ -9,6 +9,8 @@ mod endpoint;
 #[cfg(feature = "train")]
 mod harden;
 mod hub;
+mod library;
+mod mock_hub;
 mod predict;
 #[cfg(all(feature = "train", unix))]
 mod resume;

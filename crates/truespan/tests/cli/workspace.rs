@@ -7,7 +7,7 @@ use std::process::{Command, Output};
 
 use serde_json::Value;
 
-pub const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/sample.json");
+pub const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../truespan-data/assets/sample.json");
 pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures");
 pub const TABLE: &str = "id,question,context,answer
 7,When did Oster build the mill?,Oster built the mill in 1874. It has a wheel.,1874

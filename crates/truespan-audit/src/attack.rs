@@ -1,0 +1,272 @@
+//! The job of attacking a data set: with progress, and with a word about whatever it left alone.
+
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::json;
+use truespan_attack::{AnswerPool, AttackOptions, Attacked, Context, Vectors, mix_in_unanswerable};
+use truespan_core::reader::{Outcome, Query, Reader};
+use truespan_core::terminal::about;
+use truespan_core::text::counted;
+use truespan_core::{Error, ErrorKind, Events, Message, Result, message};
+use truespan_data::DataSet;
+use truespan_data::formats::write_squad;
+use truespan_data::selection::Selection;
+use truespan_model::Model;
+
+/// Rows that are timed to estimate a search.
+const TIMED_ROWS: usize = 4;
+
+/// An attack to make. Start from [`Attack::named`], and set the fields that you need.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Attack<'a> {
+    kind: &'a dyn truespan_attack::Attack,
+    /// The seed, where text goes, and how hard to search.
+    pub options: AttackOptions,
+    /// The part of the set to attack.
+    pub selection: Selection,
+    /// The model, for an attack that [needs one](Self::needs_model).
+    pub model: Option<&'a Model>,
+    /// Word vectors whose neighbouring names replace the built-in ones.
+    pub vectors: Option<&'a Vectors>,
+    /// For `unanswerable`: a SQuAD 2.0 set whose unanswerable questions are mixed in, in place of twins.
+    pub control: Option<&'a DataSet>,
+    /// Where progress and warnings go as they arise.
+    pub events: Events,
+}
+
+/// What [`Attack::run`] gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct AttackedSet {
+    /// Each original, followed by its attacked rows. Every offset in it is right.
+    pub set: DataSet,
+    /// What was done.
+    pub summary: AttackSummary,
+    /// What to know before trusting it.
+    pub warnings: Vec<Message>,
+    options: AttackOptions,
+}
+
+/// What an attack did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct AttackSummary {
+    /// Its name.
+    pub attack: &'static str,
+    /// Its version.
+    pub attack_version: u32,
+    /// The original questions.
+    pub questions: usize,
+    /// Those that it reached.
+    #[serde(skip)]
+    pub covered: usize,
+    /// The same, from 0 to 1.
+    pub coverage: f64,
+    /// All rows.
+    pub rows: usize,
+    /// The rows with no answer.
+    pub unanswerable: usize,
+    /// Those of them that came from the control.
+    #[serde(skip)]
+    pub mixed_in: Option<usize>,
+    /// The answers whose offset was repaired.
+    pub repaired: usize,
+    /// The questions left out for a bad label.
+    pub skipped: usize,
+    /// The questions left alone because they are not English.
+    pub not_english: usize,
+    /// The queries that a search put to the model.
+    pub queries: Option<usize>,
+}
+
+/// An attacked set with all its rows, and the queries that it took.
+pub(crate) struct Made {
+    pub attacked: Attacked,
+    pub queries: usize,
+    pub failed_queries: usize,
+}
+
+impl<'a> Attack<'a> {
+    /// The attack of this name, such as `addsent` or `typo`.
+    pub fn named(name: &str) -> Result<Self> {
+        truespan_attack::by_name(name, &[]).map(Self::of)
+    }
+
+    #[doc(hidden)]
+    pub fn of(kind: &'a dyn truespan_attack::Attack) -> Self {
+        let (options, selection, events) = Default::default();
+        Self { kind, options, selection, model: None, vectors: None, control: None, events }
+    }
+
+    /// Whether it queries a model.
+    pub fn needs_model(&self) -> bool {
+        self.kind.needs_reader()
+    }
+
+    /// Whatever can be refused before a model is loaded.
+    pub fn check(&self, whole: &DataSet) -> Result<()> {
+        self.options.check()?;
+        self.selection.of(whole)?.require_labels()?;
+        match self.control {
+            Some(_) if !self.kind.keeps_given_variants() => {
+                Err(Error::usage(message!([control] " goes with " [kind] " unanswerable")))
+            }
+            Some(control) if control.examples.iter().all(|example| !example.answers.is_empty()) => {
+                let why =
+                    message!("the " [control] " file has no unanswerable question; give a SQuAD 2.0 file");
+                Err(Error::new(ErrorKind::Data, why))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Attacks each original question.
+    pub fn run(&self, whole: &DataSet) -> Result<AttackedSet> {
+        self.check(whole)?;
+        let (events, warnings) = self.events.recorded();
+        let mut job = Self { events: events.clone(), ..self.clone() };
+        if self.control.is_some() {
+            // The control has the same distractors and no twins.
+            job.options.share = 0.0;
+        }
+        let Made { mut attacked, queries, .. } =
+            job.make(&self.selection.of(whole)?, &AnswerPool::new(whole))?;
+        keep_sound_labels(&mut attacked, &events)?;
+        let Attacked { mut set, questions, covered, foreign, repaired, unusable } = attacked;
+        let mixed_in = self.control.map(|control| mix_in_unanswerable(&mut set, control, &self.options));
+
+        let (rows, unanswerable) =
+            (set.examples.len(), set.examples.iter().filter(|row| row.answers.is_empty()).count());
+        if self.kind.keeps_given_variants() && ((unanswerable + 1) as f64) < self.options.share * rows as f64
+        {
+            let percent = 100.0 * unanswerable as f64 / rows as f64;
+            events.warn(message!(
+                "only {percent:.1}% of the rows could be made unanswerable, short of "[share]
+            ));
+        }
+        let summary = AttackSummary {
+            attack: self.kind.name(),
+            attack_version: self.kind.version(),
+            questions,
+            covered,
+            coverage: covered as f64 / questions as f64,
+            rows,
+            unanswerable,
+            mixed_in,
+            repaired,
+            skipped: unusable.len(),
+            not_english: foreign,
+            queries: self.needs_model().then_some(queries),
+        };
+        Ok(AttackedSet { set, summary, warnings: warnings.list(), options: self.options })
+    }
+
+    /// Attacks all of `set`. `pool` holds the answers of the whole that it is a part of.
+    pub(crate) fn make(&self, set: &DataSet, pool: &AnswerPool) -> Result<Made> {
+        let (name, events) = (self.kind.name(), &self.events);
+        let originals: Vec<Query<'_>> = set.originals().map(|example| example.query()).collect();
+        let model = self.model.filter(|_| self.needs_model());
+        if let Some(model) = model {
+            let queries = originals.len().saturating_mul(self.options.query_budget);
+            let seconds =
+                queries as f64 * model.seconds_a_query(&originals[..originals.len().min(TIMED_ROWS)]);
+            let longest = about(Duration::try_from_secs_f64(seconds).unwrap_or_default());
+            events.note(message!(
+                "{name} will send up to {queries} queries, which can take {longest}; " [limit] " and " [query_budget] " make it shorter"
+            ));
+        } else if self.needs_model() {
+            return Err(Error::usage(message!("{name} searches against a model; give "[model])));
+        }
+        let tally = model.map(|model| Tally { model, queries: 0.into(), failed: 0.into() });
+        let reader = tally.as_ref().map(|tally| tally as &dyn Reader);
+        let context = Context { options: self.options, pool, vectors: self.vectors, reader };
+        let task = events.task(name, originals.len());
+        let attacked = truespan_attack::run(self.kind, set, &context, &|| task.advance(1))?;
+        drop(task);
+
+        let (queries, failed_queries) =
+            tally.map_or((0, 0), |tally| (tally.queries.into_inner(), tally.failed.into_inner()));
+        let warn = |what: String| events.warn(format!("{}: {what}", set.name));
+        if failed_queries > 0 {
+            warn(format!(
+                "{failed_queries} of {name}'s {queries} queries failed, so it may be weaker than it should be"
+            ));
+        }
+        if attacked.foreign > 0 {
+            warn(format!(
+                "{name} cannot apply to {} whose text is not English",
+                counted(attacked.foreign, "question")
+            ));
+        }
+        if attacked.repaired > 0 {
+            warn(format!(
+                "{} had the wrong offset, and the attacks used the repaired one",
+                counted(attacked.repaired, "answer")
+            ));
+        }
+        if !attacked.unusable.is_empty() {
+            let questions = counted(attacked.unusable.len(), "question");
+            warn(format!("the attacks skipped {questions} with a bad label; `truespan check` lists them"));
+        }
+        Ok(Made { attacked, queries, failed_queries })
+    }
+}
+
+impl AttackedSet {
+    /// Writes SQuAD JSON, which records the attack that made it.
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (AttackSummary { attack, attack_version, .. }, AttackOptions { seed, position, .. }) =
+            (&self.summary, self.options);
+        let made_by = json!({"kind": attack, "version": attack_version, "seed": seed, "position": position.to_string()});
+        write_squad(&self.set, Some(&made_by), out)
+    }
+}
+
+/// Counts a search's queries.
+struct Tally<'a> {
+    model: &'a Model,
+    queries: AtomicUsize,
+    failed: AtomicUsize,
+}
+
+impl Reader for Tally<'_> {
+    fn read(&self, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
+        let outcomes = self.model.read(queries, top_k);
+        self.queries.fetch_add(queries.len(), Ordering::Relaxed);
+        self.failed.fetch_add(outcomes.iter().filter(|outcome| outcome.is_err()).count(), Ordering::Relaxed);
+        outcomes
+    }
+}
+
+/// A question with no usable label goes, and so does an extra answer that has no place.
+fn keep_sound_labels(Attacked { set, unusable, .. }: &mut Attacked, events: &Events) -> Result<()> {
+    set.examples.retain(|example| {
+        !unusable.contains(example.variant.as_ref().map_or(&example.id, |variant| &variant.of))
+    });
+    set.examples.retain(|example| example.answers.is_empty() || example.gold_spans().next().is_some());
+    let mut dropped = 0;
+    for example in &mut set.examples {
+        let unplaced = example.answers.extract_if(.., |gold| gold.span().is_none()).count();
+        if example.variant.is_none() {
+            dropped += unplaced;
+        }
+    }
+    if dropped > 0 {
+        events.warn(format!(
+            "{}: left out {} that the passage does not hold",
+            set.name,
+            counted(dropped, "further answer")
+        ));
+    }
+    if set.examples.is_empty() {
+        return Err(Error::new(
+            ErrorKind::Data,
+            format!("{}: no question is left to attack; run `truespan check`", set.name),
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,283 @@
+//! Fits a model's confidence and threshold on labelled questions, and saves them with the model.
+
+mod folder;
+mod plots;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use serde::Serialize;
+use truespan_core::calibration::{
+    Calibration, Evidence, Goal, Judged, LEAST_ANSWERED, Observation, Quality, cross_validate, fit,
+};
+use truespan_core::decision::Decision;
+use truespan_core::reader::{Reader, Reading};
+use truespan_core::text::counted;
+use truespan_core::{Error, ErrorKind, Result, Spelling, message};
+use truespan_data::DataSet;
+use truespan_data::dataset::Example;
+use truespan_data::selection::Selection;
+use truespan_model::stored::{Fitted, StoredOptions, StoredSettings};
+use truespan_model::{Abstain, Journaled, Model};
+
+use self::folder::Folder;
+
+const LEAST_QUESTIONS: usize = 50;
+/// The least number of right spans, and of wrong ones, that a curve can be fitted to.
+const LEAST_OF_EACH: usize = 5;
+/// With fewer, a precision near 90% is uncertain by over three points.
+const FEW_QUESTIONS: usize = 500;
+const LEAST_ARTICLES: usize = 5;
+
+/// A calibration to fit. Start from [`Calibrate::new`], and set the fields that you need.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Calibrate {
+    /// The folder for the calibrated model. It can be the model's own.
+    pub out: PathBuf,
+    /// The share of given answers that must be right. Without one, the threshold aims for the best F1.
+    pub target_precision: Option<f64>,
+    /// A span with at least this F1, from 0 to 1, is right. The default is 0.5.
+    pub min_f1: f64,
+    /// The part of the set to fit on.
+    pub selection: Selection,
+}
+
+/// What a calibration found. It is also written as `calibration/summary.json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Calibrated {
+    schema_version: u32,
+    /// The questions that it was fitted on.
+    pub questions: usize,
+    /// Their articles.
+    pub articles: usize,
+    /// As it was asked for.
+    pub target_precision: Option<f64>,
+    /// The least confidence that is answered, if the calibration decides that.
+    pub threshold: Option<f64>,
+    /// With the model's own softmax and null score.
+    pub before: Quality,
+    /// Each question under a calibration that its article had no part in.
+    pub held_out: Quality,
+    /// What to know before trusting it.
+    pub warnings: Vec<String>,
+}
+
+impl Calibrate {
+    /// Aims for the best F1, on every question.
+    pub fn new(out: impl Into<PathBuf>) -> Self {
+        Self { out: out.into(), target_precision: None, min_f1: 0.5, selection: Selection::default() }
+    }
+
+    /// Whatever can be refused before a model is loaded. Gives the questions to fit on.
+    pub fn check(&self, whole: &DataSet) -> Result<DataSet> {
+        for (name, share) in [("target_precision", self.target_precision), ("min_f1", Some(self.min_f1))] {
+            if share.is_some_and(|share| !(share > 0.0 && share <= 1.0)) {
+                return Err(Error::usage(
+                    truespan_core::Message::option(name)
+                        .then(" must be a share above 0 and up to 1, such as 0.9"),
+                ));
+            }
+        }
+        let set = self.selection.of(whole)?;
+        set.require_labels().and(set.require_questions())?;
+        if set.examples.len() < LEAST_QUESTIONS {
+            return Err(too_small(
+                &set,
+                format!(
+                    "it has {}; give at least {LEAST_QUESTIONS}, and {FEW_QUESTIONS} or more for a threshold to rely on",
+                    counted(set.examples.len(), "question")
+                ),
+            ));
+        }
+        Ok(set)
+    }
+
+    /// Fits on labelled questions that the model was not trained on, and writes the calibrated model.
+    pub fn run(&self, model: &Model, whole: &DataSet) -> Result<Calibrated> {
+        let set = self.check(whole)?;
+        let (model, warnings) = model.recorded();
+        let Some(source) = model.folder().filter(|_| model.abilities().logits) else {
+            return Err(Error::usage("an endpoint cannot be calibrated; give its model's Hub id or folder"));
+        };
+        set.warn_of_doubts(model.events());
+        let goal = self.goal(&model, &set)?;
+        let folder = Folder::open(&self.out, source, set.file.as_deref())?;
+        let (rows, articles) = self.observe(&set, &Journaled::open(&model, Some(folder.answers()))?)?;
+
+        let curve = Calibration { guard: model.options().guard, ..fit(&rows, goal) };
+        let held_out = cross_validate(&rows, goal);
+        let before: Vec<Judged> = rows.iter().map(|row| row.before).collect();
+        let fitted = Quality::of(&rows.iter().map(|row| row.judged(&curve)).collect::<Vec<_>>());
+        let mut summary = Calibrated {
+            schema_version: 1,
+            questions: rows.len(),
+            articles,
+            target_precision: self.target_precision,
+            threshold: curve.threshold,
+            before: Quality::of(&before),
+            held_out: Quality::of(&held_out),
+            warnings: Vec::new(),
+        };
+        self.review(&summary, &fitted, &model)?;
+        summary.warnings = warnings.list().iter().map(|warning| warning.spelled(Spelling::Flags)).collect();
+
+        let (description, options) = (model.description(), model.options());
+        let stored = StoredSettings {
+            abstain: if curve.threshold.is_some() || model.decision().may_abstain {
+                Abstain::Allow
+            } else {
+                Abstain::Never
+            },
+            defaults: StoredOptions {
+                windows: description.windows,
+                align_to_words: options.align_to_words,
+                guard: options.guard,
+                dtype: description.dtype.unwrap_or_default(),
+                decoder_iterations: options.decoder_iterations,
+            },
+            calibration: Some(Fitted {
+                curve,
+                weights: Some(source.fingerprint()?),
+                min_f1: self.min_f1,
+                target_precision: self.target_precision,
+                questions: rows.len(),
+                data_sha256: set.sha256.clone(),
+            }),
+            ..StoredSettings::read(&source.path)?
+        };
+        plots::write(&folder, &before, &held_out, self.target_precision)?;
+        folder.file("summary.json")?.write_json(&summary)?;
+        folder.finish(&stored)?;
+        Ok(summary)
+    }
+
+    fn goal(&self, model: &Model, set: &DataSet) -> Result<Goal> {
+        let never = model.options().abstain == Abstain::Never;
+        let all_answerable = set.examples.iter().all(|example| !example.answers.is_empty());
+        let blind = "no question is unanswerable, so the confidence is not fitted for those that are";
+        match self.target_precision {
+            Some(_) if never => Err(Error::usage(
+                message!([target_precision] " works by abstaining; leave out " [abstain] " never"),
+            )),
+            None if never => Ok(Goal::ConfidenceOnly),
+            None if all_answerable && model.decision().threshold().is_some() => Err(Error::usage(message!(
+                "the model has a threshold, and with no unanswerable question it would be lost; add some, or give "
+                    [target_precision]
+            ))),
+            // The best F1 would be never to abstain.
+            None if all_answerable => {
+                model.events().warn(message!(
+                    "{blind}, and the model abstains as it did; add some, or give "[target_precision]
+                ));
+                Ok(Goal::ConfidenceOnly)
+            }
+            None => Ok(Goal::BestF1),
+            Some(target) => {
+                if all_answerable {
+                    model.events().warn(format!("{blind}; add some if users will ask them"));
+                }
+                Ok(Goal::Precision(target))
+            }
+        }
+    }
+
+    /// The questions that have a span, and the number of their articles.
+    fn observe(&self, set: &DataSet, journal: &Journaled) -> Result<(Vec<Observation>, usize)> {
+        let (examples, model) = (&set.examples, &journal.model);
+        journal.fill(examples.iter().map(Example::query))?;
+        let titled = examples.iter().map(|row| &row.title).collect::<std::collections::HashSet<_>>().len();
+        let originals: HashMap<&str, &Example> = examples.iter().map(|row| (&*row.id, row)).collect();
+        let (mut rows, mut articles) = (Vec::new(), HashMap::new());
+        for example in examples {
+            let original =
+                example.variant.as_ref().and_then(|variant| originals.get(&*variant.of)).unwrap_or(&example);
+            let article = if titled >= LEAST_ARTICLES { &original.title } else { &original.passage };
+            let next = articles.len();
+            let article = *articles.entry(article).or_insert(next);
+            let reading = model.read(&[example.query()], 2).swap_remove(0)?;
+            let before = self.judge(model, set, example, &reading);
+            rows.extend(Evidence::of(&reading, model.options().guard).map(|evidence| Observation {
+                evidence,
+                before,
+                article,
+            }));
+        }
+        if let blank @ 1.. = examples.len() - rows.len() {
+            model.events().warn(format!("left out {} with a blank passage", counted(blank, "question")));
+        }
+        if articles.len() < LEAST_ARTICLES {
+            // Held-out figures on other questions of the same passages are better than none.
+            model.events().warn(format!(
+                "with only {}, the held-out figures flatter",
+                counted(articles.len(), "passage")
+            ));
+            rows.iter_mut().enumerate().for_each(|(number, row)| row.article = number);
+        }
+        let right = rows.iter().filter(|row| row.before.right).count();
+        if right.min(rows.len() - right) < LEAST_OF_EACH {
+            return Err(too_small(
+                set,
+                format!(
+                    "the model gets {right} of its {} questions right; give at least {LEAST_OF_EACH} that it gets right and {LEAST_OF_EACH} that it gets wrong",
+                    rows.len()
+                ),
+            ));
+        }
+        Ok((rows, articles.len()))
+    }
+
+    fn judge(&self, model: &Model, set: &DataSet, example: &Example, reading: &Reading) -> Judged {
+        let plain = Decision { calibration: None, ..model.decision() };
+        let best = plain.ranking(reading, 2).into_iter().find(|choice| choice.candidate.is_some());
+        let text = reading.best(false).unwrap_or_default().of(&example.passage);
+        let unanswerable = example.answers.is_empty();
+        let golds = example.answers.iter().map(|gold| gold.text.as_str());
+        let f1 = if unanswerable { 0.0 } else { set.rules.compare(text, golds).f1 };
+        Judged {
+            confidence: best.map_or(0.0, |best| best.probability),
+            right: f1 >= self.min_f1,
+            f1,
+            answered: plain.best(reading).is_some(),
+            unanswerable,
+        }
+    }
+
+    /// Fails if the target is out of reach, and warns of what a user could mistake.
+    fn review(&self, summary: &Calibrated, fitted: &Quality, model: &Model) -> Result<()> {
+        let events = model.events();
+        if let Some(target) = self.target_precision {
+            let [asked, reached, answered] =
+                [target, fitted.precision.unwrap_or(0.0), fitted.coverage].map(|share| 100.0 * share);
+            if reached < asked {
+                return Err(Error::new(
+                    ErrorKind::Data,
+                    message!(
+                        "a precision of {asked:.1}% cannot be reached: the best on {LEAST_ANSWERED} answers or more is {reached:.1}%, "
+                        "answering {answered:.1}% of the questions; lower " [target_precision] ", or improve the model"
+                    ),
+                ));
+            } else if summary.held_out.precision_ci.is_none_or(|[_, high]| high < target) {
+                events.warn("on held-out articles the precision is under the target; give more data");
+            }
+        }
+        if self.target_precision.is_none() && summary.held_out.f1 < summary.before.f1 - 1.0 {
+            events.warn("on held-out articles the threshold lowers F1; give more data, or keep the uncalibrated model");
+        }
+        if summary.questions < FEW_QUESTIONS {
+            events.warn(format!(
+                "{} is a small set, so the figures are rough; {FEW_QUESTIONS} or more give a threshold to rely on",
+                counted(summary.questions, "question")
+            ));
+        }
+        if fitted.coverage == 0.0 {
+            events.warn("the model scores best on this data by never answering, and now never does");
+        }
+        Ok(())
+    }
+}
+
+fn too_small(set: &DataSet, why: String) -> Error {
+    Error::new(ErrorKind::Data, format!("{} is too small to calibrate on: {why}", set.name))
+}

@@ -1,0 +1,168 @@
+//! Which column or key holds what.
+
+use std::str::FromStr;
+
+use truespan_core::{Message, deserialize_from_text, message};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Field {
+    Id,
+    Title,
+    Context,
+    Question,
+    Answer,
+    AnswerStart,
+    IsImpossible,
+    VariantOf,
+}
+
+impl Field {
+    pub const ALL: [Self; 8] = [
+        Self::Id,
+        Self::Title,
+        Self::Context,
+        Self::Question,
+        Self::Answer,
+        Self::AnswerStart,
+        Self::IsImpossible,
+        Self::VariantOf,
+    ];
+
+    /// The field's usual names. The first is its own, and an earlier one wins over a later one.
+    pub fn names(self) -> &'static [&'static str] {
+        match self {
+            Self::Id => &["id", "qid", "question_id", "q_review_id", "example_id"],
+            Self::Title => &["title"],
+            Self::Context => &["context", "passage", "paragraph", "document", "review", "text"],
+            Self::Question => &["question", "query", "questions", "question_text"],
+            Self::Answer => &[
+                "answer", "answers", "answer_text", "answers.text", "gold", "gold_answer", "human_ans_spans",
+            ],
+            Self::AnswerStart => {
+                &["answer_start", "answers.answer_start", "answer_starts", "start", "human_ans_indices"]
+            }
+            Self::IsImpossible => &["is_impossible"],
+            Self::VariantOf => &["variant_of"],
+        }
+    }
+}
+
+/// The columns that a user has named, as in `question=Q,context=Body`.
+#[derive(Clone, Debug, Default)]
+pub struct Columns(Vec<(Field, String)>);
+
+impl FromStr for Columns {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let pair = |pair: &str| {
+            let (field, column) =
+                pair.split_once('=').ok_or("write FIELD=COLUMN, as in question=Q,context=Body")?;
+            let known =
+                Field::ALL.into_iter().find(|known| known.names().iter().any(|name| same_name(name, field)));
+            let fields = Field::ALL.map(|field| field.names()[0]).join(", ");
+            Ok((known.ok_or(format!("{field:?} is not a field; use {fields}"))?, column.trim().to_owned()))
+        };
+        text.split_terminator(',').map(pair).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+deserialize_from_text!(Columns);
+
+impl Columns {
+    /// Whether the user has named no column.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The positions among `headers` that could hold `field`, best first.
+    pub(super) fn find(&self, field: Field, headers: &[&str]) -> Vec<usize> {
+        let named = self.named(field);
+        let claimed = |header: &str| named.is_none() && self.claims(header);
+        let names = if named.is_some() { named.as_slice() } else { field.names() };
+        let positions = |name: &&str| -> Vec<usize> {
+            (0..headers.len()).filter(|&at| same_name(name, headers[at]) && !claimed(headers[at])).collect()
+        };
+        names.iter().flat_map(positions).collect()
+    }
+
+    /// Whether a column of this name can hold any field.
+    pub(super) fn reads(&self, header: &str) -> bool {
+        is_numbered_answer(header) || Field::ALL.iter().any(|&field| !self.find(field, &[header]).is_empty())
+    }
+
+    pub(super) fn claims(&self, header: &str) -> bool {
+        self.0.iter().any(|(_, column)| same_name(column, header))
+    }
+
+    /// The first column that the user named and `headers` lack.
+    pub(super) fn absent(&self, headers: &[&str]) -> Option<&str> {
+        let mut named = self.0.iter().map(|(_, column)| column.as_str());
+        named.find(|column| !headers.iter().any(|header| same_name(column, header)))
+    }
+
+    fn named(&self, field: Field) -> Option<&str> {
+        self.0.iter().rev().find(|(named, _)| *named == field).map(|(_, column)| column.as_str())
+    }
+}
+
+/// Where each field stands among a table's columns or a row's keys.
+#[derive(Default)]
+pub(super) struct Layout {
+    pub headers: Vec<String>,
+    positions: [Option<usize>; Field::ALL.len()],
+    /// Columns such as `Answer 2`.
+    pub more_answers: Vec<usize>,
+}
+
+impl Layout {
+    /// Where several columns could hold one field, `notes` is told which was taken.
+    pub fn new(headers: &[&str], columns: &Columns, notes: &mut Vec<Message>) -> Result<Self, Message> {
+        if let Some(name) = columns.absent(headers) {
+            return Err(message!("there is no column {name:?}; correct "[columns]));
+        }
+        let numbered = |&at: &usize| is_numbered_answer(headers[at]) && !columns.claims(headers[at]);
+        let mut more_answers: Vec<usize> =
+            (0..headers.len()).filter(numbered).filter(|_| columns.named(Field::Answer).is_none()).collect();
+        let mut positions = [None; Field::ALL.len()];
+        for field in Field::ALL {
+            let found = columns.find(field, headers);
+            positions[field as usize] = found.first().copied();
+            let Some(&other) = found.iter().skip(1).find(|at| !more_answers.contains(at)) else { continue };
+            let (name, taken, other) = (field.names()[0], headers[found[0]].trim(), headers[other].trim());
+            if same_name(taken, other) {
+                return Err(message!("two columns are called {taken:?}; rename one"));
+            }
+            let note = message!("the {name} is read from {taken:?} and not {other:?}; " [columns] " {name}=NAME chooses");
+            if !notes.contains(&note) {
+                notes.push(note);
+            }
+        }
+        let first = &mut positions[Field::Answer as usize];
+        *first = first.or(more_answers.first().copied());
+        more_answers.retain(|at| Some(*at) != *first);
+        Ok(Self { headers: headers.iter().map(|&name| name.into()).collect(), positions, more_answers })
+    }
+
+    pub fn position(&self, field: Field) -> Option<usize> {
+        self.positions[field as usize]
+    }
+
+    pub fn uses(&self, position: usize) -> bool {
+        self.positions.contains(&Some(position)) || self.more_answers.contains(&position)
+    }
+}
+
+fn is_numbered_answer(header: &str) -> bool {
+    same_name(header.trim().trim_end_matches(|c: char| c.is_ascii_digit()), "answer")
+}
+
+/// Equal but for case, spaces and separators.
+pub(super) fn same_name(a: &str, b: &str) -> bool {
+    fn letters(name: &str) -> impl Iterator<Item = char> + '_ {
+        name.chars()
+            .filter(|&c| !c.is_whitespace() && !"_-.\u{feff}".contains(c))
+            .flat_map(char::to_lowercase)
+    }
+    letters(a).eq(letters(b))
+}

@@ -1,0 +1,114 @@
+//! Flat rows, as Hugging Face's `datasets` exports them: a question and its passage in each.
+
+use truespan_core::hash::{digest, sha256_of};
+use truespan_core::text::excerpt;
+use truespan_core::{Message, message};
+
+use super::builder::{Answer, Builder, Question};
+use super::columns::{Field, Layout};
+use super::fields::{self, Record};
+use super::options::LoadOptions;
+use crate::dataset::DataSet;
+use crate::error::DataError;
+
+/// `layout` is the last row's. Rows nearly always repeat its keys.
+pub(super) fn read_row(
+    row: &Record,
+    layout: &mut Layout,
+    builder: &mut Builder<'_>,
+) -> Result<(), DataError> {
+    if !row.keys().eq(&layout.headers) {
+        let keys: Vec<&str> = row.keys().map(String::as_str).collect();
+        *layout = Layout::new(&keys, &builder.options.columns, &mut builder.set.notes)
+            .map_err(|problem| builder.malformed(problem))?;
+    }
+    let (question, passage, title) = parse(row, layout).map_err(|problem| builder.malformed(problem))?;
+    let first = builder.set.examples.len();
+    builder.set_passage(&passage)?;
+    // A row with a lone answer is a table's row, saved another way.
+    match layout.position(Field::Answer).map(|at| &row[&layout.headers[at]]) {
+        Some(answers) if answers.is_array() || answers.is_object() => builder.push(question)?,
+        _ => builder.push_or_merge(question)?,
+    }
+    if let Some(title) = title {
+        builder.set_title(first, &title);
+    }
+    Ok(())
+}
+
+fn parse(row: &Record, layout: &Layout) -> Result<(Question, String, Option<String>), Message> {
+    let at = |position: usize| &row[&layout.headers[position]];
+    let cell = |field| layout.position(field).map(at);
+    let value = |field| cell(field).filter(|value| !value.is_null());
+    let required = |field: Field| match (cell(field), field.names()[0]) {
+        (Some(value), name) if value.is_null() => {
+            Err(message!("its {name} is null; fill it in, or delete the row"))
+        }
+        (Some(value), name) => Ok(fields::text(value, name)?),
+        (None, name) => Err(message!(
+            "it has no {name} among its keys (" {excerpt(&layout.headers.join(", "))} "); name the key with " [columns] " {name}=KEY"
+        )),
+    };
+    let text = required(Field::Question)?;
+    let mut answers =
+        cell(Field::Answer).map(|answers| fields::answers(answers, value(Field::AnswerStart))).transpose()?;
+    for &position in &layout.more_answers {
+        answers.get_or_insert_default().extend(fields::answers(at(position), None)?);
+    }
+    let question = Question {
+        id: fields::id(value(Field::Id))?,
+        text,
+        answers,
+        is_impossible: fields::flag(value(Field::IsImpossible))?,
+        variant_of: fields::id(value(Field::VariantOf))?,
+        added: None,
+    };
+    let title = value(Field::Title).map(|title| fields::text(title, "title")).transpose()?;
+    Ok((question, required(Field::Context)?, title))
+}
+
+/// A question that a program holds in memory.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Row {
+    /// The key of its prediction. Without one, it is numbered.
+    pub id: Option<String>,
+    /// What is asked.
+    pub question: String,
+    /// The text that may hold the answer.
+    pub passage: String,
+    /// The right answers, in the passage's own words. With none, the question is unanswerable.
+    pub answers: Vec<String>,
+    /// The id of the row that this one is an attack on.
+    pub variant_of: Option<String>,
+}
+
+impl Row {
+    /// A row with no id.
+    pub fn new(question: &str, passage: &str, answers: &[&str]) -> Self {
+        let answers = answers.iter().map(|&answer| answer.into()).collect();
+        Self { question: question.into(), passage: passage.into(), answers, ..Self::default() }
+    }
+}
+
+/// A set of `rows`, which messages call `name`.
+pub fn from_rows(name: &str, rows: impl IntoIterator<Item = Row>) -> Result<DataSet, DataError> {
+    let (options, mut content) = (LoadOptions::default(), Vec::new());
+    let mut builder = Builder::new(name, &options);
+    for Row { id, question, passage, answers, variant_of } in rows {
+        let mut texts =
+            vec![id.as_deref().unwrap_or(""), variant_of.as_deref().unwrap_or(""), &question, &passage];
+        texts.extend(answers.iter().map(String::as_str));
+        content.extend(digest(&texts));
+        let answers = answers.into_iter().map(|text| Answer { text, ..Answer::default() });
+        builder.set_passage(&passage)?;
+        builder.push(Question {
+            id,
+            text: question,
+            answers: Some(answers.collect()),
+            variant_of,
+            ..Question::default()
+        })?;
+    }
+    builder.finish(sha256_of(&content))
+}

@@ -1,0 +1,145 @@
+//! Rows of cells as people lay them out, whether they came from a text file or a workbook.
+
+use serde_json::Value;
+use truespan_core::{Message, message};
+
+use super::builder::{Answer, Builder, Question, UNNAMED};
+use super::columns::{Columns, Field, Layout, same_name};
+use super::fields::{self, Parsed};
+use crate::error::DataError;
+use truespan_core::text::excerpt;
+
+/// Whether a row names both a question column and a passage column.
+pub(super) fn is_header(cells: &[&str], columns: &Columns) -> bool {
+    [Field::Question, Field::Context].iter().all(|&field| !columns.find(field, cells).is_empty())
+}
+
+pub(super) fn no_header(first_row: &str, columns: &Columns) -> Message {
+    let names: Vec<&str> =
+        first_row.split([',', ';', '\t', '|']).map(|name| name.trim_matches('"')).collect();
+    let remedy = match columns.absent(&names) {
+        Some(name) => message!("it has no column {name:?}, so correct "[columns]),
+        None => message!("name them with " [columns] " question=NAME,context=NAME"),
+    };
+    let first_row = excerpt(first_row.trim());
+    message!("no header row names a question column and a passage column (the first row is {first_row}); "(
+        remedy
+    ))
+}
+
+/// A table whose header has been read.
+pub(super) struct Table {
+    pub layout: Layout,
+    /// The position in the set of its first question.
+    first: usize,
+}
+
+impl Table {
+    pub fn new(header: &[&str], builder: &mut Builder<'_>) -> Result<Self, Message> {
+        let layout = Layout::new(header, &builder.options.columns, &mut builder.set.notes)?;
+        Ok(Self { layout, first: builder.set.examples.len() })
+    }
+
+    pub fn width(&self) -> usize {
+        self.layout.headers.len()
+    }
+
+    /// How many cells a row needs to reach its answer.
+    pub fn cells_needed(&self) -> usize {
+        let needed = [Field::Question, Field::Context, Field::Answer];
+        needed.iter().filter_map(|&field| self.layout.position(field)).max().map_or(0, |last| last + 1)
+    }
+
+    /// Joined files repeat their header, and so does a header that is merged over two rows.
+    fn repeats_header(&self, cells: &[&str]) -> bool {
+        let mut columns =
+            [Field::Question, Field::Context].into_iter().filter_map(|f| self.layout.position(f));
+        columns.all(|at| cells.get(at).is_some_and(|cell| same_name(cell, &self.layout.headers[at])))
+    }
+
+    /// Reads one row. `place` is its line or row, for messages.
+    pub fn read_row(
+        &self,
+        cells: &[&str],
+        place: &dyn Fn() -> String,
+        builder: &mut Builder<'_>,
+    ) -> Result<(), DataError> {
+        if self.repeats_header(cells) || cells.iter().all(|cell| cell.trim().is_empty()) {
+            return Ok(());
+        }
+        let file = builder.set.name.clone();
+        let malformed = |problem: String| DataError::Malformed {
+            file: file.clone(),
+            problem: message!({place()} ": {problem}"),
+        };
+        let cell = |field: Field| self.layout.position(field).map(|at| cells.get(at).copied().unwrap_or(""));
+        let value = |field| cell(field).map(|text| Value::from(text.trim()));
+        let (text, passage) =
+            (cell(Field::Question).unwrap_or("").trim(), cell(Field::Context).unwrap_or(""));
+        if text.is_empty() && passage.trim().is_empty() {
+            return Err(malformed(
+                "the row has neither a question nor a passage; fill them in, or delete the row".into(),
+            ));
+        }
+        builder.set_passage(passage)?;
+        let mut answers = cell(Field::Answer)
+            .map(|answer| parse_answers(answer, cell(Field::AnswerStart).unwrap_or(""), passage))
+            .transpose()
+            .map_err(malformed)?;
+        for other in self.layout.more_answers.iter().filter_map(|&at| cells.get(at)) {
+            answers.get_or_insert_default().extend(parse_answers(other, "", passage).map_err(malformed)?);
+        }
+        let question = Question {
+            id: fields::id(value(Field::Id).as_ref()).map_err(malformed)?,
+            text: text.into(),
+            answers,
+            is_impossible: fields::flag(value(Field::IsImpossible).as_ref()).map_err(malformed)?,
+            variant_of: fields::id(value(Field::VariantOf).as_ref()).map_err(malformed)?,
+            added: None,
+        };
+        let row = builder.set.examples.len();
+        builder.push_or_merge(question)?;
+        builder.set_title(row, cell(Field::Title).unwrap_or("").trim());
+        Ok(())
+    }
+
+    pub fn finish(self, builder: &mut Builder<'_>) {
+        // pandas writes a column of integers as 7.0 once it has held a gap.
+        let rows = builder.set.examples[self.first..].iter_mut();
+        let rows: Vec<_> = rows.filter(|row| !row.id.starts_with(UNNAMED)).collect();
+        let is_float = |id: &str| id.strip_suffix(".0").is_some_and(|whole| whole.parse::<u64>().is_ok());
+        if rows.iter().all(|row| is_float(&row.id) && row.variant.is_none()) {
+            rows.into_iter().for_each(|row| row.id.truncate(row.id.len() - ".0".len()));
+        }
+    }
+}
+
+fn parse_answers(cell: &str, start: &str, passage: &str) -> Parsed<Vec<Answer>> {
+    let text = cell.trim();
+    if fields::means_no_answer(text) {
+        return Ok(Vec::new());
+    }
+    if (text.starts_with(['[', '{']) && text.ends_with([']', '}']))
+        && (text == "[]" || !passage.contains(text))
+    {
+        match serde_json::from_str(text) {
+            Ok(list) => {
+                let starts = serde_json::from_str(start).unwrap_or_else(|_| Value::from(start));
+                return fields::answers(&list, Some(&starts));
+            }
+            Err(_) if text[1..].starts_with(['\'', '"']) => {
+                return Err(format!(
+                    "the answer cell {} holds a Python value; export the set as JSON Lines or Parquet",
+                    excerpt(text)
+                ));
+            }
+            Err(_) => {}
+        }
+    }
+    let start = fields::offset(Some(&start.into()))?;
+    // Spaces around a typed answer are strays, unless the offset counts them.
+    let at_offset =
+        |start: i64| passage.chars().skip(start as usize).take(cell.chars().count()).eq(cell.chars());
+    let text = if text != cell && start.is_some_and(at_offset) { cell } else { text };
+    Ok(vec![Answer { text: text.into(), start, loose_span: None }])
+}

@@ -1,0 +1,56 @@
+//! Writes a data set as nested SQuAD JSON.
+
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+
+use crate::dataset::{DataSet, Example, Gold, GoldOffset, LabelFlaw};
+use truespan_core::metrics::Rules;
+use truespan_core::span::CodePoints;
+
+/// Writes `set` a paragraph at a time, so that loading the output gives the same rows in order.
+/// `attack` records how the set was made.
+pub fn write_squad(set: &DataSet, attack: Option<&Value>, out: &mut dyn Write) -> io::Result<()> {
+    let version = if set.rules == Rules::Squad2 { "v2.0" } else { "1.1" };
+    let attack = attack.map(|attack| format!("\"attack\":{attack},")).unwrap_or_default();
+    write!(out, "{{\"version\":\"{version}\",{attack}\"data\":[")?;
+    let comma = |index: usize| if index == 0 { "" } else { "," };
+    for (index, article) in set.examples.chunk_by(|a, b| a.title == b.title).enumerate() {
+        write!(out, "{}\n{{\"title\":{},\"paragraphs\":[", comma(index), json!(article[0].title))?;
+        for (index, paragraph) in article.chunk_by(|a, b| a.passage == b.passage).enumerate() {
+            let offsets = CodePoints::new(&paragraph[0].passage);
+            let qas: Vec<_> =
+                paragraph.iter().map(|example| question(example, set.rules, &offsets)).collect();
+            writeln!(out, "{}", comma(index))?;
+            serde_json::to_writer(&mut *out, &json!({"context": paragraph[0].passage, "qas": qas}))?;
+        }
+        write!(out, "]}}")?;
+    }
+    writeln!(out, "]}}")
+}
+
+fn question(example: &Example, rules: Rules, offsets: &CodePoints) -> Value {
+    let passage = &*example.passage;
+    let answer = |gold: &Gold| match gold.offset {
+        GoldOffset::At(span) => {
+            json!({"text": span.of(passage), "answer_start": offsets.code_point(passage, span.start)})
+        }
+        GoldOffset::Misplaced(stated) => json!({"text": gold.text, "answer_start": stated}),
+        GoldOffset::Absent => json!({"text": gold.text, "answer_start": -1}),
+    };
+    let mut entry = json!({"id": example.id, "question": example.question});
+    if example.flaw != Some(LabelFlaw::Unlabelled) {
+        entry["answers"] = example.answers.iter().map(answer).collect();
+        if rules == Rules::Squad2 || example.flaw.is_some() {
+            // A contradiction is written as it was read.
+            entry["is_impossible"] = json!(example.answers.is_empty() != example.flaw.is_some());
+        }
+    }
+    if let Some(variant) = &example.variant {
+        entry["variant_of"] = json!(variant.of);
+    }
+    if let Some(added) = example.added().map(|span| offsets.to_chars(passage, span)) {
+        entry["added_span"] = json!([added.start, added.end]);
+    }
+    entry
+}

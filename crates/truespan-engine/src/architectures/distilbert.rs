@@ -1,0 +1,17 @@
+//! DistilBERT (Sanh et al. 2019).
+
+use super::Architecture;
+
+pub(super) const DISTILBERT: Architecture = Architecture {
+    name: "DistilBERT",
+    model_type: "distilbert",
+    class: "DistilBert",
+    prefix: "distilbert",
+    layers: "transformer.layer",
+    layer_parts: [
+        "attention.q_lin", "attention.k_lin", "attention.v_lin", "attention.out_lin", "sa_layer_norm",
+        "ffn.lin1", "ffn.lin2", "output_layer_norm",
+    ],
+    has_segments: false,
+    ..Architecture::LIKE_BERT
+};

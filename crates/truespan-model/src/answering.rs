@@ -1,0 +1,120 @@
+//! Putting many questions to a model, with progress.
+
+use std::time::{Duration, Instant};
+
+use truespan_core::reader::{Outcome, Query, Reader, Reading};
+use truespan_core::span::CodePoints;
+use truespan_core::terminal::about;
+use truespan_core::text::counted;
+use truespan_core::{Error, Result, message};
+
+use crate::answer::Answer;
+use crate::model::Model;
+
+/// Rows for each thread between two steps of the progress bar.
+const ROWS_A_THREAD: usize = 16;
+/// Passage bytes that count as one more row.
+const BYTES_A_ROW: usize = 2000;
+/// Work that is expected to take longer than this is announced.
+const LONG: Duration = Duration::from_secs(20);
+
+impl Model {
+    /// Up to `top_k` distinct answers to each query, best first. Each has at least one.
+    pub fn ask_each(&self, queries: &[Query<'_>], top_k: usize) -> Result<Vec<Vec<Answer>>> {
+        for query in queries {
+            check_request(query.question, top_k)?;
+        }
+        let (mut answers, mut cut) = (Vec::with_capacity(queries.len()), 0);
+        self.read_all(queries, top_k, |row, outcome| {
+            let reading = outcome?;
+            cut += usize::from(reading.question_cut);
+            answers.push(self.answers(&reading, queries[row].passage, top_k));
+            Ok(())
+        })?;
+        self.warn_of_cut_questions(cut);
+        Ok(answers)
+    }
+
+    /// The best `top_k` answers in a reading of `passage`.
+    #[doc(hidden)]
+    pub fn answers(&self, reading: &Reading, passage: &str, top_k: usize) -> Vec<Answer> {
+        let (ranking, offsets) = (self.decision().ranking(reading, top_k), CodePoints::new(passage));
+        ranking.into_iter().map(|choice| Answer::new(choice, reading, passage, &offsets)).collect()
+    }
+
+    /// Reads every query, and gives each outcome to `each` in order. Only an error of one query
+    /// reaches `each`; the others end the run.
+    #[doc(hidden)]
+    pub fn read_all(
+        &self,
+        queries: &[Query<'_>],
+        top_k: usize,
+        mut each: impl FnMut(usize, Outcome) -> Result<()>,
+    ) -> Result<()> {
+        let task = self.events().task("answering", queries.len());
+        let (started, mut done) = (Instant::now(), 0);
+        while done < queries.len() {
+            let batch = next_batch(&queries[done..], ROWS_A_THREAD * self.description().workers);
+            for (row, outcome) in (done..).zip(self.read(batch, top_k)) {
+                match outcome {
+                    Err(fatal) if fatal.of_one_query().is_none() => return Err(fatal.into()),
+                    outcome => each(row, outcome)?,
+                }
+            }
+            if done == 0 {
+                let expected = started.elapsed().mul_f64(size(queries) as f64 / size(batch) as f64);
+                if expected > LONG {
+                    let (rows, time) = (counted(queries.len(), "row"), about(expected));
+                    self.events()
+                        .note(message!("{rows} will take about {time}; " [limit] " N makes it shorter"));
+                }
+            }
+            task.advance(batch.len());
+            done += batch.len();
+        }
+        Ok(())
+    }
+
+    /// The seconds that one of `queries` takes, with no stored answer used.
+    #[doc(hidden)]
+    pub fn seconds_a_query(&self, queries: &[Query<'_>]) -> f64 {
+        let started = Instant::now();
+        self.backend.read(queries, 1);
+        started.elapsed().as_secs_f64() / queries.len().max(1) as f64
+    }
+
+    pub(crate) fn warn_of_cut_questions(&self, count: usize) {
+        if let Some(windows) = self.description().windows.filter(|_| count > 0) {
+            let (questions, most) = (counted(count, "question"), windows.max_question_len);
+            self.events().warn(message!("{questions} had to be cut to the first {most} tokens; raise " [max_question_len] " to keep more"));
+        }
+    }
+}
+
+/// Fails unless a model can be asked this.
+pub fn check_request(question: &str, top_k: usize) -> Result<()> {
+    if question.trim().is_empty() {
+        return Err(Error::usage("the question is empty; give the question to answer"));
+    } else if top_k == 0 {
+        return Err(Error::usage(message!([top_k] " is 0; ask for at least one answer")));
+    }
+    Ok(())
+}
+
+/// In rows of the usual length.
+fn size(queries: &[Query<'_>]) -> usize {
+    queries.iter().map(|query| 1 + query.passage.len() / BYTES_A_ROW).sum()
+}
+
+/// About `rows` rows. A question's variants go together, because they can share windows.
+fn next_batch<'a, 'q>(queries: &'a [Query<'q>], rows: usize) -> &'a [Query<'q>] {
+    let mut taken = 0;
+    for end in 1..queries.len() {
+        taken += size(&queries[end - 1..end]);
+        let is_variant = end < 4 * rows && queries[end].question == queries[end - 1].question;
+        if taken >= rows && !is_variant {
+            return &queries[..end];
+        }
+    }
+    queries
+}

@@ -1,0 +1,18 @@
+//! The back ends, a file each. To add one, write its file and list it in [`ALL`].
+
+pub(crate) mod custom;
+mod endpoint;
+mod local;
+
+use std::sync::Arc;
+
+use truespan_core::Result;
+
+use crate::backend::Backend;
+use crate::options::ModelOptions;
+
+/// Loads the model of this name, or gives `None` if the name is not of its form.
+type Open = fn(&str, &ModelOptions) -> Result<Option<Arc<dyn Backend>>>;
+
+/// Each is asked in turn. The last takes any name.
+pub(crate) const ALL: &[Open] = &[endpoint::open, local::open];

@@ -1,0 +1,101 @@
+//! `answers.jsonl`: a line that names the model and its settings, and then a line for each reading.
+//!
+//! A reading is filed under its question and passage, so changed data cannot take a stale one.
+
+use std::fs::{File, TryLockError};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::PathBuf;
+
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use truespan_core::hash::digest;
+use truespan_core::reader::{Outcome, Query, Reading};
+use truespan_core::{Error, Events, Result, message};
+
+pub(super) type Key = [u8; 32];
+
+pub(super) fn key(query: &Query<'_>) -> Key {
+    digest(&[query.question, query.passage])
+}
+
+#[derive(Serialize, Deserialize)]
+struct Line<R> {
+    query: String,
+    reading: R,
+}
+
+pub(super) struct JournalFile {
+    pub path: PathBuf,
+    /// Locked for as long as it is open.
+    file: File,
+}
+
+impl JournalFile {
+    /// The file, and the readings that it holds. One with another header is started afresh.
+    pub fn open(path: PathBuf, header: &Value, events: &Events) -> Result<(Self, Vec<(Key, Reading)>)> {
+        let (name, unwritable) = (path.display(), |cause| Error::writing(&path, cause));
+        let mut file =
+            File::options().read(true).append(true).create(true).open(&path).map_err(unwritable)?;
+        if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+            return Err(Error::usage(message!("another audit is using {name}; give each its own "[out])));
+        }
+        let (mut lines, mut first) = (BufReader::new(&file), Vec::new());
+        lines.read_until(b'\n', &mut first).map_err(unwritable)?;
+        let found: Value = serde_json::from_slice(&first).unwrap_or_default();
+        let is_journal = found["version"].is_u64() && found["model"].is_string() && first.ends_with(b"\n");
+        if !is_journal && !first.is_empty() {
+            let why = message!(
+                "{name} is not an audit's own file, and would be overwritten; move it, or choose another "
+                    [out]
+            );
+            return Err(Error::usage(why));
+        }
+        let names = [header, &found].into_iter().filter_map(Value::as_object).flat_map(Map::keys);
+        let changed: IndexSet<&str> =
+            names.filter(|&name| found[name] != header[name]).map(String::as_str).collect();
+        if changed.is_empty() {
+            let (readings, bytes) = whole_lines(lines).map_err(unwritable)?;
+            file.set_len(first.len() as u64 + bytes).map_err(unwritable)?;
+            return Ok((Self { path, file }, readings));
+        } else if is_journal {
+            events.note(format!(
+                "starting afresh: the answers in {name} differ in {}",
+                Vec::from_iter(changed).join(", ")
+            ));
+        }
+        file.set_len(0)
+            .and_then(|()| file.write_all(format!("{header}\n").as_bytes()))
+            .map_err(unwritable)?;
+        Ok((Self { path, file }, Vec::new()))
+    }
+
+    /// Adds the outcomes that are readings.
+    pub fn append(&self, queries: &[Query<'_>], outcomes: &[Outcome]) -> Result<()> {
+        let write = || {
+            let mut lines = Vec::new();
+            for (query, outcome) in queries.iter().zip(outcomes) {
+                let Ok(reading) = outcome else { continue };
+                serde_json::to_writer(&mut lines, &Line { query: hex::encode(key(query)), reading })?;
+                lines.push(b'\n');
+            }
+            (&self.file).write_all(&lines)
+        };
+        write().map_err(|cause| Error::writing(&self.path, cause))
+    }
+}
+
+/// The readings before the first line that a kill cut short, and their bytes.
+fn whole_lines(mut lines: impl BufRead) -> io::Result<(Vec<(Key, Reading)>, u64)> {
+    let (mut readings, mut bytes, mut line) = (Vec::new(), 0, Vec::new());
+    while lines.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+        let Ok(Line { query, reading }) = serde_json::from_slice(&line) else { break };
+        let mut key = Key::default();
+        if hex::decode_to_slice(query, &mut key).is_err() {
+            break;
+        }
+        readings.push((key, reading));
+        bytes += std::mem::take(&mut line).len() as u64;
+    }
+    Ok((readings, bytes))
+}

@@ -1,0 +1,35 @@
+//! A model of any kind behind one type: its options, its back ends, abstention, and stored answers.
+//!
+//! This crate is internal and its API can change in any release. Depend on `truespan` instead.
+
+mod abstain;
+mod across;
+mod answer;
+mod answering;
+mod backend;
+mod backends;
+pub mod card;
+mod device;
+mod dtype;
+mod folder;
+mod journal;
+mod model;
+mod options;
+mod predict;
+mod record;
+pub mod reply;
+pub mod stored;
+
+pub use abstain::{Abstention, Basis};
+pub use across::Origin;
+pub use answer::Answer;
+pub use answering::check_request;
+pub use backend::{Description, Profile};
+pub use device::Device;
+pub use dtype::Dtype;
+pub use folder::{CARD_FILE, DEFAULT_MODEL, FolderLock, ModelFolder, SETTINGS_FILE, model_files};
+pub use journal::Journaled;
+pub use model::Model;
+pub use options::{Abstain, ModelOptions};
+pub use predict::{Predict, Predictions, Ranked};
+pub use record::ModelRecord;

@@ -1,0 +1,53 @@
+//! Answers in Hugging Face's shape, from an endpoint or a function, as a reading.
+
+use serde::Deserialize;
+use truespan_core::reader::{Candidate, Reading, log_sum_exp};
+use truespan_core::span::{CharSpan, CodePoints, Span};
+
+/// One answer.
+#[derive(Deserialize)]
+pub struct Reply {
+    answer: String,
+    score: f64,
+    /// Some servers give no answer at -1.
+    start: i64,
+    end: i64,
+}
+
+/// Takes each score as a probability, so that answers keep the endpoint's own scores.
+pub fn reading(passage: &str, mut replies: Vec<Reply>, top_k: usize) -> Result<Reading, String> {
+    replies.sort_by(|a, b| b.score.total_cmp(&a.score));
+    if replies.last().is_some_and(|worst| worst.score < 0.0) {
+        // These are logits.
+        let total = log_sum_exp(replies.iter().map(|reply| reply.score));
+        replies.iter_mut().for_each(|reply| reply.score = (reply.score - total).exp());
+    }
+    let scale = replies.first().map_or(1.0, |best| best.score.max(1.0));
+    let logit = |score: f64| (score / scale).max(1e-30).ln() as f32;
+    let offsets = CodePoints::new(passage);
+    let mut reading = Reading::default();
+    for (rank, reply) in replies.iter().enumerate() {
+        let text = reply.answer.trim();
+        if text.is_empty() {
+            reading.null = reading.null.or(Some(logit(reply.score)));
+            continue;
+        }
+        // Servers count offsets in bytes or UTF-16 units too, so the text has the last word.
+        let [start, end] = [reply.start, reply.end].map(|offset| usize::try_from(offset).unwrap_or(0));
+        let stated = offsets.to_bytes(passage, CharSpan { start, end }).map(|span| span.trimmed(passage));
+        let places = || passage.match_indices(text).map(|(start, _)| Span::at(start, text));
+        let nearest = || places().min_by_key(|span| offsets.code_point(passage, span.start).abs_diff(start));
+        match stated.filter(|span| span.of(passage) == text).or_else(nearest) {
+            Some(span)
+                if reading.candidates.len() < top_k
+                    && reading.candidates.iter().all(|known| known.span != span) =>
+            {
+                reading.candidates.push(Candidate { span, logit: logit(reply.score), ends: None });
+            }
+            None if rank == 0 => return Err("gave an answer that is not in the passage".into()),
+            _ => {}
+        }
+    }
+    reading.log_mass = logit(scale * (1.0 - reading.null.map_or(0.0, |null| f64::from(null).exp())));
+    Ok(reading)
+}

@@ -1,0 +1,241 @@
+//! Translates Python's calls into the library's jobs. Requests and results are JSON.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use truespan::{
+    Attack, Audit, DataSet, Error, Events, Gate, Model, ModelOptions, Predict, Query, Reader, Result, Score,
+    Spelling,
+};
+use truespan_core::options::from_keywords;
+use truespan_core::output::Files;
+use truespan_core::terminal::terminal;
+use truespan_data::formats::{load_null_odds, load_predictions};
+use truespan_model::{Basis, Profile};
+
+use crate::host::{Callback, Host};
+use crate::options::{Input, JobOptions, Keywords};
+
+/// The size of a main thread's stack, which the limits on nesting assume.
+pub const STACK_BYTES: usize = 8 << 20;
+
+/// Where a request's model reads.
+pub enum Source {
+    /// In this process.
+    Loaded(Box<Model>),
+    /// In the calling program.
+    Hosted(Callback),
+}
+
+#[derive(Deserialize)]
+struct Request {
+    call: Call,
+    options: Keywords,
+    /// One for each source.
+    models: Vec<ModelRequest>,
+}
+
+#[derive(Deserialize)]
+struct ModelRequest {
+    options: Keywords,
+    profile: Option<Profile>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Call {
+    /// The model's profile.
+    Describe {},
+    /// What its `truespan.json` makes the defaults.
+    Stored {},
+    Ask {
+        pairs: Vec<[String; 2]>,
+        top_k: usize,
+    },
+    /// A worker's part of another process's job.
+    Read {
+        pairs: Vec<[String; 2]>,
+        top_k: usize,
+    },
+    Predict {
+        data: Input,
+    },
+    Score {
+        data: Input,
+        predictions: Input,
+        null_odds: Option<Input>,
+        null_threshold: f64,
+    },
+    Attack {
+        data: Input,
+        kind: String,
+        out: Option<PathBuf>,
+    },
+    Audit(AuditCall),
+}
+
+#[derive(Deserialize)]
+struct AuditCall {
+    data: Vec<Input>,
+    attacks: Vec<String>,
+    out: Option<PathBuf>,
+    fail_under: Vec<String>,
+}
+
+/// Loads a model under `options`, which is JSON. For a baseline, `earlier` names the models before it.
+pub fn load(name: &str, options: &str, earlier: &[String]) -> Result<Model> {
+    let mut options = ModelOptions::default().with(parse(options)?)?;
+    if options.progress {
+        options.events = showing_no_warning();
+    }
+    if !earlier.is_empty() {
+        options = options.for_baseline(name, &earlier.iter().map(String::as_str).collect::<Vec<_>>());
+    }
+    Model::load(name, &options)
+}
+
+/// Carries out `request`, or gives up once `stop` is set. The result is `{value, warnings}`.
+pub fn run(request: &str, sources: Vec<Source>, stop: &Arc<AtomicBool>) -> Result<String> {
+    let Request { call, options, models } = parse(request)?;
+    let options = JobOptions::new(options)?;
+    let (events, warnings) =
+        if options.progress { showing_no_warning() } else { Events::default() }.recorded();
+    let mut shared = ModelOptions::default();
+    (shared.events, shared.stop) = (events.clone(), Arc::clone(stop));
+    let model = |(source, ModelRequest { options, profile })| match source {
+        Source::Loaded(model) => model.adjusted(&shared.with(options)?),
+        Source::Hosted(callback) => {
+            let profile: Profile = profile.unwrap_or_default();
+            let host = Host {
+                name: profile.description.id.clone(),
+                callback,
+                gives_readings: profile.abilities.logits,
+            };
+            Model::from_profile(profile, host, &shared.with(options)?)
+        }
+    };
+    let models: Vec<Model> = sources.into_iter().zip(models).map(model).collect::<Result<_>>()?;
+    let context = Context { options, models, events };
+    let value = match call {
+        // The threads of the global pool would not survive a fork.
+        Call::Attack { .. } | Call::Audit(_) => {
+            let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+            pool.map_err(|cause| Error::system("cannot start threads", cause))?.install(|| context.run(call))
+        }
+        _ => context.run(call),
+    }?;
+    let warnings: Vec<String> = warnings.list().iter().map(ToString::to_string).collect();
+    Ok(json!({"value": value, "warnings": warnings}).to_string())
+}
+
+/// Warnings go to Python's own module.
+fn showing_no_warning() -> Events {
+    terminal(Spelling::Parameters).without_warnings()
+}
+
+fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    let value: Value = serde_json::from_str(text)
+        .map_err(|cause| Error::usage(format!("an argument cannot be used: {cause}")))?;
+    from_keywords(value)
+}
+
+fn queries(pairs: &[[String; 2]]) -> Vec<Query<'_>> {
+    pairs.iter().map(|[question, passage]| Query { question, passage }).collect()
+}
+
+struct Context {
+    options: JobOptions,
+    /// The model, and then its baselines.
+    models: Vec<Model>,
+    events: Events,
+}
+
+impl Context {
+    fn run(&self, call: Call) -> Result<Value> {
+        match call {
+            Call::Describe {} => Ok(json!(self.model()?.profile()?)),
+            Call::Stored {} => {
+                let description = self.model()?.description();
+                let abstains = description.abstention.basis == Basis::Stored
+                    && description.abstention.decision.may_abstain;
+                Ok(json!({"abstains": abstains, "defaults": description.defaults}))
+            }
+            Call::Ask { pairs, top_k } => {
+                for [question, passage] in &pairs {
+                    self.options.input.limits.admit("the input", &String::new, question, passage)?;
+                }
+                Ok(json!(self.model()?.ask_each(&queries(&pairs), top_k)?))
+            }
+            Call::Read { pairs, top_k } => {
+                // The process that gathers the readings applies the guard.
+                let readings = self.model()?.clone().with_guard(false).read(&queries(&pairs), top_k);
+                Ok(json!(readings.into_iter().collect::<Result<Vec<_>, _>>()?))
+            }
+            Call::Predict { data } => {
+                let mut job = Predict::new(self.model()?);
+                job.selection = self.options.selection;
+                Ok(json!(job.run(&self.open(&data)?)?.complete()?.answers))
+            }
+            Call::Score { data, predictions, null_odds, null_threshold } => {
+                let (set, plain) = (self.open(&data)?, self.options.input.limits_only());
+                let mut job = Score::new(load_predictions(&[predictions.source(&plain.limits)?], &plain)?);
+                if let Some(odds) = null_odds {
+                    job.null_odds = Some(load_null_odds(&[odds.source(&plain.limits)?], &plain)?);
+                }
+                (job.null_threshold, job.selection) = (null_threshold, self.options.selection);
+                (job.seed, job.events) = (self.options.attack.seed, self.events.clone());
+                Ok(json!(job.run(&set)?.scores))
+            }
+            Call::Attack { data, kind, out } => self.attack(&data, &kind, out),
+            Call::Audit(call) => self.audit(call),
+        }
+    }
+
+    fn model(&self) -> Result<&Model> {
+        self.models.first().ok_or_else(|| Error::usage("this needs a model"))
+    }
+
+    fn open(&self, input: &Input) -> Result<DataSet> {
+        self.options.open(input, &self.events)
+    }
+
+    fn attack(&self, data: &Input, kind: &str, out: Option<PathBuf>) -> Result<Value> {
+        let mut job = Attack::named(kind)?;
+        (job.options, job.selection) = (self.options.attack, self.options.selection);
+        (job.model, job.events) = (self.models.first(), self.events.clone());
+        let (set, mut files) = (self.open(data)?, Files::default());
+        files.reads(self.models.iter().flat_map(Model::files).chain(set.file.clone()))?;
+        let out = out.map(|path| files.writes(&path)).transpose()?;
+        let mut text = Vec::new();
+        job.run(&set)?
+            .write(&mut text)
+            .map_err(|cause| Error::system("cannot hold the attacked set", cause))?;
+        out.map_or(Ok(()), |out| out.write(|out| out.write_all(&text)))?;
+        serde_json::from_slice(&text).map_err(|cause| Error::system("cannot hold the attacked set", cause))
+    }
+
+    fn audit(&self, AuditCall { data, attacks, out, fail_under }: AuditCall) -> Result<Value> {
+        let gates: Vec<Gate> =
+            fail_under.iter().map(|gate| gate.parse().map_err(Error::usage)).collect::<Result<_>>()?;
+        let mut sets: Vec<DataSet> = data.iter().map(|input| self.open(input)).collect::<Result<_>>()?;
+        if sets.is_empty() {
+            sets.push(DataSet::sample()?);
+        }
+        let mut audit = Audit::new(self.model()?)
+            .attacks(attacks)
+            .selection(self.options.selection)
+            .options(self.options.attack);
+        if let Some(out) = out {
+            audit = audit.out(out);
+        }
+        for baseline in &self.models[1..] {
+            audit = audit.baseline(baseline);
+        }
+        let report = audit.run(&sets)?;
+        Ok(json!({"breaches": Gate::check(&gates, &report)?, "report": report}))
+    }
+}

@@ -1,0 +1,61 @@
+"""The shape of the workspace: no crate too large, and no two sibling modules that import each other."""
+
+import re
+from collections import defaultdict
+
+from conftest import ROOT
+
+SOURCES = sorted((ROOT / "crates").glob("*/src"))
+
+
+def test_no_crate_holds_over_a_quarter_of_the_source():
+    lines = {src.parent.name: sum(len(f.read_text().splitlines()) for f in src.rglob("*.rs")) for src in SOURCES}
+    assert max(lines.values()) <= sum(lines.values()) / 4, lines
+
+
+def expand(tree):
+    """`a::{b, c::{d, e}}` as the paths that it names."""
+    while group := re.search(r"([\w:]*)\{([^{}]*)\}", tree):
+        names = ",".join(group[1] + name.strip() for name in group[2].split(",") if name.strip())
+        tree = tree[: group.start()] + names + tree[group.end() :]
+    return [tuple(path.split(" as ")[0].strip().split("::")) for path in tree.split(",")]
+
+
+def absolute(path, module):
+    if path[0] == "crate":
+        return path[1:]
+    while path[0] == "super":
+        path, module = path[1:], module[:-1]
+    return module + (path[1:] if path[0] == "self" else path)
+
+
+def imports(src):
+    """Each module with the items that it names, followed through re-exports to where they are defined."""
+    named, exported = defaultdict(set), {}
+    for file in src.rglob("*.rs"):
+        module = () if file.name in ("lib.rs", "main.rs") else file.relative_to(src).with_suffix("").parts
+        code = re.sub(r"//.*", "", file.read_text().split("#[cfg(test)]")[0])
+        for public, tree in re.findall(r"(pub(?:\(\w+\))? )?use ([^;]*);", code):
+            for path in expand(tree):
+                if public:
+                    exported[(*module, path[-1])] = absolute(path, module)
+                named[module].add(absolute(path, module))
+        for path in re.findall(r"\b(?:crate|super)(?:::\w+)+", code):
+            named[module].add(absolute(tuple(path.split("::")), module))
+    for module, paths in named.items():
+        for path in paths:
+            known = next((path[:end] for end in range(len(path), 0, -1) if path[:end] in exported), None)
+            yield module, exported.get(known, path)
+
+
+def test_no_two_sibling_modules_import_each_other():
+    mutual = set()
+    for src in SOURCES:
+        edges = set()
+        for module, path in imports(src):
+            for depth, (own, other) in enumerate(zip(module, path, strict=False)):
+                if own != other:
+                    edges.add(("/".join(module[:depth]), own, other))
+                    break
+        mutual |= {(src.parent.name, parent, a, b) for parent, a, b in edges if a < b and (parent, b, a) in edges}
+    assert mutual == set()
