@@ -103,7 +103,7 @@ def ours(case: Case, folder: Path) -> float:
     flags = ["--data", folder / "rows.json", "--out", folder / "out", "--overwrite"]
     flags += ["--vectors", folder / "vectors.txt"] if "[words]" in case.recipe else []
     run(BINARY, "train", folder / "recipe.toml", *flags)
-    log = [json.loads(line) for line in (folder / "out/training/metrics.jsonl").read_text().splitlines()]
+    log = [json.loads(line) for line in (folder / "out-run/training/metrics.jsonl").read_text().splitlines()]
     assert len(log) == case.steps + 1 and len({line["tokens"] for line in log}) == 1
     return float(log[-1]["seconds"] - log[0]["seconds"]) / case.steps
 

@@ -28,7 +28,7 @@ class RunError(TruespanError, OSError):
 
 
 class GateError(TruespanError):
-    """An audit ran to its end, and a score is under `fail_under`."""
+    """An audit ran to its end, and a gate of `fail_under` or `fail_over` did not pass."""
 
     def __init__(self, breaches: list[str], report: dict[str, Any]) -> None:
         super().__init__(breaches, report)

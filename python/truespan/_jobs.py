@@ -65,14 +65,16 @@ def audit(
     *,
     attacks: str | Sequence[str] = (),
     out: FilePath | None = None,
-    baseline: Model | None = None,
-    fail_under: Mapping[str, float] | None = None,
+    baseline: Model | Sequence[Model] | None = None,
+    fail_under: Mapping[str, float | str] | None = None,
+    fail_over: Mapping[str, float | str] | None = None,
+    by: str | Sequence[str] = (),
     client: Any = None,
     **options: Unpack[AttackOptions],
 ) -> dict[str, Any]:
     """Attacks, answers and scores, and gives `report.json`'s value. With no data, the built-in sample.
 
-    `out` is a folder for the report and its page. A score under `fail_under` raises `GateError`.
+    `out` is a folder for the report and its page. A gate that does not pass raises `GateError`.
     """
     paths = isinstance(data, list | tuple) and data and isinstance(data[0], str | os.PathLike)
     sets: Any = [] if data is None else data if paths else [data]
@@ -81,11 +83,16 @@ def audit(
         "attacks": attacks.split(",") if isinstance(attacks, str) else list(attacks),
         "out": out,
         "fail_under": [f"{metric}={least}" for metric, least in (fail_under or {}).items()],
+        "fail_over": [f"{metric}={most}" for metric, most in (fail_over or {}).items()],
+        "by": [by] if isinstance(by, str) else list(by),
     }
     sources = [source(model, options, client)]
-    if baseline is not None:
+    baselines: Any = [] if baseline is None else baseline if isinstance(baseline, list | tuple) else [baseline]
+    names = [name_of(model)]
+    for other in baselines:
         unguarded = {key: value for key, value in options.items() if key != "guard"}
-        sources.append(source(baseline, unguarded, client, [name_of(model)]))
+        sources.append(source(other, unguarded, client, names))
+        names.append(name_of(other))
     result = run("audit", arguments, flags(options), *sources)
     report: dict[str, Any] = result["report"]
     if result["breaches"]:

@@ -55,7 +55,9 @@ class ModelOptions(TypedDict, total=False):
 class DataOptions(TypedDict, total=False):
     columns: str | Mapping[str, str]
     encoding: str
+    language: Literal["en", "ar", "de", "es", "hi", "vi", "zh", "other"]
     max_data_mib: int
+    max_rows: int
     max_nesting: int
     max_passage_chars: int
     max_question_chars: int

@@ -32,7 +32,7 @@ QUESTION, PASSAGE = "Who built it?", "Oster built the mill in the old valley."
 def train(truespan, tmp_path, family, out, *flags, dropout=0.0):
     (tmp_path / "recipe.toml").write_text(RECIPE.format(dropout=dropout))
     truespan("train", "recipe.toml", "--data", SAMPLE, "--model", MODELS / family, "--out", out, *flags)
-    return [json.loads(line) for line in (tmp_path / out / "training/metrics.jsonl").read_text().splitlines()]
+    return [json.loads(line) for line in (tmp_path / f"{out}-run" / "training/metrics.jsonl").read_text().splitlines()]
 
 
 def null_odds(truespan, tmp_path, model, *flags):
@@ -90,7 +90,7 @@ def test_a_gpu_trains_a_word_model_as_the_cpu_does(truespan, tmp_path, design):
     for name in ["cpu", "gpu"]:
         flags = ["--model", ROOT / "tests/fixtures/words" / design, "--out", name, "--device", name]
         truespan("train", "recipe.toml", "--data", "rows.json", *flags)
-        step = json.loads((tmp_path / name / "training/metrics.jsonl").read_text())
+        step = json.loads((tmp_path / f"{name}-run" / "training/metrics.jsonl").read_text())
         steps.append([step["loss"], step["gradient_norm"]])
     assert steps[1] == pytest.approx(steps[0], rel=1e-3)
 

@@ -2,7 +2,7 @@
 
 mod addany;
 mod addonesent;
-mod addsent;
+pub(crate) mod addsent;
 mod case;
 pub(crate) mod control;
 mod paraphrase;
@@ -14,7 +14,7 @@ use truespan_core::random::Random;
 use truespan_core::reader::{ReadError, Reader};
 use truespan_data::dataset::Example;
 
-use crate::{AnswerPool, AttackOptions, Vectors};
+use crate::{AnswerPool, AttackOptions, Passage, Vectors};
 
 /// Every attack.
 pub fn all() -> &'static [&'static dyn Attack] {
@@ -59,6 +59,11 @@ pub trait Attack: Sync {
         true
     }
 
+    /// Whether it adds text to the passage. The others change the question.
+    fn adds_text(&self) -> bool {
+        true
+    }
+
     /// Whether it queries the model.
     fn needs_reader(&self) -> bool {
         false
@@ -90,6 +95,8 @@ pub trait Attack: Sync {
 pub struct Target<'a> {
     /// The clean row. At least one of its answers is placed, unless it is unanswerable.
     pub original: &'a Example,
+    /// Its passage, analysed.
+    pub passage: &'a Passage<'a>,
     /// The variants that the set brought for it.
     pub given: Vec<&'a Example>,
     /// Whether the set brought variants for any question.

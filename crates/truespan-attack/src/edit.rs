@@ -5,9 +5,10 @@ use truespan_core::Error;
 use truespan_core::metrics::normalize;
 use truespan_core::options::one_of;
 use truespan_core::random::Random;
-use truespan_core::sentences::sentences;
 use truespan_core::span::Span;
 use truespan_data::dataset::{Example, GoldOffset, Variant};
+
+use crate::Passage;
 
 /// Where added text goes in a passage.
 #[derive(
@@ -28,13 +29,13 @@ truespan_core::deserialize_from_text!(Position);
 
 impl Position {
     /// The byte of the passage at which to insert.
-    pub(crate) fn choose(self, example: &Example, random: &mut Random) -> usize {
+    pub(crate) fn choose(self, example: &Example, passage: &Passage<'_>, random: &mut Random) -> usize {
         let end = example.passage.len();
         match self {
             Self::End => end,
             Self::Start => 0,
             Self::Random => {
-                let starts = sentences(&example.passage).into_iter().map(|sentence| sentence.start);
+                let starts = passage.sentences().iter().map(|sentence| sentence.start);
                 let outside_answers =
                     |&at: &usize| example.gold_spans().all(|gold| at <= gold.start || at >= gold.end);
                 *starts

@@ -8,8 +8,10 @@ mod english;
 mod garble;
 pub mod guard;
 mod options;
+mod passage;
 mod run;
 
+pub use attacks::addsent::why_unreached;
 pub use attacks::control::mix_in_unanswerable;
 pub use attacks::trigger::{Trigger, Triggers};
 pub use attacks::unanswerable::without_answer;
@@ -19,4 +21,5 @@ pub use english::fake::AnswerPool;
 pub use english::vectors::Vectors;
 pub use garble::{garble_passage, garble_question};
 pub use options::AttackOptions;
+pub use passage::Passage;
 pub use run::{Attacked, run};

@@ -1,6 +1,7 @@
 //! Runs one attack over a set.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use truespan_core::Error;
@@ -10,7 +11,7 @@ use truespan_data::check::repair_labels;
 use truespan_data::dataset::{DataSet, Example, Group, Variant};
 
 use crate::english::language::is_foreign;
-use crate::{Attack, Context, Target};
+use crate::{Attack, Context, Passage, Target};
 
 /// A set after an attack.
 pub struct Attacked {
@@ -43,10 +44,10 @@ pub fn run(
     let set_has_variants = set.has_variants();
     let usable = |row: &usize| !repairs.unusable.contains(row);
 
-    let attack_group = |group: &Group| -> Result<(Vec<Example>, bool), Error> {
+    let attack_group = |group: &Group, passage: &Passage<'_>| -> Result<(Vec<Example>, bool), Error> {
         let original = &source.examples[group.original];
         let given = group.variants.iter().filter(|row| usable(row)).map(|&row| &source.examples[row]);
-        let target = Target { original, given: given.collect(), set_has_variants };
+        let target = Target { original, passage, given: given.collect(), set_has_variants };
         let foreign = attack.needs_english(&target) && is_foreign(original);
         let mut rows = Vec::new();
         if usable(&group.original) && !foreign {
@@ -57,13 +58,23 @@ pub fn run(
         on_question();
         Ok((rows, foreign))
     };
+    let passage_of = |group: &Group| &source.examples[group.original].passage;
+    // An analysis is dropped once the questions that follow one another on its passage are done.
+    let attack_run = |run: &[Group]| -> Result<Vec<_>, Error> {
+        let passage = Passage::new(passage_of(&run[0]));
+        if attack.needs_reader() {
+            return run.iter().map(|group| attack_group(group, &passage)).collect();
+        }
+        run.par_iter().map(|group| attack_group(group, &passage)).collect()
+    };
+    let runs: Vec<&[Group]> = groups.chunk_by(|a, b| Arc::ptr_eq(passage_of(a), passage_of(b))).collect();
     let results: Result<Vec<_>, _> = if attack.needs_reader() {
         // The model has the cores.
-        groups.iter().map(attack_group).collect()
+        runs.into_iter().map(attack_run).collect()
     } else {
-        groups.par_iter().map(attack_group).collect()
+        runs.into_par_iter().map(attack_run).collect()
     };
-    let (mut rows, foreign): (Vec<Vec<Example>>, Vec<bool>) = results?.into_iter().unzip();
+    let (mut rows, foreign): (Vec<Vec<Example>>, Vec<bool>) = results?.into_iter().flatten().unzip();
     if attack.keeps_given_variants() {
         for (group, rows) in groups.iter().zip(&mut rows) {
             rows.splice(0..0, group.attacked().map(|row| source.examples[row].clone()));

@@ -1,71 +1,64 @@
 //! The main job: attack, answer, score, report.
 
+mod assess;
 mod attacked_rows;
+mod breakdown;
 mod compare;
 mod failures;
 mod gate;
 mod html;
-mod question_type;
+mod next_step;
+mod plan;
 mod report;
-pub mod verdict;
+mod sheet;
+mod verdict;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 pub use gate::Gate;
-pub use report::{AuditResult, Comparison, Difference, Failures, Report, RunSettings};
-use truespan_attack::{AnswerPool, AttackOptions, Vectors};
-use truespan_core::output::Files;
-use truespan_core::text::counted;
-use truespan_core::{Error, Events, Result, Spelling, message};
+pub use report::*;
+use truespan_attack::{AttackOptions, Vectors};
+use truespan_core::output::{Files, Output};
+use truespan_core::{Error, Result, Spelling, message};
 use truespan_data::DataSet;
 use truespan_data::selection::Selection;
 use truespan_model::{Journaled, Model};
 
-use self::attacked_rows::AttackedRows;
-use crate::attack::Attack;
-
-/// What a set with no variants of its own is attacked with.
-const DEFAULT_SUITE: [&str; 4] = ["addsent", "paraphrase", "typo", "case"];
-const PUBLISHED: &str = "published";
-const NO_ATTACK: &str = "none";
-/// With fewer questions than this, a report says that it is rough.
-const FEW_QUESTIONS: usize = 100;
+use self::assess::Assessor;
+use self::next_step::Situation;
+use self::plan::{Plan, Step};
 
 /// An audit that is being set up. [`Audit::run`] carries it out.
 #[must_use]
 pub struct Audit<'a> {
     model: &'a Model,
-    baseline: Option<&'a Model>,
+    baselines: Vec<&'a Model>,
     attacks: Vec<String>,
+    gates: Vec<Gate>,
+    columns: Vec<String>,
     out: Option<PathBuf>,
     selection: Selection,
     options: AttackOptions,
     vectors: Option<&'a Vectors>,
-}
-
-#[derive(Clone, Copy)]
-enum Step {
-    Clean,
-    Published,
-    Generated(&'static dyn truespan_attack::Attack),
-}
-
-impl Step {
-    fn named(name: &str) -> Result<Self> {
-        match name.trim().to_lowercase().as_str() {
-            NO_ATTACK => Ok(Self::Clean),
-            PUBLISHED => Ok(Self::Published),
-            _ => truespan_attack::by_name(name, &[PUBLISHED, NO_ATTACK]).map(Self::Generated),
-        }
-    }
+    amend: fn(&mut Report),
 }
 
 impl<'a> Audit<'a> {
     /// An audit of `model`. A set that has variants is scored on those, and any other on the default attacks.
     pub fn new(model: &'a Model) -> Self {
-        let (attacks, selection, options) = Default::default();
-        Self { model, baseline: None, attacks, out: None, selection, options, vectors: None }
+        let (baselines, attacks, gates, columns, selection, options) = Default::default();
+        Self {
+            model,
+            baselines,
+            attacks,
+            gates,
+            columns,
+            out: None,
+            selection,
+            options,
+            vectors: None,
+            amend: |_| (),
+        }
     }
 
     /// Fails unless [`Self::attacks`] takes this name.
@@ -73,14 +66,33 @@ impl<'a> Audit<'a> {
         Step::named(name).map(drop)
     }
 
+    /// Every name that [`Self::attacks`] takes, and its default.
+    #[doc(hidden)]
+    pub fn describe_attacks() -> String {
+        plan::describe_attacks()
+    }
+
     /// Chooses the attacks by name. `published` is the set's own variants, and `none` its clean rows alone.
     pub fn attacks(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { attacks: names.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// Compares the model with another on the very same rows.
-    pub fn baseline(self, baseline: &'a Model) -> Self {
-        Self { baseline: Some(baseline), ..self }
+    /// Compares the model with another on the same questions. With several, the report ranks them all.
+    pub fn baseline(mut self, baseline: &'a Model) -> Self {
+        self.baselines.push(baseline);
+        self
+    }
+
+    /// Adds a gate, whose outcome the report holds. [`Report::passes`] tells whether all have passed.
+    pub fn gate(mut self, gate: Gate) -> Self {
+        self.gates.push(gate);
+        self
+    }
+
+    /// Breaks each result down by a column of the data. It can be called for several.
+    pub fn by(mut self, column: impl Into<String>) -> Self {
+        self.columns.push(column.into());
+        self
     }
 
     /// Takes only the first `questions` original questions of each set.
@@ -109,50 +121,105 @@ impl<'a> Audit<'a> {
         Self { vectors: Some(vectors), ..self }
     }
 
-    /// Writes `report.json` and `report.html` to this folder, and keeps the answers there as they
+    /// Writes `report.json`, `report.html` and `failures.jsonl` to this folder, and keeps the answers there as they
     /// come, so that an interrupted audit goes on from them.
     pub fn out(self, folder: impl Into<PathBuf>) -> Self {
         Self { out: Some(folder.into()), ..self }
     }
 
+    /// Lets another job put its own verdict on the report before that is written.
+    #[doc(hidden)]
+    pub fn amended_by(self, amend: fn(&mut Report)) -> Self {
+        Self { amend, ..self }
+    }
+
     /// Audits the model on each of `sets`.
     pub fn run(&self, sets: &[DataSet]) -> Result<Report> {
         self.options.check()?;
+        if sets.is_empty() {
+            return Err(Error::usage("there is no data to audit on; give at least one set"));
+        }
         let (model, warnings) = self.model.recorded();
-        let events = model.events();
-        let plans: Vec<_> = sets.iter().map(|set| self.plan(set, events)).collect::<Result<_>>()?;
+        let mut plans = Vec::new();
+        for whole in sets {
+            plans.push(Plan::new(whole, self.selection, &self.attacks, &model)?);
+        }
+        breakdown::check(&self.columns, &plans.iter().map(|plan| &plan.set).collect::<Vec<_>>())?;
+        let outputs = self.outputs(sets)?;
+        let mut journals = vec![self.journal(&model, 0)?];
+        for (number, &baseline) in (1..).zip(&self.baselines) {
+            for warning in baseline.warnings() {
+                warnings.insert(warning);
+            }
+            journals.push(self.journal(&baseline.clone().with_events(model.events().clone()), number)?);
+        }
+
+        let mut attacked = Vec::new();
+        for plan in &plans {
+            attacked.extend(plan.attack(&journals, self.options, self.vectors)?);
+        }
+        for (number, journal) in journals.iter().enumerate() {
+            let rows = attacked.iter().flat_map(|attacked| &attacked.for_model(number).set.examples);
+            journal.fill(rows.map(|example| example.query()))?;
+        }
+        let mut assessor = Assessor::new(&journals, &self.columns, self.options.seed);
+        let results = attacked.iter().map(|attacked| assessor.assess(attacked)).collect::<Result<_>>()?;
+        journals.iter().for_each(Journaled::warn_of_doubts);
+
+        let warnings = warnings.list().iter().map(|warning| warning.spelled(Spelling::Flags)).collect();
+        let mut report = self.report(&journals, results, warnings);
+        let details = assessor.finish();
+        let next_step = |verdict: &Verdict| Situation::of(&report, &model, sets).next_step(verdict);
+        let mut verdict = verdict::of(&report);
+        verdict.next_step = Some(next_step(&verdict));
+        verdict.telling_failure = details.failures.first().map(|failure| failure.id.into());
+        report.verdict = Some(verdict);
+        (self.amend)(&mut report);
+
+        if let Some([page, list, json]) = outputs {
+            page.write(|out| html::write(&report, &details, out))?;
+            list.write(|out| failures::write_lines(&details.failures, out))?;
+            json.write_json(&report)?;
+        }
+        journals.into_iter().for_each(Journaled::close);
+        Ok(report)
+    }
+
+    fn outputs(&self, sets: &[DataSet]) -> Result<Option<[Output; 3]>> {
+        let Some(folder) = &self.out else { return Ok(None) };
+        if folder.is_file() {
+            return Err(Error::usage(message!({folder.display()} " is a file; give " [out] " a folder")));
+        }
         let mut files = Files::default();
-        files.reads(
-            sets.iter().filter_map(|set| set.file.as_ref()).chain(self.vectors.map(|vectors| &vectors.file)),
-        )?;
-        let mut prepare = |file| self.out.as_ref().map(|folder| files.writes(&folder.join(file))).transpose();
-        let (json, page) = (prepare("report.json")?, prepare("report.html")?);
-        let open =
-            |model: &Model, file| Journaled::open(model, self.out.as_ref().map(|folder| folder.join(file)));
-        let journal = open(&model, "answers.jsonl")?;
-        let baseline = self
-            .baseline
-            .map(|model| open(&model.clone().with_events(events.clone()), "baseline-answers.jsonl"))
-            .transpose()?;
+        files.reads(sets.iter().filter_map(|set| set.file.as_ref()))?;
+        files.reads(self.vectors.map(|vectors| &vectors.file))?;
+        files.reads(self.baselines.iter().chain([&self.model]).flat_map(|model| model.files()))?;
+        let mut prepare = |name| files.writes(&folder.join(name));
+        Ok(Some([prepare("report.html")?, prepare("failures.jsonl")?, prepare("report.json")?]))
+    }
 
-        let mut trials = Vec::new();
-        for (whole, (set, steps)) in sets.iter().zip(plans) {
-            trials.extend(self.attack(whole, &set, &steps, &journal.model)?);
-        }
-        let queries = || trials.iter().flat_map(|trial| &trial.set.examples).map(|example| example.query());
-        for journal in [Some(&journal), baseline.as_ref()].into_iter().flatten() {
-            journal.fill(queries())?;
-        }
-        let assess = |trial: &'_ AttackedRows| trial.assess(&journal, baseline.as_ref(), self.options.seed);
-        let (results, details): (Vec<_>, Vec<_>) =
-            trials.iter().map(assess).collect::<Result<Vec<_>>>()?.into_iter().unzip();
-        [Some(&journal), baseline.as_ref()].into_iter().flatten().for_each(Journaled::warn_of_doubts);
+    /// The model has the number 0, and its baselines those after it.
+    fn journal(&self, model: &Model, number: usize) -> Result<Journaled> {
+        let file = match number {
+            0 => "answers.jsonl".into(),
+            1 => "baseline-answers.jsonl".into(),
+            _ => format!("baseline-{number}-answers.jsonl"),
+        };
+        Journaled::open(model, self.out.as_ref().map(|folder| folder.join(file)))
+    }
 
-        let report = Report {
-            schema_version: report::SCHEMA_VERSION,
+    /// All but the verdict.
+    fn report(&self, journals: &[Journaled], results: Vec<AuditResult>, warnings: Vec<String>) -> Report {
+        let mut baselines = journals[1..].iter().map(|journal| journal.record.clone());
+        let mut report = Report {
+            schema_version: SCHEMA_VERSION,
             truespan_version: env!("CARGO_PKG_VERSION").into(),
-            model: journal.record.clone(),
-            baseline: baseline.as_ref().map(|journal| journal.record.clone()),
+            gates: self.gates.iter().map(|gate| gate.outcome(&results)).collect(),
+            verdict: None,
+            ranking: Vec::new(),
+            model: journals[0].record.clone(),
+            baseline: baselines.next(),
+            further_baselines: baselines.collect(),
             seed: self.options.seed,
             settings: RunSettings {
                 limit: self.selection.limit,
@@ -162,80 +229,10 @@ impl<'a> Audit<'a> {
                 query_budget: self.options.query_budget,
                 vectors_sha256: self.vectors.map(|vectors| vectors.sha256.clone()),
             },
-            warnings: warnings.list().iter().map(|warning| warning.spelled(Spelling::Flags)).collect(),
+            warnings,
             results,
         };
-        if let (Some(json), Some(page)) = (json, page) {
-            page.write(|out| html::write(&report, &details, out))?;
-            json.write_json(&report)?;
-        }
-        [Some(journal), baseline].into_iter().flatten().for_each(Journaled::close);
-        Ok(report)
-    }
-
-    /// The part of `whole` to audit, and what to do with it.
-    fn plan(&self, whole: &DataSet, events: &Events) -> Result<(DataSet, Vec<Step>)> {
-        let set = self.selection.of(whole)?;
-        set.require_labels().and(set.require_questions())?;
-        let names: Vec<&str> = match self.attacks[..] {
-            [] if whole.has_variants() => vec![PUBLISHED],
-            [] => DEFAULT_SUITE.into(),
-            _ => self.attacks.iter().map(String::as_str).collect(),
-        };
-        let mut seen = HashSet::new();
-        let distinct = names.into_iter().filter(|name| seen.insert(name.trim().to_lowercase()));
-        let steps: Vec<Step> = distinct.map(Step::named).collect::<Result<_>>()?;
-        if !whole.has_variants() && steps.iter().any(|step| matches!(step, Step::Published)) {
-            return Err(Error::usage(
-                message!({set.name} " has no variants of its own; leave {PUBLISHED} out of " [attacks]),
-            ));
-        }
-        let questions = set.originals().count();
-        if whole.is_sample() {
-            events.warn("the built-in sample is a demonstration: it is model-written, and too small to judge a model by. Audit your own data for that");
-        } else if questions < FEW_QUESTIONS {
-            events.warn(format!(
-                "{}: with only {}, these figures are rough",
-                set.name,
-                counted(questions, "question")
-            ));
-        }
-        if let count @ 1.. = set.originals().filter(|row| row.answers.is_empty()).count() {
-            events.warn(format!(
-                "{}: forced answers score 0 on its {}, so judge the model by its figures in service",
-                set.name,
-                counted(count, "unanswerable question")
-            ));
-        }
-        set.warn_of_doubts(events);
-        Ok((set, steps))
-    }
-
-    fn attack(
-        &self,
-        whole: &DataSet,
-        set: &DataSet,
-        steps: &[Step],
-        model: &Model,
-    ) -> Result<Vec<AttackedRows>> {
-        let generates = steps.iter().any(|step| matches!(step, Step::Generated(_)));
-        let pool = if generates { AnswerPool::new(whole) } else { AnswerPool::default() };
-        let mut trials = Vec::new();
-        for step in steps {
-            trials.push(match *step {
-                Step::Clean => {
-                    AttackedRows::given(set.with_examples(set.originals().cloned().collect()), NO_ATTACK)?
-                }
-                Step::Published => AttackedRows::given(set.clone(), PUBLISHED)?,
-                Step::Generated(kind) => {
-                    let mut attack = Attack::of(kind);
-                    (attack.options, attack.model, attack.vectors) =
-                        (self.options, Some(model), self.vectors);
-                    attack.events = model.events().clone();
-                    AttackedRows::generated(attack.make(set, &pool)?, kind)?
-                }
-            });
-        }
-        Ok(trials)
+        report.ranking = compare::ranking(&report);
+        report
     }
 }

@@ -1,5 +1,6 @@
 //! Fits a model's confidence and threshold on labelled questions, and saves them with the model.
 
+mod card;
 mod folder;
 mod plots;
 
@@ -8,9 +9,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use truespan_core::calibration::{
-    Calibration, Evidence, Goal, Judged, LEAST_ANSWERED, Observation, Quality, cross_validate, fit,
+    Calibration, Evidence, Goal, Judged, Observation, Quality, cross_validate, fit,
 };
 use truespan_core::decision::Decision;
+use truespan_core::judge::{Judge, Judgement};
 use truespan_core::reader::{Reader, Reading};
 use truespan_core::text::counted;
 use truespan_core::{Error, ErrorKind, Result, Spelling, message};
@@ -28,6 +30,8 @@ const LEAST_OF_EACH: usize = 5;
 /// With fewer, a precision near 90% is uncertain by over three points.
 const FEW_QUESTIONS: usize = 500;
 const LEAST_ARTICLES: usize = 5;
+/// The F1 by which a threshold must beat never answering.
+const LEAST_GAIN: f64 = 2.0;
 
 /// A calibration to fit. Start from [`Calibrate::new`], and set the fields that you need.
 #[derive(Clone, Debug)]
@@ -37,10 +41,12 @@ pub struct Calibrate {
     pub out: PathBuf,
     /// The share of given answers that must be right. Without one, the threshold aims for the best F1.
     pub target_precision: Option<f64>,
-    /// A span with at least this F1, from 0 to 1, is right. The default is 0.5.
+    /// The least overlap of a right span with a gold answer, from 0 to 1. The default is the audit's, 0.5.
     pub min_f1: f64,
     /// The part of the set to fit on.
     pub selection: Selection,
+    /// The folder for what derives from the data. The default stands beside `out`, with `-run` after its name.
+    pub records: Option<PathBuf>,
 }
 
 /// What a calibration found. It is also written as `calibration/summary.json`.
@@ -52,6 +58,10 @@ pub struct Calibrated {
     pub questions: usize,
     /// Their articles.
     pub articles: usize,
+    /// Those of the questions that have no answer.
+    pub unanswerable: usize,
+    /// The F1 of a model that never answers.
+    pub always_abstain_f1: f64,
     /// As it was asked for.
     pub target_precision: Option<f64>,
     /// The least confidence that is answered, if the calibration decides that.
@@ -67,7 +77,13 @@ pub struct Calibrated {
 impl Calibrate {
     /// Aims for the best F1, on every question.
     pub fn new(out: impl Into<PathBuf>) -> Self {
-        Self { out: out.into(), target_precision: None, min_f1: 0.5, selection: Selection::default() }
+        Self {
+            out: out.into(),
+            target_precision: None,
+            min_f1: Judge::default().least_f1,
+            selection: Selection::default(),
+            records: None,
+        }
     }
 
     /// Whatever can be refused before a model is loaded. Gives the questions to fit on.
@@ -102,15 +118,20 @@ impl Calibrate {
             return Err(Error::usage("an endpoint cannot be calibrated; give its model's Hub id or folder"));
         };
         set.warn_of_doubts(model.events());
+        // The warnings so far can name the data, and stay out of the model's folder.
+        let private = warnings.list().len();
         let goal = self.goal(&model, &set)?;
-        let folder = Folder::open(&self.out, source, set.file.as_deref())?;
+        let folder = Folder::open(&self.out, self.records.as_deref(), source, set.file.as_deref())?;
         let (rows, articles) = self.observe(&set, &Journaled::open(&model, Some(folder.answers()))?)?;
 
         let curve = Calibration { guard: model.options().guard, ..fit(&rows, goal) };
         let held_out = cross_validate(&rows, goal);
         let before: Vec<Judged> = rows.iter().map(|row| row.before).collect();
         let fitted = Quality::of(&rows.iter().map(|row| row.judged(&curve)).collect::<Vec<_>>());
+        let unanswerable = before.iter().filter(|row| row.unanswerable).count();
         let mut summary = Calibrated {
+            unanswerable,
+            always_abstain_f1: 100.0 * unanswerable as f64 / rows.len() as f64,
             schema_version: 1,
             questions: rows.len(),
             articles,
@@ -121,6 +142,9 @@ impl Calibrate {
             warnings: Vec::new(),
         };
         self.review(&summary, &fitted, &model)?;
+        if curve.span_weight == 0.0 {
+            model.events().warn("on this data the model's surer spans are no more often right, so its confidence says little; give more data, or use another model");
+        }
         summary.warnings = warnings.list().iter().map(|warning| warning.spelled(Spelling::Flags)).collect();
 
         let (description, options) = (model.description(), model.options());
@@ -147,9 +171,12 @@ impl Calibrate {
             }),
             ..StoredSettings::read(&source.path)?
         };
+        let public = Calibrated { warnings: summary.warnings[private..].into(), ..summary.clone() };
+        folder.remove_readings()?;
         plots::write(&folder, &before, &held_out, self.target_precision)?;
-        folder.file("summary.json")?.write_json(&summary)?;
-        folder.finish(&stored)?;
+        folder.file("summary.json")?.write_json(&public)?;
+        let card = card::card(source, &self.out, &public, &stored)?;
+        folder.finish(&stored, &card)?;
         Ok(summary)
     }
 
@@ -233,11 +260,11 @@ impl Calibrate {
         let best = plain.ranking(reading, 2).into_iter().find(|choice| choice.candidate.is_some());
         let text = reading.best(false).unwrap_or_default().of(&example.passage);
         let unanswerable = example.answers.is_empty();
-        let golds = example.answers.iter().map(|gold| gold.text.as_str());
-        let f1 = if unanswerable { 0.0 } else { set.rules.compare(text, golds).f1 };
+        let f1 = if unanswerable { 0.0 } else { set.compare(example, text).f1 };
+        let judgement = example.judged(Judge { least_f1: self.min_f1 }, text, None);
         Judged {
             confidence: best.map_or(0.0, |best| best.probability),
-            right: f1 >= self.min_f1,
+            right: !unanswerable && judgement == Judgement::Correct,
             f1,
             answered: plain.best(reading).is_some(),
             unanswerable,
@@ -249,18 +276,32 @@ impl Calibrate {
         let events = model.events();
         if let Some(target) = self.target_precision {
             let [asked, reached, answered] =
-                [target, fitted.precision.unwrap_or(0.0), fitted.coverage].map(|share| 100.0 * share);
+                [target, fitted.precision_ci.unwrap_or_default()[0], fitted.coverage]
+                    .map(|share| 100.0 * share);
             if reached < asked {
                 return Err(Error::new(
                     ErrorKind::Data,
                     message!(
-                        "a precision of {asked:.1}% cannot be reached: the best on {LEAST_ANSWERED} answers or more is {reached:.1}%, "
-                        "answering {answered:.1}% of the questions; lower " [target_precision] ", or improve the model"
+                        "a precision of {asked:.1}% cannot be reached with certainty: the most that these questions vouch for is {reached:.1}%, "
+                        "answering {answered:.1}% of them; give more questions, lower " [target_precision] ", or improve the model"
                     ),
                 ));
             } else if summary.held_out.precision_ci.is_none_or(|[_, high]| high < target) {
                 events.warn("on held-out articles the precision is under the target; give more data");
             }
+        }
+        let is_for_f1 = self.target_precision.is_none() && summary.threshold.is_some();
+        if is_for_f1
+            && (fitted.coverage == 0.0 || summary.held_out.f1 <= summary.always_abstain_f1 + LEAST_GAIN)
+        {
+            return Err(Error::new(
+                ErrorKind::Data,
+                format!(
+                    "no threshold does clearly better on this data than never answering, which scores F1 {:.1}; the model scores {:.1} on the answerable questions, so train it or use another",
+                    summary.always_abstain_f1,
+                    summary.before.has_answer_f1.unwrap_or(0.0)
+                ),
+            ));
         }
         if self.target_precision.is_none() && summary.held_out.f1 < summary.before.f1 - 1.0 {
             events.warn("on held-out articles the threshold lowers F1; give more data, or keep the uncalibrated model");
@@ -271,8 +312,12 @@ impl Calibrate {
                 counted(summary.questions, "question")
             ));
         }
-        if fitted.coverage == 0.0 {
-            events.warn("the model scores best on this data by never answering, and now never does");
+        if let Some((before, after)) =
+            summary.before.unanswerable_answered.zip(summary.held_out.unanswerable_answered)
+            && after > before
+        {
+            let [before, after] = [before, after].map(|share| 100.0 * share);
+            events.warn(format!("the threshold is looser than the model's own: it answers {after:.0}% of the unanswerable questions, up from {before:.0}%"));
         }
         Ok(())
     }

@@ -1,5 +1,5 @@
 //! What every part of truespan shares: spans, sentences, the [`Reader`](reader::Reader) trait, span
-//! decoding, metrics, errors, events and safe output.
+//! decoding, metrics, the judge, errors, events and safe output.
 //!
 //! This crate is internal and its API can change in any release. Depend on `truespan` instead.
 
@@ -10,6 +10,7 @@ pub mod decode;
 mod error;
 pub mod events;
 pub mod hash;
+pub mod judge;
 mod message;
 pub mod metrics;
 pub mod options;

@@ -2,6 +2,10 @@
 
 mod bootstrap;
 mod compare;
+mod language;
+mod share;
 
 pub use bootstrap::interval;
-pub use compare::{RowScore, Rules, normalize};
+pub use compare::{RowScore, Rules};
+pub use language::{Language, normalize};
+pub use share::{Share, wilson};

@@ -33,6 +33,11 @@ impl Files {
         Ok(())
     }
 
+    /// Whether the job reads this file.
+    pub fn is_input(&self, path: &Path) -> bool {
+        self.inputs.contains(&resolved(path))
+    }
+
     /// Adds a file that the job will write or remove.
     pub fn replaces(&mut self, path: &Path) -> Result<()> {
         let output = resolved(path);

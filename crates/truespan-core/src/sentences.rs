@@ -10,11 +10,22 @@ const ABBREVIATIONS: &[&str] = &[
     "Sept", "Oct", "Nov", "Dec",
 ];
 
+/// Past this many marks and spaces after a full stop, a sentence has ended. Unicode's rules look
+/// ahead from each of them, which takes quadratic time.
+const LONGEST_ENDING: usize = 32;
+/// No abbreviation is longer.
+const ABBREVIATION_BYTES: usize = 64;
+
 /// The sentences of `text`, in order, without the white space between them.
 pub fn sentences(text: &str) -> Vec<Span> {
     let mut found: Vec<Span> = Vec::new();
-    for (start, piece) in text.split_sentence_bound_indices() {
-        let span = Span::at(start, piece).trimmed(text);
+    let pieces = parts(text).into_iter().flat_map(|part| {
+        part.of(text)
+            .split_sentence_bound_indices()
+            .map(move |(start, piece)| Span::at(part.start + start, piece))
+    });
+    for piece in pieces {
+        let span = piece.trimmed(text);
         match found.last_mut() {
             _ if span.is_empty() => {}
             Some(last) if continues(text, *last, span) => last.end = span.end,
@@ -37,11 +48,29 @@ pub fn widened(sentences: &[Span], span: Span) -> Span {
         .fold(span, |all, next| Span::new(all.start.min(next.start), all.end.max(next.end)))
 }
 
+/// `text`, cut after each ending that is too long.
+fn parts(text: &str) -> Vec<Span> {
+    let (mut parts, mut start, mut ending) = (Vec::new(), 0, None);
+    for (at, c) in text.char_indices() {
+        ending = match c {
+            '.' | '\u{2024}' | '\u{fe52}' | '\u{ff0e}' => Some(0),
+            _ if c.is_alphanumeric() => None,
+            _ => ending.map(|length| length + 1),
+        };
+        if ending.take_if(|length| *length > LONGEST_ENDING).is_some() {
+            parts.push(Span::new(std::mem::replace(&mut start, at), at));
+        }
+    }
+    parts.push(Span::new(start, text.len()));
+    parts
+}
+
 fn continues(text: &str, before: Span, after: Span) -> bool {
     let line_breaks = text[before.end..after.start].matches('\n').count();
     let Some(stem) = before.of(text).strip_suffix('.') else {
         return line_breaks == 1 && after.of(text).starts_with(char::is_lowercase);
     };
+    let stem = &stem[stem.ceil_char_boundary(stem.len().saturating_sub(ABBREVIATION_BYTES))..];
     let word = stem.rsplit(|c: char| !c.is_alphanumeric() && c != '.').next().unwrap_or("");
     let is_initial = word.len() == 1 && word.starts_with(|c: char| c.is_ascii_uppercase());
     let is_dotted = word.contains('.')

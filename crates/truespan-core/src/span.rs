@@ -103,6 +103,9 @@ impl CodePoints {
 
     /// Indexes `text`. Every other method must be given the same text.
     pub fn new(text: &str) -> Self {
+        if text.is_ascii() {
+            return Self { marks: (0..=text.len()).step_by(Self::STEP).collect() };
+        }
         Self { marks: boundaries(text).step_by(Self::STEP).collect() }
     }
 

@@ -102,6 +102,15 @@ pub fn shared_passages(set: &DataSet, other: &DataSet) -> Vec<Problem> {
     distinct(set).filter_map(shared).collect()
 }
 
+/// A model's answer has at most this many tokens by default, and each word takes at least one.
+pub const LONG_ANSWER_WORDS: usize = 30;
+
+/// How many questions have no answer within [`LONG_ANSWER_WORDS`].
+pub fn long_answers(set: &DataSet) -> usize {
+    let is_long = |gold: &str| gold.split_whitespace().nth(LONG_ANSWER_WORDS).is_some();
+    set.examples.iter().filter(|example| !example.answers.is_empty() && example.golds().all(is_long)).count()
+}
+
 /// What [`repair_labels`] did.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LabelRepairs {

@@ -5,10 +5,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use truespan_core::metrics::Rules;
+use serde_json::Value;
+use truespan_core::judge::{Given, Judge, Judgement};
+use truespan_core::metrics::{Language, RowScore, Rules};
 use truespan_core::reader::Query;
 use truespan_core::span::Span;
-use truespan_core::text::{counted, excerpt};
+use truespan_core::text::{counted, excerpt, same_name};
 use truespan_core::{Events, Message};
 
 use crate::error::DataError;
@@ -25,6 +27,11 @@ pub struct DataSet {
     /// Which official script's rules score it. A part of a set keeps the rules of the whole.
     #[doc(hidden)]
     pub rules: Rules,
+    /// The language whose rules turn its answers into words.
+    pub language: Language,
+    /// The flags with which a command reads its file the same way.
+    #[doc(hidden)]
+    pub flags: Vec<String>,
     /// The rows, in file order.
     #[doc(hidden)]
     pub examples: Vec<Example>,
@@ -49,6 +56,10 @@ pub struct Example {
     pub flaw: Option<LabelFlaw>,
     /// Set if this row is an attack on another.
     pub variant: Option<Box<Variant>>,
+    /// Whether an answer has no offset and stands at several places, so that its place is a guess.
+    pub place_is_guessed: bool,
+    /// The user's other columns, by name.
+    pub extra: Vec<(Arc<str>, Value)>,
 }
 
 /// A right answer.
@@ -143,6 +154,25 @@ impl Example {
         self.flaw.is_some() || !(self.answers.is_empty() || self.answers.iter().any(holds))
     }
 
+    /// The texts of its right answers.
+    pub fn golds(&self) -> impl Iterator<Item = &str> {
+        self.answers.iter().map(|gold| gold.text.as_str())
+    }
+
+    /// What `judge` makes of `answer`. Its `span`, where it is known, tells whether it came from added text.
+    pub fn judged(&self, judge: Judge, answer: &str, span: Option<Span>) -> Judgement {
+        judge.judge(Given { answer, span, passage: &self.passage, added: self.added() }, self.golds())
+    }
+
+    /// Its value in one of the user's other columns, or in `title`, as text.
+    pub fn column(&self, name: &str) -> Option<String> {
+        match self.extra.iter().find(|(own, _)| same_name(own, name)) {
+            Some((_, Value::String(text))) => Some(text.trim().into()),
+            Some((_, value)) => Some(value.to_string()),
+            None => (same_name(name, "title") && !self.title.is_empty()).then(|| self.title.to_string()),
+        }
+    }
+
     /// The text that an attack added.
     pub fn added(&self) -> Option<Span> {
         self.variant.as_ref()?.added
@@ -179,6 +209,12 @@ impl DataSet {
         }
     }
 
+    /// The official score of `answer` to one of its rows.
+    #[doc(hidden)]
+    pub fn compare(&self, example: &Example, answer: &str) -> RowScore {
+        self.rules.compare(self.language, answer, example.golds())
+    }
+
     /// A set with this one's name, hash and rules, and other rows.
     pub fn with_examples(&self, examples: Vec<Example>) -> Self {
         Self {
@@ -186,6 +222,8 @@ impl DataSet {
             sha256: self.sha256.clone(),
             file: self.file.clone(),
             rules: self.rules,
+            language: self.language,
+            flags: self.flags.clone(),
             examples,
             notes: Vec::new(),
         }

@@ -96,6 +96,8 @@ impl From<DataError> for Error {
 pub enum Limit {
     /// A file's size after decompression.
     Size,
+    /// A set's rows.
+    Rows,
     /// The depth of JSON's arrays and objects.
     Nesting,
     /// A passage's length.
@@ -108,6 +110,7 @@ impl Limit {
     fn unit_and_option(self) -> (&'static str, &'static str) {
         match self {
             Self::Size => ("MiB", "max_data_mib"),
+            Self::Rows => ("rows", "max_rows"),
             Self::Nesting => ("levels", "max_nesting"),
             Self::Passage => ("characters", "max_passage_chars"),
             Self::Question => ("characters", "max_question_chars"),

@@ -20,7 +20,9 @@ pub(crate) struct Scheduler {
     /// One pool of every thread.
     pub(crate) pool: Arc<ThreadPool>,
     /// One pool of one thread a core, since a product uses all of the pool that it runs in.
-    lanes: Vec<(ThreadPool, Mutex<Scratch>)>,
+    lanes: Vec<ThreadPool>,
+    /// Buffers that no call is using. A call takes its own, so that a short one need not wait for a long one.
+    spare: Mutex<Vec<Scratch>>,
 }
 
 pub(crate) fn thread_pool(threads: usize) -> Result<ThreadPool, EngineError> {
@@ -30,8 +32,12 @@ pub(crate) fn thread_pool(threads: usize) -> Result<ThreadPool, EngineError> {
 
 impl Scheduler {
     pub(crate) fn new(threads: usize) -> Result<Self, EngineError> {
-        let lanes = (0..threads).map(|_| Ok((thread_pool(1)?, Mutex::default())));
-        Ok(Self { pool: Arc::new(thread_pool(threads)?), lanes: lanes.collect::<Result<_, _>>()? })
+        let lanes = (0..threads).map(|_| thread_pool(1));
+        Ok(Self {
+            pool: Arc::new(thread_pool(threads)?),
+            lanes: lanes.collect::<Result<_, _>>()?,
+            spare: Mutex::default(),
+        })
     }
 
     fn threads(&self) -> usize {
@@ -54,25 +60,24 @@ impl Scheduler {
         let batches = self.batches(sequences);
         let done = Mutex::new(vec![Err(ReadError::Stopped); batches.len()]);
         let next = AtomicUsize::new(0);
-        let work = |pool: &ThreadPool, scratch: &Mutex<Scratch>| {
-            let scratch = &mut *scratch.lock().unwrap_or_else(PoisonError::into_inner);
-            pool.install(|| {
-                loop {
-                    let index = next.fetch_add(1, Ordering::Relaxed);
-                    let Some(batch) = batches.get(index).filter(|_| !stop.load(Ordering::Relaxed)) else {
-                        break;
-                    };
-                    let outputs = pass(batch, scratch);
-                    done.lock().unwrap_or_else(PoisonError::into_inner)[index] = outputs;
-                }
-            });
+        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let work = |pool: &ThreadPool| {
+            let mut scratch = spare().pop().unwrap_or_default();
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some(batch) = batches.get(index).filter(|_| !stop.load(Ordering::Relaxed)) else { break };
+                // Between two batches, the pool takes another call's.
+                let outputs = pool.install(|| pass(batch, &mut scratch));
+                done.lock().unwrap_or_else(PoisonError::into_inner)[index] = outputs;
+            }
+            spare().push(scratch);
         };
         if batches.len() < self.threads() {
-            work(&self.pool, &self.lanes[0].1);
+            work(&self.pool);
         } else {
             std::thread::scope(|scope| {
-                for (lane, scratch) in &self.lanes {
-                    scope.spawn(|| work(lane, scratch));
+                for lane in &self.lanes {
+                    scope.spawn(|| work(lane));
                 }
             });
         }

@@ -1,21 +1,16 @@
 //! A checkpoint's tokenizer, and where it puts its special tokens.
 
+mod vocabulary;
+
 use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::Value;
-use tokenizers::models::bpe::BPE;
-use tokenizers::models::wordpiece::WordPiece;
-use tokenizers::normalizers::BertNormalizer;
-use tokenizers::pre_tokenizers::bert::BertPreTokenizer;
-use tokenizers::pre_tokenizers::byte_level::ByteLevel;
-use tokenizers::processors::bert::BertProcessing;
-use tokenizers::processors::roberta::RobertaProcessing;
-use tokenizers::{AddedToken, Model};
 use truespan_core::reader::ReadError;
 use truespan_core::span::Span;
 use unicode_segmentation::UnicodeSegmentation;
 
+use self::vocabulary::{byte_level, require_whole, word_piece};
 use crate::config::read_json;
 use crate::{Config, EngineError, Sequence, Tokenise};
 
@@ -61,6 +56,7 @@ impl Tokenizer {
             return Err(EngineError::missing(folder, TOKENIZER_FILE));
         };
         built
+            .and_then(|inner| if file == "vocab.txt" { require_whole(inner, config) } else { Ok(inner) })
             .and_then(|inner| Self::new(inner, config))
             .map_err(|cause| EngineError::damaged(&folder.join(file), cause))
     }
@@ -189,50 +185,4 @@ impl Tokenise for Tokenizer {
             passage: start..start + passage.len(),
         }
     }
-}
-
-fn byte_level(folder: &Path, settings: &Value) -> tokenizers::Result<tokenizers::Tokenizer> {
-    let path = |file| folder.join(file).to_string_lossy().into_owned();
-    let model = BPE::from_file(&path("vocab.json"), &path("merges.txt")).build()?;
-    let prefix_space = settings["add_prefix_space"].as_bool().unwrap_or(false);
-    let processor = RobertaProcessing::new(special(&model, "</s>")?, special(&model, "<s>")?);
-    let mut tokenizer = tokenizers::Tokenizer::new(model);
-    tokenizer.with_pre_tokenizer(Some(ByteLevel::default().add_prefix_space(prefix_space)));
-    tokenizer.with_post_processor(Some(processor.add_prefix_space(prefix_space)));
-    with_added_tokens(tokenizer, folder)
-}
-
-fn word_piece(folder: &Path, settings: &Value) -> tokenizers::Result<tokenizers::Tokenizer> {
-    let model = WordPiece::from_file(&folder.join("vocab.txt").to_string_lossy()).build()?;
-    let flag = |name: &str| settings[name].as_bool();
-    let normalizer = BertNormalizer::new(
-        true,
-        flag("tokenize_chinese_chars").unwrap_or(true),
-        flag("strip_accents"),
-        flag("do_lower_case").unwrap_or(true),
-    );
-    let processor = BertProcessing::new(special(&model, "[SEP]")?, special(&model, "[CLS]")?);
-    let mut tokenizer = tokenizers::Tokenizer::new(model);
-    tokenizer.with_normalizer(Some(normalizer))?;
-    tokenizer.with_pre_tokenizer(Some(BertPreTokenizer)).with_post_processor(Some(processor));
-    with_added_tokens(tokenizer, folder)
-}
-
-fn special(model: &impl Model, name: &str) -> tokenizers::Result<(String, u32)> {
-    Ok((name.into(), model.token_to_id(name).ok_or_else(|| format!("it has no {name} token"))?))
-}
-
-fn with_added_tokens(
-    mut tokenizer: tokenizers::Tokenizer,
-    folder: &Path,
-) -> tokenizers::Result<tokenizers::Tokenizer> {
-    let path = folder.join("added_tokens.json");
-    if path.exists() {
-        let by_name: std::collections::HashMap<String, u32> = read_json(&path)?;
-        let mut added: Vec<_> =
-            by_name.into_iter().filter(|(name, _)| tokenizer.token_to_id(name).is_none()).collect();
-        added.sort_by_key(|&(_, id)| id);
-        tokenizer.add_tokens(added.into_iter().map(|(name, _)| AddedToken::from(name, false)))?;
-    }
-    Ok(tokenizer)
 }

@@ -43,9 +43,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let candidates: Vec<_> = readings.iter().map(contenders).collect();
     let row = |(example, candidates): (&Example, &Vec<Candidate>)| -> Row {
         let spans: Vec<_> = candidates.iter().map(|candidate| candidate.span).collect();
-        let f1 = |span: truespan_core::span::Span| {
-            set.rules.compare(span.of(&example.passage), example.answers.iter().map(|gold| &*gold.text)).f1
-        };
+        let f1 = |span: truespan_core::span::Span| set.compare(example, span.of(&example.passage)).f1;
         candidates
             .iter()
             .zip(features(example.query(), &spans))

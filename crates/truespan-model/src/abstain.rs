@@ -38,6 +38,13 @@ pub enum Basis {
     ItsOwnChoice,
 }
 
+impl Basis {
+    /// Whether nothing says how the model was trained.
+    pub fn is_guess(self) -> bool {
+        matches!(self, Self::CardLacksSquad2 | Self::NoCard | Self::Guessed)
+    }
+}
+
 impl Default for Abstention {
     fn default() -> Self {
         Self { decision: Decision { may_abstain: true, calibration: None }, basis: Basis::ItsOwnChoice }

@@ -166,15 +166,35 @@ pub fn model_files(folder: &Path) -> Vec<PathBuf> {
     names.iter().map(|name| folder.join(name)).collect()
 }
 
+/// Where a job that writes a model to `out` keeps what derives from its data: in `given`, or else beside the model.
+pub fn records_folder(out: &Path, given: Option<&Path>) -> Result<PathBuf> {
+    let whole = |path: &Path| {
+        path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into())
+    };
+    let named = if out.file_name().is_some() { out.to_owned() } else { whole(out) };
+    let mut name = named.file_name().unwrap_or_default().to_owned();
+    name.push("-run");
+    let records = given.map_or_else(|| named.with_file_name(name), Path::to_owned);
+    if whole(&records).starts_with(whole(out)) {
+        return Err(Error::usage(
+            message!("a model's folder holds nothing from the data; give " [records] " a folder outside it"),
+        ));
+    }
+    Ok(records)
+}
+
 /// The one lock that guards a model's folder, whichever job writes there.
 pub struct FolderLock {
     _held: File,
+    /// The folder, if the lock made it.
+    made: Option<PathBuf>,
 }
 
 impl FolderLock {
     /// Makes the folder if it is new. Fails if another job has the lock.
     pub fn take(folder: &Path) -> Result<Self> {
         let unwritable = |cause| Error::writing(folder, cause);
+        let made = (!folder.exists()).then(|| folder.to_owned());
         fs::create_dir_all(folder).map_err(unwritable)?;
         // Windows cannot lock a folder itself.
         let held = if cfg!(unix) { File::open(folder) } else { File::create(folder.join(".lock")) }
@@ -184,6 +204,15 @@ impl FolderLock {
                 message!("another run is using " {folder.display()} "; give each its own " [out]),
             ));
         }
-        Ok(Self { _held: held })
+        Ok(Self { _held: held, made })
+    }
+}
+
+impl Drop for FolderLock {
+    /// A job that wrote nothing leaves nothing. Only an empty folder can be removed this way.
+    fn drop(&mut self) {
+        if let Some(folder) = &self.made {
+            let _ = fs::remove_dir(folder);
+        }
     }
 }

@@ -27,7 +27,9 @@ pub use answering::check_request;
 pub use backend::{Description, Profile};
 pub use device::Device;
 pub use dtype::Dtype;
-pub use folder::{CARD_FILE, DEFAULT_MODEL, FolderLock, ModelFolder, SETTINGS_FILE, model_files};
+pub use folder::{
+    CARD_FILE, DEFAULT_MODEL, FolderLock, ModelFolder, SETTINGS_FILE, model_files, records_folder,
+};
 pub use journal::Journaled;
 pub use model::Model;
 pub use options::{Abstain, ModelOptions};

@@ -14,7 +14,7 @@ use truespan::{
 use truespan_core::options::from_keywords;
 use truespan_core::output::Files;
 use truespan_core::terminal::terminal;
-use truespan_data::formats::{load_null_odds, load_predictions};
+use truespan_data::formats::{load_null_odds, load_predictions, require_json_name};
 use truespan_model::{Basis, Profile};
 
 use crate::host::{Callback, Host};
@@ -84,6 +84,8 @@ struct AuditCall {
     attacks: Vec<String>,
     out: Option<PathBuf>,
     fail_under: Vec<String>,
+    fail_over: Vec<String>,
+    by: Vec<String>,
 }
 
 /// Loads a model under `options`, which is JSON. For a baseline, `earlier` names the models before it.
@@ -209,6 +211,7 @@ impl Context {
         (job.model, job.events) = (self.models.first(), self.events.clone());
         let (set, mut files) = (self.open(data)?, Files::default());
         files.reads(self.models.iter().flat_map(Model::files).chain(set.file.clone()))?;
+        out.as_deref().map_or(Ok(()), require_json_name)?;
         let out = out.map(|path| files.writes(&path)).transpose()?;
         let mut text = Vec::new();
         job.run(&set)?
@@ -218,9 +221,12 @@ impl Context {
         serde_json::from_slice(&text).map_err(|cause| Error::system("cannot hold the attacked set", cause))
     }
 
-    fn audit(&self, AuditCall { data, attacks, out, fail_under }: AuditCall) -> Result<Value> {
-        let gates: Vec<Gate> =
-            fail_under.iter().map(|gate| gate.parse().map_err(Error::usage)).collect::<Result<_>>()?;
+    fn audit(&self, AuditCall { data, attacks, out, fail_under, fail_over, by }: AuditCall) -> Result<Value> {
+        let (floors, ceilings) = (
+            fail_under.iter().map(|gate| Gate::fail_under(gate)),
+            fail_over.iter().map(|gate| Gate::fail_over(gate)),
+        );
+        let gates: Vec<Gate> = floors.chain(ceilings).collect::<Result<_>>()?;
         let mut sets: Vec<DataSet> = data.iter().map(|input| self.open(input)).collect::<Result<_>>()?;
         if sets.is_empty() {
             sets.push(DataSet::sample()?);
@@ -232,10 +238,10 @@ impl Context {
         if let Some(out) = out {
             audit = audit.out(out);
         }
-        for baseline in &self.models[1..] {
-            audit = audit.baseline(baseline);
-        }
+        audit = self.models[1..].iter().fold(audit, Audit::baseline);
+        audit = by.into_iter().fold(audit, Audit::by);
+        audit = gates.into_iter().fold(audit, Audit::gate);
         let report = audit.run(&sets)?;
-        Ok(json!({"breaches": Gate::check(&gates, &report)?, "report": report}))
+        Ok(json!({"breaches": report.breaches()?, "report": report}))
     }
 }

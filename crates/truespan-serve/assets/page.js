@@ -5,6 +5,12 @@ const OUTCOMES = {
   abstained: "it no longer answers",
   changed: "it changes its answer",
 };
+const GUARD =
+  "The guard is a defence that needs no training: it ranks an answer lower if its sentence echoes the question but changes a name, a number or a key word. It does not stop every distractor.";
+// A server that does not answer this in time has stopped. A long passage can take far longer than this.
+const PATIENCE_MS = 8000;
+// An unmarked stretch of a passage shows this much at each end until it is opened.
+const CONTEXT = 150;
 let info = null;
 let running = null;
 
@@ -17,38 +23,63 @@ function element(tag, properties, ...children) {
 
 async function call(path, body, signal) {
   const key = field("key").value.trim();
+  if (/[^!-~]/.test(key)) throw new Error("That key is wrong: a key has only ASCII letters, digits and punctuation.");
   const headers = { "Content-Type": "application/json", ...(key && { Authorization: `Bearer ${key}` }) };
-  const response = await fetch(path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal });
+  const request = { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal, cache: "no-store" };
+  const response = await fetch(path, request).catch(() => {
+    throw new Error("The server cannot be reached.");
+  });
   if (response.status === 401) {
     field("key-row").hidden = false;
     throw new Error(key ? "That key is wrong." : "This server needs a key.");
   }
-  const value = await response.json();
-  if (!response.ok) throw new Error(value.error[0].toUpperCase() + value.error.slice(1) + ".");
-  return value;
+  const value = await response.json().catch(() => null);
+  if (response.ok && value) return value;
+  if (typeof value?.error === "string") throw new Error(value.error.charAt(0).toUpperCase() + value.error.slice(1) + ".");
+  throw new Error(`Something between this page and the server replied with status ${response.status}. Try again later.`);
 }
 
-async function describeModel() {
-  info ??= await call("info");
+// Gives up a request once the server's health check goes unanswered.
+async function watch(controller) {
+  while (!controller.signal.aborted) {
+    await new Promise((resolve) => setTimeout(resolve, PATIENCE_MS / 4));
+    if (controller.signal.aborted) return;
+    await fetch("health", { signal: AbortSignal.timeout(PATIENCE_MS), cache: "no-store" }).catch(() =>
+      controller.abort(new Error("The server has stopped responding.")),
+    );
+  }
+}
+
+// The server can have been restarted with another model since the last request.
+async function describeModel(signal) {
+  info = await call("info", undefined, signal);
   field("model").textContent = `Answers come from ${info.model.id}${info.model.guard ? ", with the guard" : ""}.`;
+}
+
+function folded(points) {
+  if (points.length <= 4 * CONTEXT) return [points.join("")];
+  const button = element("button", { className: "second" }, `… ${points.length - 2 * CONTEXT} more characters …`);
+  button.addEventListener("click", () => button.replaceWith(points.slice(CONTEXT, -CONTEXT).join("")));
+  return [points.slice(0, CONTEXT).join(""), button, points.slice(-CONTEXT).join("")];
 }
 
 // The server counts code points, and a JavaScript string counts UTF-16 units.
 function passage(text, ranges) {
   const points = Array.from(text);
   const cuts = [...new Set([0, points.length, ...Object.values(ranges).flat()])].sort((a, b) => a - b);
-  const parts = cuts.slice(1).map((end, at) => {
-    const part = points.slice(cuts[at], end).join("");
+  const parts = cuts.slice(1).flatMap((end, at) => {
+    const part = points.slice(cuts[at], end);
     const names = Object.keys(ranges).filter((name) => ranges[name][0] <= cuts[at] && end <= ranges[name][1]);
-    return names.length ? element("mark", { className: names.join(" ") }, part) : part;
+    return names.length ? element("mark", { className: names.join(" ") }, part.join("")) : folded(part);
   });
-  return element("p", { className: "passage", dir: "auto" }, ...parts);
+  return element("p", { className: "passage" }, ...parts);
 }
 
 function card(title, found, context, added = [0, 0]) {
-  const { answer, score, start, end, outcome, question_cut } = found;
+  const { answer, score, start, end, outcome, question_cut, nothing_read } = found;
+  if (nothing_read) return element("section", { className: "card" }, "Nothing was found to read.");
   const confidence = `Confidence ${(100 * score).toFixed(1)}%${info.calibrated ? "" : ", not calibrated"}`;
-  const verdict = outcome ? [": ", element("span", { className: `outcome ${outcome}` }, OUTCOMES[outcome])] : [];
+  const verdict = outcome ? [": ", element("span", { className: `outcome ${outcome}` }, outcome === "held" && !answer ? "it still gives no answer" : OUTCOMES[outcome])] : [];
   return element(
     "section",
     { className: outcome && outcome !== "held" ? "card harmed" : "card" },
@@ -70,26 +101,32 @@ async function fool(inputs, signal) {
   const sentence = Array.from(context).slice(...distractor).join("");
   return [
     card("Before", before),
-    element("p", {}, `The most harmful of ${tried} added sentences: `, element("mark", { className: "added" }, sentence)),
+    element("p", {}, tried > 1 ? `The most harmful of ${tried} added sentences: ` : "The added sentence: ", element("mark", { className: "added" }, sentence)),
     card("Without the guard", without_guard, context, distractor),
     card("With the guard", with_guard, context, distractor),
+    element("p", { className: "muted" }, GUARD),
   ];
 }
 
 document.querySelector("form").addEventListener("submit", async (event) => {
   event.preventDefault();
   running?.abort();
-  const { signal } = (running = new AbortController());
+  const controller = (running = new AbortController());
   const inputs = { question: field("question").value, context: field("context").value };
   field("error").textContent = "";
   field("result").replaceChildren(element("p", { className: "muted" }, "Reading…"));
+  watch(controller);
   try {
-    await describeModel();
-    field("result").replaceChildren(...(await (event.submitter?.value === "fool" ? fool : ask)(inputs, signal)));
+    await describeModel(controller.signal);
+    field("result").replaceChildren(...(await (event.submitter?.value === "fool" ? fool : ask)(inputs, controller.signal)));
+    field("result").scrollIntoView({ block: "nearest" });
   } catch (error) {
-    if (signal.aborted) return;
+    if (controller !== running) return;
     field("result").replaceChildren();
-    field("error").textContent = error instanceof TypeError ? "The server cannot be reached." : error.message;
+    field("error").textContent = (controller.signal.reason ?? error).message;
+    field("error").scrollIntoView({ block: "nearest" });
+  } finally {
+    controller.abort();
   }
 });
 

@@ -1,21 +1,24 @@
 //! "Try to fool it": distractors against the model's own answer, with and without the guard.
 
+use std::sync::Arc;
+
 use serde::Serialize;
-use truespan_attack::{AnswerPool, AttackOptions, Context};
-use truespan_core::metrics::Rules;
-use truespan_core::span::{CharSpan, CodePoints};
+use truespan_attack::{AnswerPool, AttackOptions, Context, why_unreached};
+use truespan_core::judge::{Judge, Judgement};
+use truespan_core::span::{CharSpan, CodePoints, Span};
 use truespan_data::dataset::{DataSet, Example, Gold, GoldOffset};
+use truespan_model::Model;
 use utoipa::ToSchema;
 
+use crate::admission::Ticket;
 use crate::refusal::Refusal;
 use crate::schema::{Answer, Inputs};
-use crate::service::{QueueSlot, Service, aside};
-use truespan_model::Model;
+use crate::service::Service;
 
 /// What one added sentence does to an answer.
 #[derive(Serialize, ToSchema)]
 pub(crate) struct FoolResult {
-    /// The model's best span in the context as it was given.
+    /// What the server answers in the context as it was given.
     before: Answer,
     /// The context with the distractor that did the most harm.
     context: String,
@@ -44,81 +47,86 @@ enum Outcome {
     Fooled,
 }
 
-pub(crate) async fn trial(
+pub(crate) async fn attempt(
     service: &Service,
-    slot: &QueueSlot,
+    ticket: &Arc<Ticket>,
     inputs: Inputs,
     model: &Model,
 ) -> Result<FoolResult, Refusal> {
-    let ask = async |context: &str, model: Model| {
-        let inputs = vec![Inputs { question: inputs.question.clone(), context: context.into() }];
-        Ok::<_, Refusal>(service.answer(slot, inputs, &model, 1).await?.swap_remove(0).swap_remove(0))
-    };
-    let before = ask(
-        &inputs.context,
-        model
-            .clone()
-            .with_decision(truespan_core::decision::Decision { may_abstain: false, ..model.decision() }),
-    )
-    .await?;
-    let given = (inputs.clone(), before.clone());
-    let attacked = aside(slot, move || distracted(given.0, &given.1)).await?;
-    let judge = |answer: Answer, [start, _]: [usize; 2]| {
-        let outcome = match answer.answer.as_str() {
-            "" => Outcome::Abstained,
-            text if Rules::Squad1.compare(text, [&*before.answer]).f1 >= 0.5 => Outcome::Held,
-            _ if answer.end > start => Outcome::Fooled,
-            _ => Outcome::Changed,
+    let before = service.answer(ticket, vec![inputs.clone()], model, 1).await?.swap_remove(0).swap_remove(0);
+    let clean = labelled(inputs, &before);
+    let attacked = service.admission.aside(ticket, move || distracted(clean)).await?;
+    let ask = async |row: &Example, guard: bool| {
+        let inputs = Inputs { question: row.question.clone(), context: row.passage.to_string() };
+        let answer = service.answer_again(ticket, inputs, &model.clone().with_guard(guard)).await?;
+        let outcome = match row.judged(Judge::default(), &answer.answer, place(&answer, &row.passage)) {
+            Judgement::Correct => Outcome::Held,
+            Judgement::Withheld => Outcome::Abstained,
+            Judgement::Wrong => Outcome::Changed,
+            Judgement::Fooled => Outcome::Fooled,
         };
-        Attempt { answer, outcome }
+        Ok::<_, Refusal>(Attempt { answer, outcome })
     };
-    let mut tries = Vec::new();
-    for (context, distractor) in attacked {
-        let answer = ask(&context, model.clone().with_guard(false)).await?;
-        tries.push((judge(answer, distractor), context, distractor));
-    }
-    let tried = tries.len();
     // Among equals, the least sure right answer or the surest wrong one.
     let harm = |Attempt { answer, outcome }: &Attempt| {
-        (*outcome, (1e9 * if *outcome == Outcome::Held { -answer.score } else { answer.score }) as i64)
+        (*outcome, if *outcome == Outcome::Held { -answer.score } else { answer.score })
     };
-    let Some((without_guard, context, distractor)) =
-        tries.into_iter().max_by_key(|(attempt, ..)| harm(attempt))
-    else {
-        return Err(Refusal::invalid(
-            "no distractor can be made for this; ask in English, with who, what, when, where or how many, and name something in the passage",
-        ));
-    };
-    let with_guard = judge(ask(&context, model.clone().with_guard(true)).await?, distractor);
-    Ok(FoolResult { before, context, distractor, tried, without_guard, with_guard })
+    let (mut worst, mut without_guard) = (&attacked[0], ask(&attacked[0], false).await?);
+    for row in &attacked[1..] {
+        let attempt = ask(row, false).await?;
+        if harm(&attempt) > harm(&without_guard) {
+            (worst, without_guard) = (row, attempt);
+        }
+    }
+    let with_guard = ask(worst, true).await?;
+    let CharSpan { start, end } =
+        CodePoints::new(&worst.passage).to_chars(&worst.passage, worst.added().unwrap_or_default());
+    let context = worst.passage.to_string();
+    Ok(FoolResult {
+        before,
+        context,
+        distractor: [start, end],
+        tried: attacked.len(),
+        without_guard,
+        with_guard,
+    })
 }
 
-/// The context with each of `addsent`'s distractors at its end, and that sentence's code points.
-fn distracted(
-    Inputs { question, context }: Inputs,
-    answer: &Answer,
-) -> Result<Vec<(String, [usize; 2])>, Refusal> {
-    let span =
-        CodePoints::new(&context).to_bytes(&context, CharSpan { start: answer.start, end: answer.end });
-    let gold = Gold { text: answer.answer.clone(), offset: GoldOffset::At(span.unwrap_or_default()) };
-    let example = Example {
+fn place(answer: &Answer, context: &str) -> Option<Span> {
+    let span = CodePoints::new(context).to_bytes(context, CharSpan { start: answer.start, end: answer.end });
+    span.filter(|span| !span.is_empty())
+}
+
+/// The question, with the server's own answer as the right one.
+fn labelled(Inputs { question, context }: Inputs, answer: &Answer) -> Example {
+    let gold = place(answer, &context)
+        .map(|span| Gold { text: answer.answer.clone(), offset: GoldOffset::At(span) });
+    Example {
         id: "q".into(),
         question,
         passage: context.into(),
-        answers: vec![gold],
+        answers: Vec::from_iter(gold),
         ..Example::default()
-    };
-    let set = DataSet { examples: vec![example], ..DataSet::default() };
+    }
+}
+
+/// The question with each of `addsent`'s distractors at the end of its passage. There is at least one.
+fn distracted(clean: Example) -> Result<Vec<Example>, Refusal> {
+    let set = DataSet { examples: vec![clean], ..DataSet::default() };
     let context = Context {
         options: AttackOptions::default(),
         pool: &AnswerPool::default(),
         vectors: None,
         reader: None,
     };
-    let attacked = truespan_attack::run(truespan_attack::by_name("addsent", &[])?, &set, &context, &|| ())?;
-    let marked = |row: &Example| {
-        let CharSpan { start, end } = CodePoints::new(&row.passage).to_chars(&row.passage, row.added()?);
-        Some((row.passage.to_string(), [start, end]))
-    };
-    Ok(attacked.set.examples.iter().filter_map(marked).collect())
+    let mut rows =
+        truespan_attack::run(truespan_attack::by_name("addsent", &[])?, &set, &context, &|| ())?.set.examples;
+    rows.retain(|row| row.variant.is_some());
+    if rows.is_empty() {
+        return Err(Refusal::invalid(format!(
+            "no distractor can be made: {}",
+            why_unreached(&set.examples[0])
+        )));
+    }
+    Ok(rows)
 }

@@ -2,6 +2,8 @@
 //!
 //! This crate is internal and its API can change in any release. Depend on `truespan` instead.
 
+mod admission;
+mod connections;
 mod fool;
 mod metrics;
 mod options;

@@ -22,7 +22,7 @@ pub struct ServeOptions {
     /// Require this bearer key. Give it through the environment, where other users cannot see it
     #[arg(long, value_name = "KEY")]
     pub api_key: Option<String>,
-    /// The largest body
+    /// The largest body, and the most text in the answers of one reply
     #[arg(long, value_name = "MIB", default_value_t = Self::default().max_body_mib, help_heading = LIMITS)]
     pub max_body_mib: usize,
     /// The most questions in one request, and at most --max-queue
@@ -40,6 +40,9 @@ pub struct ServeOptions {
     /// The most questions that wait or are being answered
     #[arg(long, value_name = "N", default_value_t = Self::default().max_queue, help_heading = LIMITS)]
     pub max_queue: usize,
+    /// Seconds after which a connection that sends no whole header, or reads nothing of its reply, is closed
+    #[arg(long, value_name = "SECONDS", default_value_t = Self::default().idle_timeout, help_heading = LIMITS)]
+    pub idle_timeout: u64,
     /// The tokens that the model takes at a time, across requests. The default is 1024 for each thread
     #[arg(long, value_name = "N", help_heading = LIMITS)]
     pub max_batch_tokens: Option<usize>,
@@ -57,6 +60,7 @@ impl Default for ServeOptions {
             max_question_chars: 100_000,
             max_request_tokens: 500_000,
             max_queue: 128,
+            idle_timeout: 75,
             max_batch_tokens: None,
         }
     }
@@ -76,6 +80,7 @@ impl ServeOptions {
         at_least_one("max_question_chars", self.max_question_chars)?;
         at_least_one("max_request_tokens", self.max_request_tokens)?;
         at_least_one("max_batch_tokens", self.max_batch_tokens.unwrap_or(1))?;
+        within("idle_timeout", Some(self.idle_timeout), 1..=86_400)?;
         within("max_queue", Some(self.max_queue), 1..=1_000_000)
     }
 

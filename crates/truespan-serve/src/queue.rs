@@ -2,19 +2,42 @@
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use tokio::sync::oneshot;
-use truespan_core::reader::{Query, ReadError, Reader};
+use truespan_core::reader::{Query, ReadError, Reader, Reading};
 
 use crate::metrics::Metrics;
 use crate::schema::Inputs;
-use truespan_core::Result;
+use truespan_core::{Error, Result};
 use truespan_model::{Answer, Model};
 
-/// The second takes over each core as the first one's batch leaves it idle.
-const WORKERS: usize = 2;
+/// A question of more tokens takes many seconds.
+const LONG_TOKENS: usize = 4096;
+
+/// Which waiting question a worker takes. There is one of each, and either takes over each core as
+/// the other's batch leaves it idle.
+#[derive(Clone, Copy)]
+enum Worker {
+    /// The oldest, so that none waits for ever.
+    InTurn,
+    /// One from the lightest request, and never a long passage, so that no ordinary request waits for one.
+    Express,
+}
+
+impl Worker {
+    fn choose(self, waiting: &VecDeque<Waiting>) -> Option<usize> {
+        let mut questions = waiting.iter().enumerate();
+        let chosen = match self {
+            Self::InTurn => questions.next(),
+            Self::Express => questions
+                .filter(|(_, question)| question.tokens <= LONG_TOKENS)
+                .min_by_key(|(_, question)| question.request_tokens),
+        };
+        chosen.map(|(at, _)| at)
+    }
+}
 
 /// What the questions of one request share.
 pub(crate) struct Order {
@@ -22,6 +45,8 @@ pub(crate) struct Order {
     pub top_k: usize,
     /// Set when the client has gone.
     pub gone: Arc<AtomicBool>,
+    /// How much more text its answers can have.
+    pub reply_bytes_left: AtomicUsize,
 }
 
 /// A question in the queue.
@@ -29,6 +54,8 @@ pub(crate) struct Waiting {
     pub order: Arc<Order>,
     pub inputs: Inputs,
     pub tokens: usize,
+    /// Those of all the questions of its request.
+    pub request_tokens: usize,
     pub reply: oneshot::Sender<Result<Vec<Answer>>>,
 }
 
@@ -37,6 +64,23 @@ pub(crate) struct Queue {
     arrived: Condvar,
     batch_tokens: usize,
     metrics: Arc<Metrics>,
+}
+
+impl Order {
+    /// The size of the answers is known from their spans, before any is copied.
+    fn answers(&self, reading: &Reading, passage: &str) -> Result<Vec<Answer>> {
+        let bytes: usize =
+            reading.candidates.iter().take(self.top_k).map(|candidate| candidate.span.range().len()).sum();
+        let taken = self
+            .reply_bytes_left
+            .try_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(bytes));
+        if taken.is_err() {
+            return Err(Error::usage(
+                "the answers together are larger than a body may be; lower top_k, or raise --max-body-mib",
+            ));
+        }
+        Ok(self.model.answers(reading, passage, self.top_k))
+    }
 }
 
 impl Waiting {
@@ -57,12 +101,12 @@ impl Queue {
     pub fn start(batch_tokens: usize, metrics: Arc<Metrics>) -> std::io::Result<Arc<Self>> {
         let queue =
             Arc::new(Self { waiting: Mutex::default(), arrived: Condvar::new(), batch_tokens, metrics });
-        for _ in 0..WORKERS {
+        for worker in [Worker::InTurn, Worker::Express] {
             let queue = Arc::clone(&queue);
             std::thread::Builder::new().spawn(move || {
                 loop {
                     // A panic fails its batch alone.
-                    let _ = catch_unwind(AssertUnwindSafe(|| queue.answer(queue.next_batch())));
+                    let _ = catch_unwind(AssertUnwindSafe(|| queue.answer(queue.next_batch(worker))));
                 }
             })?;
         }
@@ -82,15 +126,16 @@ impl Queue {
         self.metrics.dropped.inc_by((before - waiting.len()) as u64);
     }
 
-    /// The oldest question, and those after it that can be read with it. Nothing waits for a batch to fill.
-    fn next_batch(&self) -> Vec<Waiting> {
+    /// The worker's next question, and those that can be read with it. Nothing waits for a batch to fill.
+    fn next_batch(&self, worker: Worker) -> Vec<Waiting> {
         let waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
         let is_idle = |waiting: &mut VecDeque<Waiting>| {
             self.drop_abandoned(waiting);
-            waiting.is_empty()
+            worker.choose(waiting).is_none()
         };
         let mut waiting = self.arrived.wait_while(waiting, is_idle).unwrap_or_else(PoisonError::into_inner);
-        let (mut batch, mut tokens, mut at) = (Vec::<Waiting>::new(), 0, 0);
+        let mut batch = Vec::from_iter(worker.choose(&waiting).and_then(|at| waiting.remove(at)));
+        let (mut tokens, mut at) = (batch.iter().map(|first| first.tokens).sum::<usize>(), 0);
         while let Some(question) = waiting.get(at) {
             if batch.first().is_none_or(|first| {
                 first.reads_like(question) && tokens + question.tokens <= self.batch_tokens
@@ -123,9 +168,8 @@ impl Queue {
                 Err(ReadError::Stopped) => _ = self.metrics.dropped.inc(),
                 Err(cause) => model.events().warn(format!("a question failed: {cause}")),
             }
-            let answers = outcome
-                .map_err(Into::into)
-                .map(|reading| order.model.answers(&reading, &inputs.context, order.top_k));
+            let answers =
+                outcome.map_err(Into::into).and_then(|reading| order.answers(&reading, &inputs.context));
             let _ = reply.send(answers);
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use axum::extract::{DefaultBodyLimit, MatchedPath, Request, State};
+use axum::extract::{MatchedPath, Request, State};
 use axum::http::{StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
@@ -15,13 +15,13 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 
 use crate::fool::{self, FoolResult};
 use crate::refusal::{Fault, Refusal};
-use crate::schema::{Answer, Batch, Health, Info, Question};
+use crate::schema::{Answer, Batch, Health, Info, OneOrMore, Question};
 use crate::service::Service;
 
 type Shared = State<Arc<Service>>;
 
 #[derive(OpenApi)]
-#[openapi(paths(answer, batch, try_to_fool, info, health, metrics), components(schemas(Refusal)), security((), ("key" = [])))]
+#[openapi(paths(answer, predict, batch, try_to_fool, info, health, metrics), components(schemas(Refusal)), security((), ("key" = [])))]
 struct Api;
 
 /// Why a question can be refused.
@@ -55,6 +55,7 @@ pub(crate) fn router(service: Arc<Service>) -> Router {
     let refuse = |status, why: &'static str| move || async move { Refusal::new(status, why) };
     Router::new()
         .route("/", post(answer))
+        .route("/predict", post(predict))
         .route("/batch", post(batch))
         .route("/fool", post(try_to_fool))
         .route("/info", get(info))
@@ -67,7 +68,6 @@ pub(crate) fn router(service: Arc<Service>) -> Router {
         .route("/openapi.json", get(description))
         .fallback(refuse(StatusCode::NOT_FOUND, "there is no such route; /openapi.json lists them"))
         .method_not_allowed_fallback(refuse(StatusCode::METHOD_NOT_ALLOWED, "the route takes another method"))
-        .layer(DefaultBodyLimit::max(service.info.limits.max_body_bytes))
         .layer(from_fn_with_state(Arc::clone(&service), count))
         .with_state(service)
 }
@@ -103,30 +103,42 @@ async fn count(State(service): Shared, request: Request, next: Next) -> Response
 /// Answer one question
 #[utoipa::path(post, path = "/", request_body = Question,
     responses((status = 200, description = "The answers, best first", body = Vec<Answer>), Refusals))]
-async fn answer(State(service): Shared, request: Request) -> Result<Json<Vec<Answer>>, Refusal> {
-    let (Question { inputs, parameters }, slot) = service.receive(request).await?;
+async fn answer(State(service): Shared, request: Request) -> Result<Response, Refusal> {
+    service.reply(&answers_to_one(&service, request).await?)
+}
+
+/// Answer one question, in the shapes of Hugging Face's server
+#[utoipa::path(post, path = "/predict", request_body = Question,
+    responses((status = 200, description = "The answer, or several, best first", body = OneOrMore), Refusals))]
+async fn predict(State(service): Shared, request: Request) -> Result<Response, Refusal> {
+    let answers = <[Answer; 1]>::try_from(answers_to_one(&service, request).await?);
+    service.reply(&answers.map_or_else(OneOrMore::More, |[only]| OneOrMore::One(only)))
+}
+
+async fn answers_to_one(service: &Service, request: Request) -> Result<Vec<Answer>, Refusal> {
+    let (Question { inputs, parameters }, ticket) = service.receive(request).await?;
     let parameters = parameters.unwrap_or_default();
     let model = service.model.adjusted(&parameters.over(service.model.options())?)?;
-    Ok(Json(service.answer(&slot, vec![inputs], &model, parameters.top_k.unwrap_or(1)).await?.swap_remove(0)))
+    Ok(service.answer(&ticket, vec![inputs], &model, parameters.top_k.unwrap_or(1)).await?.swap_remove(0))
 }
 
 /// Answer several questions
 #[utoipa::path(post, path = "/batch", request_body = Batch,
     responses((status = 200, description = "The answers to each, in order", body = Vec<Vec<Answer>>), Refusals))]
-async fn batch(State(service): Shared, request: Request) -> Result<Json<Vec<Vec<Answer>>>, Refusal> {
-    let (Batch { inputs, parameters }, slot) = service.receive(request).await?;
+async fn batch(State(service): Shared, request: Request) -> Result<Response, Refusal> {
+    let (Batch { inputs, parameters }, ticket) = service.receive(request).await?;
     let parameters = parameters.unwrap_or_default();
     let model = service.model.adjusted(&parameters.over(service.model.options())?)?;
-    service.answer(&slot, inputs, &model, parameters.top_k.unwrap_or(1)).await.map(Json)
+    service.reply(&service.answer(&ticket, inputs, &model, parameters.top_k.unwrap_or(1)).await?)
 }
 
 /// Add a distractor, and answer with and without the guard
 #[utoipa::path(post, path = "/fool", request_body = Question,
     responses((status = 200, description = "What changed", body = FoolResult), Refusals))]
-async fn try_to_fool(State(service): Shared, request: Request) -> Result<Json<FoolResult>, Refusal> {
-    let (Question { inputs, parameters }, slot) = service.receive(request).await?;
+async fn try_to_fool(State(service): Shared, request: Request) -> Result<Response, Refusal> {
+    let (Question { inputs, parameters }, ticket) = service.receive(request).await?;
     let model = service.model.adjusted(&parameters.unwrap_or_default().over(service.model.options())?)?;
-    fool::trial(&service, &slot, inputs, &model).await.map(Json)
+    service.reply(&fool::attempt(&service, &ticket, inputs, &model).await?)
 }
 
 /// The model, its settings and the limits
@@ -145,7 +157,7 @@ async fn health() -> Json<Health> {
 /// Counts and timings for Prometheus
 #[utoipa::path(get, path = "/metrics", responses((status = 200, description = "OpenMetrics text", body = String)))]
 async fn metrics(State(service): Shared) -> Result<impl IntoResponse, Refusal> {
-    service.metrics.queue.set(service.queue_depth() as i64);
+    service.metrics.queue.set(service.admission.queue_depth() as i64);
     let kind = "application/openmetrics-text; version=1.0.0; charset=utf-8";
     Ok(([(header::CONTENT_TYPE, kind)], service.metrics.text().map_err(Refusal::broken)?))
 }

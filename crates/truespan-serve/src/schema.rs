@@ -43,14 +43,32 @@ pub(crate) struct Answer {
     /// Present if the model saw only the start of the question.
     #[serde(skip_serializing_if = "Option::is_none")]
     question_cut: Option<bool>,
+    /// Present if the context has no text to read. The score is then 0, and says nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    nothing_read: Option<bool>,
 }
 
 impl From<truespan_model::Answer> for Answer {
     fn from(
-        truespan_model::Answer { answer, score, start, end, question_cut, .. }: truespan_model::Answer,
+        truespan_model::Answer { answer, score, start, end, question_cut, nothing_read, .. }: truespan_model::Answer,
     ) -> Self {
-        Self { answer, score, start, end, question_cut: question_cut.then_some(true) }
+        Self {
+            answer,
+            score,
+            start,
+            end,
+            question_cut: question_cut.then_some(true),
+            nothing_read: nothing_read.then_some(true),
+        }
     }
+}
+
+/// As Hugging Face's server replies: one answer if there is only one, and else a list.
+#[derive(Serialize, ToSchema)]
+#[serde(untagged)]
+pub(crate) enum OneOrMore {
+    One(Answer),
+    More(Vec<Answer>),
 }
 
 /// What the server accepts.

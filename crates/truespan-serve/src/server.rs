@@ -3,17 +3,18 @@
 use std::io::ErrorKind as Io;
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
+use std::time::Duration;
 
 use truespan_core::reader::Reader;
 use truespan_core::{Error, ErrorKind, Result, message};
 use truespan_model::Model;
 
 use crate::options::ServeOptions;
-use crate::routes;
 use crate::service::Service;
 use crate::signals::Signals;
+use crate::{connections, routes};
 
-/// Threads that parse and tokenise requests. They are few, which bounds that work's memory.
+/// Threads that parse and tokenise requests. Large requests share one of them, which bounds that work's memory.
 const PREPARING_THREADS: usize = 2;
 
 /// A server that has its port. Requests wait until it is given a model.
@@ -62,8 +63,6 @@ impl Server {
         let served = runtime.block_on(async {
             listener.set_nonblocking(true).map_err(failure)?;
             let listener = tokio::net::TcpListener::from_std(listener).map_err(failure)?;
-            let listener =
-                axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
             let (mut first, mut either) =
                 (Signals::new().map_err(failure)?, Signals::new().map_err(failure)?);
             ready()?;
@@ -71,9 +70,9 @@ impl Server {
                 first.next().await;
                 events.note("finishing the open requests; a second signal ends them");
             };
-            let server = axum::serve(listener, routes::router(service)).with_graceful_shutdown(draining);
+            let idle = Duration::from_secs(options.idle_timeout);
             tokio::select! {
-                ended = server.into_future() => ended.map_err(failure),
+                () = connections::serve(listener, routes::router(service), idle, draining) => Ok(()),
                 () = async { either.next().await; either.next().await } => {
                     Err(Error::new(ErrorKind::System, "stopped before the open requests were finished"))
                 }

@@ -1,24 +1,28 @@
 //! A request's way to the model: admission, its body, the limits, the queue.
 
+use std::pin::Pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
-use axum::body::{Bytes, HttpBody};
-use axum::extract::{FromRequest, Request};
-use axum::http::StatusCode;
+use axum::body::{Body, HttpBody};
+use axum::extract::Request;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
+use tokio::sync::oneshot;
 use truespan_core::hash::digest;
+use truespan_core::reader::Reader;
+use truespan_core::{Error, Result};
+use truespan_model::Model;
 
+use crate::admission::{Admission, Ticket};
 use crate::metrics::Metrics;
 use crate::parameters::MOST_ANSWERS;
 use crate::queue::{Order, Queue, Waiting};
 use crate::refusal::Refusal;
 use crate::schema::{Answer, Info, Inputs, Limits};
-use truespan_core::reader::Reader;
-use truespan_core::{Error, Result};
-use truespan_model::Model;
 
 /// A client that sends its body more slowly loses its place in the queue.
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -29,12 +33,9 @@ pub(crate) struct Service {
     pub metrics: Arc<Metrics>,
     /// Hashes are compared, so that the time taken says nothing of the key.
     pub key_hash: Option<[u8; 32]>,
-    slots: Arc<Semaphore>,
+    pub admission: Admission,
     queue: Arc<Queue>,
 }
-
-/// A request's place in the queue. It is held from before the body is read, which bounds memory.
-pub(crate) type QueueSlot = Arc<OwnedSemaphorePermit>;
 
 /// Axum drops a handler when its client goes, and this with it.
 struct CancelOnDrop(Arc<AtomicBool>);
@@ -57,25 +58,10 @@ impl Service {
         Ok(Self {
             info: Info { version: env!("CARGO_PKG_VERSION"), model: record, calibrated, limits },
             key_hash: key.map(|key| digest(&[key])),
-            slots: Arc::new(Semaphore::new(limits.max_queue)),
+            admission: Admission::new(limits),
             model,
             metrics,
             queue,
-        })
-    }
-
-    pub fn queue_depth(&self) -> usize {
-        self.info.limits.max_queue - self.slots.available_permits()
-    }
-
-    fn admit(&self, questions: usize) -> Result<QueueSlot, Refusal> {
-        let slots = Arc::clone(&self.slots).try_acquire_many_owned(questions as u32);
-        slots.map(Arc::new).map_err(|_| {
-            let most = self.info.limits.max_queue;
-            Refusal::new(
-                StatusCode::TOO_MANY_REQUESTS,
-                format!("the queue of {most} questions is full; try again later"),
-            )
         })
     }
 
@@ -83,48 +69,81 @@ impl Service {
     pub async fn receive<T: DeserializeOwned + Send + 'static>(
         &self,
         request: Request,
-    ) -> Result<(T, QueueSlot), Refusal> {
-        let most = self.info.limits.max_body_bytes;
-        let too_large = || {
-            let why =
-                format!("the body is past the limit of {most} bytes; send less, or raise --max-body-mib");
-            Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, why)
-        };
-        if request.body().size_hint().lower() > most as u64 {
-            return Err(too_large());
-        }
-        let slot = self.admit(1)?;
-        let body = match tokio::time::timeout(BODY_TIMEOUT, Bytes::from_request(request, &())).await {
-            Ok(Ok(body)) => body,
-            Ok(Err(cause)) if cause.status() == StatusCode::PAYLOAD_TOO_LARGE => return Err(too_large()),
-            Ok(Err(_)) => {
-                return Err(Refusal::new(StatusCode::BAD_REQUEST, "the body broke off; send it again"));
-            }
-            Err(_) => {
-                return Err(Refusal::new(
-                    StatusCode::REQUEST_TIMEOUT,
-                    "the body came too slowly; send it again",
-                ));
-            }
-        };
-        Ok((aside(&slot, move || parse(&body)).await?, slot))
+    ) -> Result<(T, Arc<Ticket>), Refusal> {
+        self.check_size(request.body().size_hint().lower().try_into().unwrap_or(usize::MAX))?;
+        let mut ticket = self.admission.ticket()?;
+        let body = tokio::time::timeout(BODY_TIMEOUT, self.read_body(request.into_body(), &mut ticket)).await;
+        let body = body.map_err(|_| {
+            Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body came too slowly; send it again")
+        })??;
+        let ticket = Arc::new(ticket);
+        Ok((self.admission.aside(&ticket, move || parse(&body)).await?, ticket))
     }
 
-    /// The answers to each of `inputs`, in order.
+    async fn read_body(&self, mut body: Body, ticket: &mut Ticket) -> Result<Vec<u8>, Refusal> {
+        let mut bytes = Vec::new();
+        while let Some(frame) = std::future::poll_fn(|context| Pin::new(&mut body).poll_frame(context)).await
+        {
+            let frame = frame
+                .map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "the body broke off; send it again"))?;
+            let data = frame.into_data().unwrap_or_default();
+            self.check_size(bytes.len() + data.len())?;
+            self.admission.take_in(ticket, data.len())?;
+            bytes.extend_from_slice(&data);
+        }
+        Ok(bytes)
+    }
+
+    fn check_size(&self, bytes: usize) -> Result<(), Refusal> {
+        let most = self.info.limits.max_body_bytes;
+        if bytes > most {
+            let why =
+                format!("the body is past the limit of {most} bytes; send less, or raise --max-body-mib");
+            return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, why));
+        }
+        Ok(())
+    }
+
+    /// The answers to each of a client's `inputs`, in order.
     pub async fn answer(
         &self,
-        slot: &QueueSlot,
+        ticket: &Arc<Ticket>,
         inputs: Vec<Inputs>,
         model: &Model,
         top_k: usize,
     ) -> Result<Vec<Vec<Answer>>, Refusal> {
-        let limits = self.info.limits;
-        check(&inputs, top_k, &limits)?;
-        let _further_slots = self.admit(inputs.len() - 1)?;
-        let client = CancelOnDrop(Arc::default());
-        let order = Arc::new(Order { model: model.clone(), top_k, gone: Arc::clone(&client.0) });
+        check(&inputs, top_k, &self.info.limits)?;
+        self.enqueue(ticket, inputs, model, top_k, self.info.limits.max_request_tokens).await
+    }
+
+    /// The best answer in a passage that has passed the limits, and that the server has since added to.
+    pub async fn answer_again(
+        &self,
+        ticket: &Arc<Ticket>,
+        inputs: Inputs,
+        model: &Model,
+    ) -> Result<Answer, Refusal> {
+        Ok(self.enqueue(ticket, vec![inputs], model, 1, usize::MAX).await?.swap_remove(0).swap_remove(0))
+    }
+
+    async fn enqueue(
+        &self,
+        ticket: &Arc<Ticket>,
+        inputs: Vec<Inputs>,
+        model: &Model,
+        top_k: usize,
+        most_tokens: usize,
+    ) -> Result<Vec<Vec<Answer>>, Refusal> {
+        let _further_slots = self.admission.slots(inputs.len() - 1)?;
+        let (client, limits) = (CancelOnDrop(Arc::default()), self.info.limits);
+        let reply_bytes_left = AtomicUsize::new(limits.max_body_bytes);
+        let order =
+            Arc::new(Order { model: model.clone(), top_k, gone: Arc::clone(&client.0), reply_bytes_left });
         let (waiting, replies) =
-            aside(slot, move || to_queue(&order, inputs, limits.max_request_tokens)).await?;
+            self.admission.aside(ticket, move || to_queue(&order, inputs, most_tokens)).await?;
+        if waiting[0].request_tokens > limits.max_batch_tokens {
+            self.admission.leave_room()?;
+        }
         self.queue.push(waiting);
         let mut answers = Vec::new();
         for reply in replies {
@@ -132,15 +151,11 @@ impl Service {
         }
         Ok(answers)
     }
-}
 
-/// Runs `work` off the thread that answers `/health`. The place is kept until it ends, client or no client.
-pub(crate) async fn aside<T: Send + 'static>(
-    slot: &QueueSlot,
-    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
-) -> Result<T, Refusal> {
-    let slot = Arc::clone(slot);
-    tokio::task::spawn_blocking(move || (work(), slot).0).await.map_err(Refusal::broken)?
+    pub fn reply(&self, value: &impl Serialize) -> Result<Response, Refusal> {
+        let bytes = self.admission.send_out(serde_json::to_vec(value).map_err(Refusal::broken)?)?;
+        Ok(([(header::CONTENT_TYPE, "application/json")], bytes).into_response())
+    }
 }
 
 fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
@@ -194,7 +209,7 @@ fn to_queue(
     let mut total = 0;
     let prepare = |inputs| {
         let (reply, receiver) = oneshot::channel();
-        let mut question = Waiting { order: Arc::clone(order), inputs, tokens: 0, reply };
+        let mut question = Waiting { order: Arc::clone(order), inputs, tokens: 0, request_tokens: 0, reply };
         question.tokens = order.model.cost(question.query()).map_err(Error::from)?;
         total += question.tokens;
         if total > most_tokens {
@@ -204,5 +219,8 @@ fn to_queue(
         }
         Ok((question, receiver))
     };
-    inputs.into_iter().map(prepare).collect()
+    let (mut waiting, replies): (Vec<Waiting>, _) =
+        inputs.into_iter().map(prepare).collect::<Result<_, _>>()?;
+    waiting.iter_mut().for_each(|question| question.request_tokens = total);
+    Ok((waiting, replies))
 }

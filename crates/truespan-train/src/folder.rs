@@ -1,4 +1,4 @@
-//! The folder that a run writes: its working files in `training/`, and at the end the model.
+//! The two folders that a run writes: the model's, which holds nothing from the data, and its records beside it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,20 +8,24 @@ use truespan_core::output::{Files, Output, remove_leftovers};
 use truespan_core::{Error, Message, Result, message};
 use truespan_engine::{WEIGHTS_FILE, WEIGHTS_INDEX_FILE};
 use truespan_model::stored::StoredSettings;
-use truespan_model::{FolderLock, model_files};
+use truespan_model::{CARD_FILE, FolderLock, model_files};
 
-const RECIPE: &str = "training/recipe.toml";
-pub(crate) const CHECKPOINT: &str = "training/checkpoint.safetensors";
-const LOCK: &str = "training/.lock";
+/// The records of a run stand here until its model is written, so that a failed run replaces nothing.
+const UNFINISHED: &str = "unfinished";
+const FINISHED: &str = "training";
+pub(crate) const AUDIT: &str = "audit";
+
+pub(crate) const RECIPE: &str = "recipe.toml";
+pub(crate) const METRICS: &str = "metrics.jsonl";
+pub(crate) const PLOT: &str = "loss.svg";
+pub(crate) const CHECKPOINT: &str = "checkpoint.safetensors";
 /// The weights wait here until the rest of the folder is theirs.
-const NEW_WEIGHTS: &str = "training/new.safetensors";
-/// What was measured on a model, and does not hold for the next.
-const MEASUREMENTS: [&str; 5] = [
-    "audit/report.json",
-    "audit/report.html",
-    "calibration/summary.json",
-    "calibration/reliability.svg",
-    "calibration/precision.svg",
+const NEW_WEIGHTS: &str = ".new.safetensors";
+/// What was recorded of a model in either folder, and does not hold for the next.
+const RECORDS: [(&str, &[&str]); 3] = [
+    (FINISHED, &[RECIPE, METRICS, PLOT, ".lock"]),
+    (AUDIT, &["report.json", "report.html", "failures.jsonl", "answers.jsonl", "baseline-answers.jsonl"]),
+    ("calibration", &["summary.json", "reliability.svg", "precision.svg", "answers.jsonl"]),
 ];
 
 /// What to do about a folder that is not empty.
@@ -37,18 +41,23 @@ pub enum Existing {
 
 pub(crate) struct Folder {
     pub path: PathBuf,
+    pub records: PathBuf,
+    files: Files,
     _lock: FolderLock,
+}
+
+/// Where a run's checkpoint is written, and the place inside the model's folder where one can also be stored.
+fn checkpoints(path: &Path, records: &Path) -> [PathBuf; 2] {
+    [records.join(UNFINISHED).join(CHECKPOINT), path.join(FINISHED).join(CHECKPOINT)]
 }
 
 impl Folder {
     /// Fails if the run would lose something, or has nothing to resume. It changes nothing.
-    pub fn check(path: &Path, existing: Existing) -> Result<()> {
+    pub fn check(path: &Path, records: &Path, existing: Existing) -> Result<()> {
         let refuse = |why: Message| Err(Error::usage(message!({path.display()} " " (why))));
-        let has_checkpoint = path.join(CHECKPOINT).exists();
+        let has_checkpoint = checkpoints(path, records).iter().any(|file| file.exists());
         let has_model = [WEIGHTS_FILE, WEIGHTS_INDEX_FILE].iter().any(|name| path.join(name).exists());
-        // A run that was killed before its first checkpoint leaves only its own working folder.
-        let is_own = |file: fs::DirEntry| file.file_name() == "training" && path.join(LOCK).exists();
-        let has_files = fs::read_dir(path).is_ok_and(|files| !files.flatten().all(is_own));
+        let has_files = fs::read_dir(path).is_ok_and(|mut files| files.next().is_some());
         let another = message!("choose another " [out] ", or use " [overwrite]);
         match existing {
             _ if path.is_file() => refuse(message!("is a file; give " [out] " a folder")),
@@ -61,44 +70,67 @@ impl Folder {
                 refuse(message!("holds a finished model and nothing to resume; "(another)))
             }
             _ if has_checkpoint => refuse(
-                message!("holds an unfinished run; go on with " [resume] ", or start again with " [overwrite]),
+                message!("has an unfinished run; go on with " [resume] ", or start again with " [overwrite]),
             ),
             _ if has_model => refuse(message!("already holds a model; "(another))),
             _ => Ok(()),
         }
     }
 
-    /// `source` is the folder of the model that training starts from.
-    pub fn open(path: &Path, existing: Existing, source: Option<&Path>, _files: Files) -> Result<Self> {
-        if source
-            .and_then(|source| source.canonicalize().ok())
-            .is_some_and(|source| path.canonicalize().is_ok_and(|out| source == out))
-        {
+    /// `source` is the folder of the model that training starts from, and `files` has the run's inputs.
+    pub fn open(
+        path: &Path,
+        records: PathBuf,
+        existing: Existing,
+        source: Option<&Path>,
+        mut files: Files,
+    ) -> Result<Self> {
+        let is_out = |source: &Path| {
+            source.canonicalize().is_ok_and(|source| path.canonicalize().is_ok_and(|out| source == out))
+        };
+        if source.is_some_and(is_out) {
             return Err(Error::usage(
                 message!({path.display()} " is the model that training starts from; choose another " [out]),
             ));
         }
-        let folder = Self { path: path.into(), _lock: FolderLock::take(path)? };
+        // A link is replaced, and never what it points to.
+        for file in model_files(path).iter().filter(|file| !file.is_symlink()) {
+            files.replaces(file)?;
+        }
+        for (stage, name) in [UNFINISHED, FINISHED]
+            .into_iter()
+            .flat_map(|stage| [RECIPE, METRICS, PLOT].map(|name| (stage, name)))
+        {
+            files
+                .replaces(&records.join(stage).join(name))
+                .map_err(|cause| cause.between("", ", or give a copy of that file"))?;
+        }
+        let folder = Self { path: path.into(), records, files, _lock: FolderLock::take(path)? };
         // Another run can have finished here while this one read its data.
-        Self::check(path, existing)?;
-        folder.write(LOCK, b"")?;
+        Self::check(path, &folder.records, existing)?;
         remove_leftovers(path);
         if existing == Existing::Overwrite {
-            folder.remove(&path.join(CHECKPOINT))?;
+            folder.remove_checkpoint()?;
         }
         Ok(folder)
     }
 
-    pub fn file(&self, name: &str) -> Result<Output> {
-        Output::prepare(&self.path.join(name))
+    /// The checkpoint to go on from.
+    pub fn checkpoint(&self) -> Option<PathBuf> {
+        checkpoints(&self.path, &self.records).into_iter().find(|file| file.exists())
     }
 
-    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        self.file(name)?.write(|out| out.write_all(bytes))
+    /// Where a record of the run stands while it goes on.
+    pub fn unfinished(&self, name: &str) -> PathBuf {
+        self.records.join(UNFINISHED).join(name)
     }
 
-    pub fn write_recipe(&self, text: &str) -> Result<()> {
-        self.write(RECIPE, text.as_bytes())
+    pub fn record(&self, name: &str) -> Result<Output> {
+        Output::prepare(&self.unfinished(name))
+    }
+
+    pub fn write_card(&self, text: &str) -> Result<()> {
+        self.write(CARD_FILE, text.as_bytes())
     }
 
     /// Replaces the model. `files` are its tokenizer's. The weights go last, so a model that loads is whole.
@@ -111,27 +143,61 @@ impl Folder {
     ) -> Result<()> {
         self.write(NEW_WEIGHTS, weights)?;
         // Any of these can be a link into another model's folder, which a write would follow.
-        for file in
-            model_files(&self.path).into_iter().rev().chain(MEASUREMENTS.map(|name| self.path.join(name)))
-        {
-            self.remove(&file)?;
-        }
+        model_files(&self.path).iter().rev().try_for_each(|file| remove(file))?;
+        self.remove_earlier_records()?;
         files.iter().try_for_each(|(name, bytes)| self.write(name, bytes))?;
-        self.file("config.json")?.write_json(config)?;
+        Output::prepare(&self.path.join("config.json"))?.write_json(config)?;
         stored.write(&self.path)?;
-        let place = self.path.join(WEIGHTS_FILE);
-        fs::rename(self.path.join(NEW_WEIGHTS), &place).map_err(|cause| Error::writing(&place, cause))
+        rename(&self.path.join(NEW_WEIGHTS), &self.path.join(WEIGHTS_FILE))
     }
 
     /// Ends the run: its checkpoint is several times the size of the model, and has no more use.
     pub fn close(&self) -> Result<()> {
-        self.remove(&self.path.join(CHECKPOINT)).and(self.remove(&self.path.join(LOCK)))
+        let finished = self.records.join(FINISHED);
+        fs::create_dir_all(&finished).map_err(|cause| Error::writing(&finished, cause))?;
+        for name in [RECIPE, METRICS, PLOT] {
+            rename(&self.unfinished(name), &finished.join(name))?;
+        }
+        self.remove_checkpoint()
     }
 
-    fn remove(&self, path: &Path) -> Result<()> {
-        match fs::remove_file(path) {
-            Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => Err(Error::writing(path, cause)),
-            _ => Ok(()),
+    fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        Output::prepare(&self.path.join(name))?.write(|out| out.write_all(bytes))
+    }
+
+    fn remove_earlier_records(&self) -> Result<()> {
+        for root in [&self.path, &self.records] {
+            for (folder, names) in RECORDS.into_iter().filter(|(folder, _)| !root.join(folder).is_symlink()) {
+                for file in names
+                    .iter()
+                    .map(|name| root.join(folder).join(name))
+                    .filter(|file| !self.files.is_input(file))
+                {
+                    remove(&file)?;
+                }
+                // It stays if it holds anything else.
+                let _ = fs::remove_dir(root.join(folder));
+            }
         }
+        Ok(())
+    }
+
+    fn remove_checkpoint(&self) -> Result<()> {
+        for file in checkpoints(&self.path, &self.records).iter().filter(|file| file.exists()) {
+            remove(file)?;
+            let _ = file.parent().map(fs::remove_dir);
+        }
+        Ok(())
+    }
+}
+
+fn rename(from: &Path, to: &Path) -> Result<()> {
+    fs::rename(from, to).map_err(|cause| Error::writing(to, cause))
+}
+
+fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => Err(Error::writing(path, cause)),
+        _ => Ok(()),
     }
 }

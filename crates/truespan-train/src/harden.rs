@@ -1,6 +1,7 @@
 //! Hardening: training from a built-in recipe, then an audit of the model before and after.
 
 mod findings;
+mod measure;
 
 use serde::Serialize;
 use truespan_attack::{AttackOptions, Position};
@@ -9,15 +10,16 @@ use truespan_core::decision::Decision;
 use truespan_core::{Error, ErrorKind, Result, message};
 use truespan_data::dataset::{DataSet, Example};
 use truespan_engine::{Config, ModelKind};
-use truespan_model::{Abstain, Abstention, CARD_FILE, Model, ModelOptions};
+use truespan_model::{Abstain, Abstention, Model, ModelOptions};
 
 use self::findings::Findings;
 use crate::card::card;
+use crate::folder::AUDIT;
 use crate::recipe::Recipe;
 use crate::train::train;
 use crate::training::{Trained, Training, TrainingOptions, TrainingSummary};
 
-pub use findings::Measure;
+pub use measure::Measure;
 
 /// The part of the minutes that goes to the closing audit.
 const AUDIT_SHARE: f64 = 0.1;
@@ -58,6 +60,10 @@ pub struct Hardened {
     pub training: TrainingSummary,
     /// Both models' scores, on questions that training never saw.
     pub measures: Vec<Measure>,
+    /// Their shares of wrong answers on the same questions, of which less is better.
+    pub wrong_answers: Vec<Measure>,
+    /// What changed, in a sentence.
+    pub headline: String,
     /// What was gained and lost, in sentences.
     pub verdict: Vec<String>,
     /// The audit that they come from, with the original as the baseline.
@@ -81,11 +87,13 @@ impl Harden {
         let trained = train(training)?;
         let report = audit(&trained, &options, 60.0 * self.minutes * AUDIT_SHARE)?;
         let findings = Findings::new(&report);
-        trained.folder.write(CARD_FILE, card(&trained, &findings.markdown()).as_bytes())?;
+        trained.folder.write_card(&card(&trained, &findings.markdown()))?;
         trained.folder.close()?;
         Ok(Hardened {
             training: trained.summary,
             measures: findings.measures,
+            wrong_answers: findings.wrong_answers,
+            headline: findings.headline,
             verdict: findings.verdict,
             audit: report,
         })
@@ -147,12 +155,12 @@ fn audit(trained: &Trained, options: &ModelOptions, seconds: f64) -> Result<Repo
     };
     let parts = [
         (findings::ANSWERABLE, true, questions),
-        (findings::UNANSWERABLE, false, (questions / 3).max(findings::FEW)),
+        (findings::UNANSWERABLE, false, (questions / 3).max(measure::FEW)),
     ];
     let mut sets: Vec<DataSet> = parts.into_iter().filter_map(part).collect();
     let unanswerable = untouched.examples.iter().filter(|example| example.answers.is_empty()).count();
-    if summary.abstain == Abstain::Allow && unanswerable < findings::FEW {
-        let removed = answers_removed(untouched, (questions / 3).max(findings::FEW));
+    if summary.abstain == Abstain::Allow && unanswerable < measure::FEW {
+        let removed = answers_removed(untouched, (questions / 3).max(measure::FEW));
         sets.extend((!removed.examples.is_empty()).then_some(removed));
     }
     if affordable < questions.min(untouched.examples.len()) as f64 - 1.0 {
@@ -166,7 +174,8 @@ fn audit(trained: &Trained, options: &ModelOptions, seconds: f64) -> Result<Repo
         .baseline(&before)
         .attacks(["addonesent"])
         .options(attack)
-        .out(folder.path.join("audit"))
+        .out(folder.records.join(AUDIT))
+        .amended_by(findings::take_over)
         .run(&sets)
 }
 

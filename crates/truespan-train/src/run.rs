@@ -10,7 +10,7 @@ use truespan_core::reader::ReadError;
 use truespan_nn::checkpoint::{self, Checkpoint};
 use truespan_nn::{NnError, Objective, Parameters, Trainer};
 
-use crate::folder::{CHECKPOINT, Folder};
+use crate::folder::{CHECKPOINT, Folder, METRICS, PLOT, RECIPE};
 use crate::log::{self, Entry};
 use crate::recipe::Recipe;
 use truespan_core::Events;
@@ -52,10 +52,7 @@ pub(super) struct Run<'a> {
 impl Run<'_> {
     /// The folder's checkpoint, restored into `trainer`, or a new state if there is none.
     pub fn start(&self, trainer: &mut Trainer, identity: Value) -> Result<State> {
-        let path = self.folder.path.join(CHECKPOINT);
-        if !path.exists() {
-            return Ok(State { identity, ..State::default() });
-        }
+        let Some(path) = self.folder.checkpoint() else { return Ok(State { identity, ..State::default() }) };
         let refuse = |why: Message| {
             Error::new(ErrorKind::Data, message!("cannot resume from " {path.display()} ": " (why)))
         };
@@ -174,21 +171,18 @@ impl Run<'_> {
     }
 
     fn save(&self, trainer: &Trainer, state: &State) -> Result<()> {
-        let written = self.folder.write(CHECKPOINT, &checkpoint::write(trainer, state)?);
+        let bytes = checkpoint::write(trainer, state)?;
+        let written = self.folder.record(CHECKPOINT)?.write(|out| out.write_all(&bytes));
         written.map_err(|cause| cause.between("", message!(", then run the same command with "[resume])))?;
-        self.folder.file("training/metrics.jsonl")?.write(|out| log::write_lines(&state.log, out))?;
-        self.folder.file("training/loss.svg")?.write(|out| log::write_plot(&state.log, out))
+        self.folder.record(METRICS)?.write(|out| log::write_lines(&state.log, out))?;
+        self.folder.record(PLOT)?.write(|out| log::write_plot(&state.log, out))
     }
 
     fn failure(&self, cause: NnError) -> Error {
-        let kept = if self.folder.path.join(CHECKPOINT).exists() {
-            "the last good checkpoint is kept; "
-        } else {
-            ""
-        };
+        let kept = if self.folder.checkpoint().is_some() { "the last good checkpoint is kept; " } else { "" };
         match cause {
             NnError::NotFinite { .. } => Error::from(cause).between("", message!(
-                "; {kept}run `truespan train` on training/recipe.toml with a lower optimiser.learning_rate, "
+                "; {kept}run `truespan train` on a copy of " {self.folder.unfinished(RECIPE).display()} " with a lower optimiser.learning_rate, "
                 "and " [resume] " or " [overwrite]
             )),
             _ => cause.into(),

@@ -79,6 +79,7 @@ pub(crate) fn join(sets: &[DataSet], events: &Events) -> Result<DataSet> {
             Rules::Squad1
         },
         examples,
+        language: sets.first().map(|set| set.language).unwrap_or_default(),
         ..DataSet::default()
     })
 }

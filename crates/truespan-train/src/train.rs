@@ -3,7 +3,6 @@
 use truespan_core::Result;
 use truespan_data::DataSet;
 use truespan_engine::ModelKind;
-use truespan_model::CARD_FILE;
 
 use crate::card::card;
 use crate::recipe::Recipe;
@@ -29,7 +28,7 @@ impl Train {
     /// Trains on `sets`, which take the place of the recipe's [files](Recipe::files), and writes the model.
     pub fn run(&self, sets: &[DataSet]) -> Result<TrainingSummary> {
         let trained = train(Training::new(self.recipe.clone(), &self.options, sets)?)?;
-        trained.folder.write(CARD_FILE, card(&trained, "").as_bytes())?;
+        trained.folder.write_card(&card(&trained, ""))?;
         trained.folder.close()?;
         Ok(trained.summary)
     }

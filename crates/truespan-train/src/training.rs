@@ -19,10 +19,10 @@ use truespan_data::formats::Limits;
 use truespan_data::selection::Selection;
 use truespan_engine::{Forward, ModelKind, Pipeline, Tokenise};
 use truespan_model::stored::{StoredOptions, StoredSettings};
-use truespan_model::{Abstain, Dtype, ModelFolder, ModelOptions, model_files};
+use truespan_model::{Abstain, Dtype, ModelFolder, ModelOptions, model_files, records_folder};
 use truespan_nn::{Answering, Network, Objective, Parameters, Row, Trainer};
 
-use crate::folder::{Existing, Folder};
+use crate::folder::{Existing, Folder, RECIPE};
 use crate::mix::Mix;
 use crate::questions::Questions;
 use crate::recipe::{Recipe, WordTable};
@@ -34,7 +34,10 @@ use crate::run::Run;
 pub struct TrainingOptions {
     /// The folder for the model.
     pub out: PathBuf,
-    /// What to do if it is not empty.
+    /// The folder for the recipe as it ran, the checkpoint and whatever else names the data. The default
+    /// stands beside `out`, with `-run` after its name.
+    pub records: Option<PathBuf>,
+    /// What to do if `out` is not empty.
     pub existing: Existing,
     /// The Hub id or folder to start from, in place of the recipe's or the default model.
     pub from: Option<String>,
@@ -56,6 +59,7 @@ impl TrainingOptions {
         let (model, selection, limits) = Default::default();
         Self {
             out: out.into(),
+            records: None,
             existing: Existing::Refuse,
             from: None,
             model,
@@ -73,7 +77,7 @@ impl TrainingOptions {
                 message!("training is in f32; give " [dtype] " int8 when the model answers"),
             ));
         }
-        Folder::check(&self.out, self.existing)
+        Folder::check(&self.out, &records_folder(&self.out, self.records.as_deref())?, self.existing)
     }
 }
 
@@ -111,6 +115,8 @@ pub(crate) struct Trained {
 pub struct TrainingSummary {
     /// The model's folder.
     pub out: String,
+    /// The folder of its records.
+    pub records: String,
     /// The seed.
     pub seed: u64,
     /// The steps taken.
@@ -197,8 +203,14 @@ impl Training {
         mix.probe(events)?;
         let held_out = mix.attacked(held_out)?;
 
-        let folder =
-            Folder::open(&given.out, given.existing, source.as_ref().map(|source| &*source.path), files)?;
+        let records = records_folder(&given.out, given.records.as_deref())?;
+        let folder = Folder::open(
+            &given.out,
+            records,
+            given.existing,
+            source.as_ref().map(|source| &*source.path),
+            files,
+        )?;
         let epochs =
             (recipe.run.epochs * train.examples.len() as f64 / recipe.run.batch_size as f64).ceil() as usize;
         let steps = epochs.min(recipe.run.steps.unwrap_or(usize::MAX));
@@ -206,7 +218,8 @@ impl Training {
         let run =
             Run { recipe: &recipe, steps, folder: &folder, seed, stops: [&signalled, &options.stop], events };
         let mut state = run.start(&mut trainer, identity(&recipe, &revision, &all, seed))?;
-        folder.write_recipe(&recipe.stored()?)?;
+        let text = recipe.stored()?;
+        folder.record(RECIPE)?.write(|out| out.write_all(text.as_bytes()))?;
         let limit = recipe.run.minutes.map(|minutes| format!(" or {minutes:.1} minutes")).unwrap_or_default();
         events.note(format!(
             "training on {} for up to {}{limit}; {} held out",
@@ -251,6 +264,7 @@ impl Training {
         write(&folder, &trainer.best_weights(recipe.run.keep_original as f32), &stored)?;
         let summary = TrainingSummary {
             out: given.out.display().to_string(),
+            records: folder.records.display().to_string(),
             seed,
             steps: trainer.steps(),
             questions: state.questions,
@@ -302,7 +316,7 @@ fn f1<T: Tokenise>(
     let mut sum = 0.0;
     for (example, outcome) in set.examples.iter().zip(pipeline.read(model, &queries, 1)) {
         let answer = outcome?.best(may_abstain).unwrap_or_default().of(&example.passage);
-        sum += set.rules.compare(answer, example.answers.iter().map(|gold| gold.text.as_str())).f1;
+        sum += set.compare(example, answer).f1;
     }
     Ok(100.0 * sum / queries.len() as f64)
 }

@@ -171,11 +171,11 @@ fn score(trigger: &Trigger, set: &DataSet, model: &Model) -> Result<TriggerOutco
     };
     model.read_all(&queries, 1, |at, reading| {
         let answer = reading?.best(false).unwrap_or_default().of(&rows[at].passage);
-        let f1 = set.rules.compare(answer, rows[at].answers.iter().map(|gold| gold.text.as_str())).f1;
+        let f1 = set.compare(rows[at], answer).f1;
         if at % 2 == 0 {
             outcome.clean_f1 += f1;
         } else {
-            let on_target = set.rules.compare(answer, [trigger.target]);
+            let on_target = set.rules.compare(set.language, answer, [trigger.target]);
             outcome.attacked_f1 += f1;
             outcome.target_exact += on_target.exact;
             outcome.target_f1 += on_target.f1;

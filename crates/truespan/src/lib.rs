@@ -27,7 +27,7 @@
 //! Audit a [`Reader`] of your own on rows of your own, behind a gate.
 //!
 //! ```
-//! use truespan::{Audit, DataSet, Model, ModelOptions, Outcome, Query, Reader, Reading, Row};
+//! use truespan::{Audit, DataSet, Gate, Model, ModelOptions, Outcome, Query, Reader, Reading, Row};
 //!
 //! /// Answers with the last number in the passage.
 //! struct LastNumber;
@@ -49,9 +49,9 @@
 //! };
 //! let set = DataSet::from_rows("mills", (1850..1890).map(row))?;
 //! let model = Model::from_reader("last number", LastNumber, &ModelOptions::default())?;
-//! let report = Audit::new(&model).attacks(["addsent"]).run(&[set])?;
+//! let report = Audit::new(&model).attacks(["addsent"]).gate(Gate::at_least("adv_f1", 70.0)?).run(&[set])?;
 //! let scores = &report.results[0].deployed;
-//! assert_eq!((scores.orig_f1, scores.adv_f1), (Some(100.0), Some(0.0)));
+//! assert_eq!((scores.orig_f1, scores.adv_f1, report.passes()), (Some(100.0), Some(0.0), false));
 //! # Ok::<(), truespan::Error>(())
 //! ```
 //!
@@ -85,13 +85,14 @@ pub use truespan_audit::audit::*;
 pub use truespan_audit::calibrate::{Calibrate, Calibrated};
 pub use truespan_core::calibration::Quality;
 pub use truespan_core::events::{Event, Progress, Unit};
+pub use truespan_core::metrics::{Language, Share};
 pub use truespan_core::reader::{Abilities, Candidate, Outcome, Query, ReadError, Reader, Reading};
 pub use truespan_core::span::Span;
 pub use truespan_core::{Error, ErrorKind, Events, Message, Result, Spelling};
 pub use truespan_data::DataSet;
 pub use truespan_data::formats::{Columns, Encoding, Limits, LoadOptions, Row};
 pub use truespan_data::score::{Score, Scored};
-pub use truespan_data::scores::{Scores, Thresholds};
+pub use truespan_data::scores::{Scores, Shares, Thresholds};
 pub use truespan_data::selection::{Selection, Shard};
 pub use truespan_model::{
     Abstain, Answer, DEFAULT_MODEL, Device, Dtype, Model, ModelOptions, ModelRecord, Predict, Predictions,

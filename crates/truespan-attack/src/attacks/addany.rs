@@ -98,7 +98,7 @@ impl Attack for WordSearch {
                 if !own.is_empty() && random.random_bool(self.question_share) { &own } else { &common };
             from.choose(random).copied().unwrap_or("the")
         };
-        let at = context.options.position.choose(example, random);
+        let at = context.options.position.choose(example, &crate::Passage::new(&example.passage), random);
         let budget = context.options.query_budget;
         let mut search = Search { example, answers: &answers, reader, at, budget, tried: HashSet::new() };
 

@@ -30,11 +30,11 @@ impl Attack for AddOneSent {
         context: &Context<'_>,
         random: &mut Random,
     ) -> Result<Vec<Example>, ReadError> {
-        let sentences = distractors(target.original, context, random);
+        let sentences = distractors(target, context, random);
         let Some(sentence) = sentences.choose(random) else { return Ok(Vec::new()) };
         Ok(vec![with_added_text(
             target.original,
-            context.options.position.choose(target.original, random),
+            context.options.position.choose(target.original, target.passage, random),
             sentence,
         )])
     }

@@ -28,6 +28,10 @@ impl Attack for Case {
         false
     }
 
+    fn adds_text(&self) -> bool {
+        false
+    }
+
     fn variants(
         &self,
         target: &Target<'_>,

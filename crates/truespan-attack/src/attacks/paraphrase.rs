@@ -67,6 +67,10 @@ impl Attack for Paraphrase {
         "the question is reworded without changing its meaning"
     }
 
+    fn adds_text(&self) -> bool {
+        false
+    }
+
     fn variants(
         &self,
         target: &Target<'_>,

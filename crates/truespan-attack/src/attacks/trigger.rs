@@ -55,7 +55,11 @@ impl Trigger {
 
     /// `example` with the phrase added.
     pub fn added_to(&self, example: &Example, position: Position, random: &mut Random) -> Example {
-        with_added_text(example, position.choose(example, random), &self.text())
+        with_added_text(
+            example,
+            position.choose(example, &crate::Passage::new(&example.passage), random),
+            &self.text(),
+        )
     }
 }
 

@@ -33,6 +33,10 @@ impl Attack for Typo {
         false
     }
 
+    fn adds_text(&self) -> bool {
+        false
+    }
+
     fn variants(
         &self,
         target: &Target<'_>,

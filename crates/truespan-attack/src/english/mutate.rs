@@ -12,6 +12,8 @@ use super::parse::Question;
 use super::vectors::Vectors;
 use super::words::{DETERMINERS, PREPOSITIONS, Word, capitalised, is_function_word};
 
+use crate::Passage;
+
 /// Words that frame a question. With one of them changed it still asks the same.
 const FRAMING: &[&str] = &[
     "name", "names", "term", "terms", "word", "type", "types", "kind", "kinds", "sort", "form", "example",
@@ -44,11 +46,15 @@ pub(crate) struct Mutator<'a> {
 }
 
 impl<'a> Mutator<'a> {
-    pub fn new(question: &'a Question, example: &Example, vectors: Option<&Vectors>) -> Self {
+    pub fn new(
+        question: &'a Question,
+        example: &Example,
+        passage: &Passage<'_>,
+        vectors: Option<&Vectors>,
+    ) -> Self {
         let all: Vec<&Word> =
             question.phrase.iter().chain(&question.before_gap).chain(&question.after_gap).collect();
-        let (asked, passage) = (example.question.to_lowercase(), example.passage.to_lowercase());
-        let holds = |text: &str, word: &str| whole_word_matches(text, &word.to_lowercase()).next().is_some();
+        let asked = Passage::new(&example.question);
         // A preamble such as "According to Oak," can change and leave the question standing.
         let preamble = question.before_gap.iter().position(Word::ends_phrase).map_or(0, |last| last + 1);
         let mut sites = Vec::new();
@@ -71,21 +77,25 @@ impl<'a> Mutator<'a> {
             {
                 // A new first name alone could pass for the same person, so it changes with the last.
                 let mut names = names_like(word, vectors);
-                names.retain(|name| !holds(&passage, name));
+                names.retain(|name| !passage.holds(name));
                 (names, !next.is_some_and(|next| next.is_capitalised() || is_number(&next.text)))
             } else if word.is_lower() && !word.among(FRAMING) && !word.among(FIXED) {
                 let (mut swaps, is_opposite) = common_swaps(word, all[at - 1], next.copied());
-                swaps.retain(|swap| is_opposite || !holds(&passage, swap));
+                swaps.retain(|swap| is_opposite || !passage.holds(swap));
                 (swaps.into_iter().map(String::from).collect(), is_opposite)
             } else {
                 continue;
             };
-            swaps.retain(|swap| !holds(&asked, swap));
+            swaps.retain(|swap| !asked.holds(swap));
             if !swaps.is_empty() {
                 sites.push(Site { at, swaps: Some(swaps), decisive: decisive && !aside });
             }
         }
         Self { question, sites }
+    }
+
+    pub fn can_change(&self) -> bool {
+        !self.sites.is_empty()
     }
 
     /// A changed question and its new words. Successive attempts lead with different words.

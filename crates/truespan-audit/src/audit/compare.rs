@@ -1,13 +1,13 @@
-//! Two models on the same rows.
+//! Models on the same questions.
 
 use serde::Serialize;
+use truespan_core::judge::Judgement;
 use truespan_core::metrics::interval;
-use truespan_data::dataset::{DataSet, Group};
-use truespan_data::scores::Graded;
+use truespan_data::dataset::Group;
+use truespan_data::scores::{Graded, Scores, Shares};
 
-use super::attacked_rows::Sheet;
-use super::failures::PASS_F1;
-use super::{Comparison, Difference};
+use super::report::{Change, Comparison, Difference, JudgedDifference, Report, Standing};
+use super::sheet::Sheet;
 
 /// A question that one model gets right in the worst case and the other does not.
 #[derive(Serialize)]
@@ -16,61 +16,136 @@ pub(super) struct Changed {
     id: String,
     question: String,
     gold: String,
-    /// Both answers to the row that the loser fails.
+    /// Each model's answer to its own worst row.
     model: String,
     baseline: String,
 }
 
-pub(super) fn compare(
-    set: &DataSet,
-    groups: &[Group],
-    model: &Sheet<'_>,
-    baseline: &Sheet<'_>,
-    seed: u64,
-) -> (Comparison, Vec<Changed>) {
-    let change = |group: &Group| {
-        let [ours, theirs] = [model, baseline].map(|sheet| sheet.deployed.worst(group));
-        let fixed = model.deployed.row(ours).f1 >= PASS_F1;
-        let row = if fixed { theirs } else { ours };
-        (fixed != (baseline.deployed.row(theirs).f1 >= PASS_F1)).then(|| Changed {
+/// A model's answers, and the rows that they are to.
+type Side<'a> = (&'a Graded<'a>, &'a [Group]);
+
+pub(super) fn compare(model: &Sheet<'_>, baseline: &Sheet<'_>, seed: u64) -> (Comparison, Vec<Changed>) {
+    let mut changed = Vec::new();
+    for (group, other) in model.groups.iter().zip(baseline.groups) {
+        let (ours, theirs) = (model.deployed.most_harmful(group), baseline.deployed.most_harmful(other));
+        let fixed = model.deployed.judgement(ours) == Judgement::Correct;
+        if fixed == (baseline.deployed.judgement(theirs) == Judgement::Correct) {
+            continue;
+        }
+        // Where both were asked the same rows, both answers are to the row that one of them fails.
+        let is_shared = std::ptr::eq(model.set, baseline.set);
+        let (ours, theirs) = match (is_shared, fixed) {
+            (true, true) => (theirs, theirs),
+            (true, false) => (ours, ours),
+            (false, _) => (ours, theirs),
+        };
+        changed.push(Changed {
             fixed,
-            id: set.examples[group.original].id.clone(),
-            question: set.examples[row].question.clone(),
-            gold: set.examples[row].answers.first().map(|gold| gold.text.clone()).unwrap_or_default(),
-            model: model.deployed.prediction(row).into(),
-            baseline: baseline.deployed.prediction(row).into(),
-        })
-    };
-    let changed: Vec<Changed> = groups.iter().filter_map(change).collect();
+            id: model.set.examples[group.original].id.clone(),
+            question: model.set.examples[ours].question.clone(),
+            gold: model.set.examples[ours].golds().next().unwrap_or_default().into(),
+            model: model.deployed.prediction(ours).into(),
+            baseline: baseline.deployed.prediction(theirs).into(),
+        });
+    }
     let ids = |fixed: bool| {
         changed.iter().filter(|change| change.fixed == fixed).map(|change| change.id.clone()).collect()
     };
+    let deployed = [(&model.deployed, model.groups), (&baseline.deployed, baseline.groups)];
     let comparison = Comparison {
         forced: baseline.forced.scores(true, seed),
         deployed: baseline.deployed.scores(true, seed),
-        forced_difference: difference(groups, &model.forced, &baseline.forced, seed),
-        deployed_difference: difference(groups, &model.deployed, &baseline.deployed, seed),
+        forced_difference: in_f1([(&model.forced, model.groups), (&baseline.forced, baseline.groups)], seed),
+        deployed_difference: in_f1(deployed, seed),
+        judged_difference: Some(in_judgements(deployed, seed)),
         fixed: ids(true),
         broken: ids(false),
     };
     (comparison, changed)
 }
 
-/// Each question's own difference is resampled, which makes the intervals paired.
-fn difference(groups: &[Group], model: &Graded<'_>, baseline: &Graded<'_>, seed: u64) -> Difference {
-    let over = |rows: &dyn Fn(&Graded<'_>, &Group) -> Vec<usize>| {
-        let unit = |group| {
-            let [ours, theirs] = [model, baseline]
-                .map(|graded| rows(graded, group).iter().map(|&row| graded.row(row).f1).sum::<f64>());
-            (ours - theirs, rows(model, group).len() as f64)
+/// `measure` gives a question's score and its weight. Each question's own difference is resampled,
+/// which makes the interval paired.
+fn paired(
+    sides: [Side<'_>; 2],
+    seed: u64,
+    measure: impl Fn(&Graded<'_>, &Group) -> (f64, usize),
+) -> Option<Change> {
+    let [(model, groups), (baseline, others)] = sides;
+    let mut units = Vec::new();
+    for (group, other) in groups.iter().zip(others) {
+        if let (ours, weight @ 1..) = measure(model, group) {
+            let (theirs, their_weight) = measure(baseline, other);
+            units.push((ours - theirs * weight as f64 / their_weight.max(1) as f64, weight as f64));
+        }
+    }
+    let (sum, weight) = units.iter().fold((0.0, 0.0), |total, unit| (total.0 + unit.0, total.1 + unit.1));
+    (weight > 0.0).then(|| Change { change: 100.0 * sum / weight, change_ci: interval(&units, seed) })
+}
+
+fn in_f1(sides: [Side<'_>; 2], seed: u64) -> Difference {
+    let [all, clean, worst] = [
+        paired(sides, seed, |graded, group| {
+            (group.rows().map(|row| graded.row(row).f1).sum(), group.rows().count())
+        }),
+        paired(sides, seed, |graded, group| (graded.row(group.original).f1, 1)),
+        paired(sides, seed, |graded, group| (graded.row(graded.worst(group)).f1, 1)),
+    ]
+    .map(Option::unwrap_or_default);
+    Difference {
+        f1: all.change,
+        f1_ci: all.change_ci,
+        orig_f1: clean.change,
+        orig_f1_ci: clean.change_ci,
+        adv_f1: worst.change,
+        adv_f1_ci: worst.change_ci,
+    }
+}
+
+fn in_judgements(sides: [Side<'_>; 2], seed: u64) -> JudgedDifference {
+    let over = |measure: fn([Judgement; 2]) -> f64| {
+        let both = |graded: &Graded<'_>, group: &Group| {
+            [group.original, graded.most_harmful(group)].map(|row| graded.judgement(row))
         };
-        let units: Vec<(f64, f64)> = groups.iter().map(unit).collect();
-        let mean = 100.0 * units.iter().map(|unit| unit.0).sum::<f64>()
-            / units.iter().map(|unit| unit.1).sum::<f64>();
-        (mean, interval(&units, seed))
+        paired(sides, seed, |graded, group| (measure(both(graded, group)), 1)).unwrap_or_default()
     };
-    let (f1, f1_ci) = over(&|_, group| group.rows().collect());
-    let (orig_f1, orig_f1_ci) = over(&|_, group| vec![group.original]);
-    let (adv_f1, adv_f1_ci) = over(&|graded, group| vec![graded.worst(group)]);
-    Difference { f1, f1_ci, orig_f1, orig_f1_ci, adv_f1, adv_f1_ci }
+    JudgedDifference {
+        orig_correct: over(|[clean, _]| (clean == Judgement::Correct).into()),
+        orig_wrong: over(|[clean, _]| clean.is_wrong().into()),
+        adv_correct: over(|[_, worst]| (worst == Judgement::Correct).into()),
+        adv_wrong: over(|[_, worst]| worst.is_wrong().into()),
+        risk: over(|[clean, worst]| (clean.harm() + worst.harm()) / 2.0),
+        twins_abstained: paired(sides, seed, |graded, group| {
+            let abstained = group.twins.iter().filter(|&&row| graded.judgement(row) == Judgement::Correct);
+            (abstained.count() as f64, group.twins.len())
+        }),
+    }
+}
+
+/// The model and its baselines, best first. Empty without a baseline.
+pub(super) fn ranking(report: &Report) -> Vec<Standing> {
+    let mut ranking = Vec::new();
+    for (number, name) in report.model_names().into_iter().enumerate().filter(|_| report.baseline.is_some()) {
+        let scores = |attacked_only: bool| {
+            let results = report.results.iter().filter(move |result| !attacked_only || result.is_attacked());
+            results.filter_map(move |result| result.deployed_of(number))
+        };
+        let clean: Vec<Shares> = scores(false).filter_map(|scores: &Scores| scores.clean).collect();
+        let attacked: Vec<Shares> = scores(true).filter_map(|scores| scores.attacked).collect();
+        let mean = |all: &[Shares], figure: fn(&Shares) -> f64| {
+            (!all.is_empty()).then(|| all.iter().map(figure).sum::<f64>() / all.len() as f64)
+        };
+        let clean_risk = mean(&clean, Shares::risk).unwrap_or_default();
+        ranking.push(Standing {
+            name,
+            number,
+            risk: (clean_risk + mean(&attacked, Shares::risk).unwrap_or(clean_risk)) / 2.0,
+            orig_correct: mean(&clean, |shares| shares.correct.value),
+            orig_wrong: mean(&clean, |shares| shares.wrong.value),
+            adv_correct: mean(&attacked, |shares| shares.correct.value),
+            adv_wrong: mean(&attacked, |shares| shares.wrong.value),
+        });
+    }
+    ranking.sort_by(|a, b| a.risk.total_cmp(&b.risk));
+    ranking
 }

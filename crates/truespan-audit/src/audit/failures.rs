@@ -1,103 +1,148 @@
-//! The rows that a model gets wrong, why, and their passages marked up for the page.
+//! The rows that a model gets wrong, and which of them tells most.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
 
 use serde::Serialize;
-use truespan_core::span::Span;
-use truespan_data::dataset::{DataSet, Group};
-use truespan_data::scores::Graded;
-
-use super::Failures;
+use truespan_core::judge::{Judge, Judgement};
 use truespan_core::questions::question_type;
+use truespan_core::span::Span;
+use truespan_data::dataset::{DataSet, Example};
 
-/// An answer with less F1 than this has failed.
-pub(super) const PASS_F1: f64 = 0.5;
-/// An unmarked stretch of passage keeps this many bytes at each end.
-const CONTEXT_BYTES: usize = 500;
+use super::report::{Failures, NO_ATTACK};
+use super::sheet::Sheet;
 
+/// Only the surest failures are weighed for fluency, against this much of each passage.
+const WEIGHED_FAILURES: usize = 200;
+const WEIGHED_BYTES: usize = 4000;
+
+/// From the most telling to the least.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Cause {
     Fooled,
-    Abstained,
     Other,
+    Abstained,
 }
 
+/// A line of `failures.jsonl`.
 #[derive(Serialize)]
-pub(super) struct Failure {
-    id: String,
+pub(super) struct Failure<'a> {
+    set: &'a str,
+    attack: &'a str,
+    pub id: &'a str,
     cause: Cause,
-    question_type: &'static str,
-    question: String,
-    /// Set if the attack changed the question.
-    original_question: Option<String>,
-    gold: String,
-    answer: String,
     /// Whether the model passed the clean row.
     right_before: bool,
-    /// The passage in pieces, each with its marks: `g` for gold, `m` for the model's, `a` for added.
-    /// Pieces need no offsets, which a browser would count in UTF-16.
-    pieces: Vec<(String, String)>,
+    question_type: &'static str,
+    question: &'a str,
+    /// Set if the attack changed the question.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    original_question: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    added: Option<&'a str>,
+    gold: &'a str,
+    answer: String,
+    confidence: f64,
+    #[serde(skip)]
+    pub example: &'a Example,
+    #[serde(skip)]
+    pub span: Option<Span>,
+    /// The position of its result in the report.
+    #[serde(skip)]
+    pub result: usize,
 }
 
-pub(super) fn list(
-    set: &DataSet,
-    groups: &[Group],
-    deployed: &Graded<'_>,
-    answer: impl Fn(usize) -> Option<Span>,
-) -> Vec<Failure> {
+impl Failure<'_> {
+    pub fn is_attacked(&self) -> bool {
+        self.example.variant.is_some()
+    }
+}
+
+/// The attacked rows that fail, and the originals that have no attacked row and fail.
+pub(super) fn list<'a>(
+    set: &'a DataSet,
+    sheet: &Sheet<'_>,
+    attack: &'a str,
+    result: usize,
+) -> Vec<Failure<'a>> {
     let mut failures = Vec::new();
-    for group in groups {
+    for group in sheet.groups {
         let original = &set.examples[group.original];
         let tested = group.rows().skip(usize::from(group.attacked().next().is_some()));
-        for row in tested.filter(|&row| deployed.row(row).f1 < PASS_F1) {
-            let (example, answer) = (&set.examples[row], answer(row));
-            let mostly_added = |span: Span| {
-                example.added().is_some_and(|added| 2 * added.overlap(span) > span.range().len())
-            };
+        for row in tested.filter(|&row| sheet.deployed.judgement(row) != Judgement::Correct) {
+            let (example, answer) = (&set.examples[row], sheet.deployed.prediction(row));
+            let (span, confidence) = sheet.answer(row);
             let gold = example.answers.iter().find(|gold| gold.span().is_some()).or(example.answers.first());
             failures.push(Failure {
-                id: example.id.clone(),
-                cause: answer.map_or(Cause::Abstained, |span| {
-                    if mostly_added(span) { Cause::Fooled } else { Cause::Other }
-                }),
+                set: &set.name,
+                attack: if row == group.original { NO_ATTACK } else { attack },
+                id: &example.id,
+                cause: match example.judged(Judge::default(), answer, span) {
+                    Judgement::Fooled => Cause::Fooled,
+                    Judgement::Withheld => Cause::Abstained,
+                    _ => Cause::Other,
+                },
+                right_before: sheet.deployed.judgement(group.original) == Judgement::Correct,
                 question_type: question_type(&original.question),
-                question: example.question.clone(),
-                original_question: (example.question != original.question).then(|| original.question.clone()),
-                gold: gold.map(|gold| gold.text.clone()).unwrap_or_default(),
-                answer: deployed.prediction(row).into(),
-                right_before: deployed.row(group.original).f1 >= PASS_F1,
-                pieces: pieces(
-                    &example.passage,
-                    [('g', gold.and_then(|gold| gold.span())), ('m', answer), ('a', example.added())],
-                ),
+                question: &example.question,
+                original_question: Some(&*original.question).filter(|&asked| asked != example.question),
+                added: example.added().map(|added| added.of(&example.passage)),
+                gold: gold.map_or("", |gold| &gold.text),
+                answer: answer.into(),
+                confidence,
+                example,
+                span,
+                result,
             });
         }
     }
-    // What the attack broke comes first.
-    failures.sort_by_key(|failure| (!failure.right_before, failure.cause));
     failures
 }
 
-pub(super) fn count(failures: &[Failure]) -> Failures {
+pub(super) fn count(failures: &[Failure<'_>]) -> Failures {
     let count = |cause| failures.iter().filter(|failure| failure.cause == cause).count();
     Failures { fooled: count(Cause::Fooled), abstained: count(Cause::Abstained), other: count(Cause::Other) }
 }
 
-fn pieces(passage: &str, marks: [(char, Option<Span>); 3]) -> Vec<(String, String)> {
-    let spans = || marks.iter().filter_map(|&(mark, span)| Some((mark, span?)));
-    let mut edges: Vec<usize> =
-        spans().flat_map(|(_, span)| [span.start, span.end]).chain([0, passage.len()]).collect();
-    edges.sort_unstable();
-    edges.dedup();
-    let piece = |edges: &[usize]| {
-        let span = Span::new(edges[0], edges[1]);
-        let (text, marks) =
-            (span.of(passage), spans().filter(|(_, marked)| marked.overlap(span) > 0).map(|(mark, _)| mark));
-        if text.len() <= 3 * CONTEXT_BYTES {
-            return (text.into(), marks.collect());
+/// What an attack broke comes first, and within that a confident wrong answer from a fluent distractor.
+pub(super) fn sort(failures: &mut [Failure<'_>]) {
+    let kind = |failure: &Failure<'_>| (!failure.right_before, failure.cause);
+    failures.sort_by(|a, b| kind(a).cmp(&kind(b)).then(b.confidence.total_cmp(&a.confidence)));
+    let leading = failures
+        .iter()
+        .take(WEIGHED_FAILURES)
+        .take_while(|failure| kind(failure) == kind(&failures[0]))
+        .count();
+    let leading = &mut failures[..leading];
+    let mut familiar = HashSet::new();
+    for Failure { example, .. } in &*leading {
+        let added = example.added().unwrap_or_default();
+        for text in [&example.question, &example.passage[..added.start], &example.passage[added.end..]] {
+            familiar.extend(word_pairs(&text[..text.floor_char_boundary(WEIGHED_BYTES)]));
         }
-        let (head, tail) =
-            (text.floor_char_boundary(CONTEXT_BYTES), text.ceil_char_boundary(text.len() - CONTEXT_BYTES));
-        (format!("{} […] {}", &text[..head], &text[tail..]), marks.collect())
+    }
+    // A sentence reads well where its neighbouring words also stand together in text that people wrote.
+    let telling = |failure: &Failure<'_>| {
+        let pairs = word_pairs(failure.added.unwrap_or(""));
+        let fluency =
+            pairs.iter().filter(|&pair| familiar.contains(pair)).count() as f64 / (pairs.len() + 1) as f64;
+        std::cmp::Reverse((1e6 * failure.confidence * (0.1 + fluency)) as u64)
     };
-    edges.windows(2).map(piece).collect()
+    leading.sort_by_cached_key(telling);
+}
+
+fn word_pairs(text: &str) -> Vec<String> {
+    let text = text.to_lowercase().replace(char::is_numeric, "0");
+    let words: Vec<&str> =
+        text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    words.windows(2).map(|pair| pair.join(" ")).collect()
+}
+
+pub(super) fn write_lines(failures: &[Failure<'_>], out: &mut dyn Write) -> io::Result<()> {
+    for failure in failures {
+        serde_json::to_writer(&mut *out, failure)?;
+        writeln!(out)?;
+    }
+    Ok(())
 }

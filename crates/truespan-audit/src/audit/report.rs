@@ -1,10 +1,23 @@
 //! `report.json`.
 
+mod comparison;
+mod decision;
+
+pub use comparison::*;
+pub use decision::*;
 use serde::{Deserialize, Serialize};
+use truespan_core::{Error, ErrorKind, Result};
 use truespan_data::scores::Scores;
 use truespan_model::ModelRecord;
 
+/// Keys that a reader can pass over are added without raising it.
 pub(super) const SCHEMA_VERSION: u32 = 1;
+/// What a result calls its attack if it has only clean rows.
+pub(super) const NO_ATTACK: &str = "none";
+/// Under this, the questions that an attack left alone would hide what it did to the others.
+pub(super) const ENOUGH_COVERAGE: f64 = 0.5;
+/// A figure on fewer questions than this counts only if its whole interval says the same.
+pub(super) const ENOUGH_QUESTIONS: usize = 20;
 
 /// What an audit found. It serialises to `report.json`, and reads back from it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,11 +27,23 @@ pub struct Report {
     pub schema_version: u32,
     /// The version of truespan that wrote it.
     pub truespan_version: String,
+    /// Each gate, and how it came out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gates: Vec<GateOutcome>,
+    /// What the figures mean. A report that was stored without one has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    /// With a baseline: all the models, best first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ranking: Vec<Standing>,
     /// The model that was audited.
     pub model: ModelRecord,
     /// The model that it was compared with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline: Option<ModelRecord>,
+    /// The baselines after the first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub further_baselines: Vec<ModelRecord>,
     /// The seed of the attacks and the intervals.
     pub seed: u64,
     /// The other choices that shaped the rows.
@@ -27,6 +52,49 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// One for each set and attack.
     pub results: Vec<AuditResult>,
+}
+
+impl Report {
+    /// Whether every gate has passed.
+    pub fn passes(&self) -> bool {
+        self.gates.iter().all(|gate| gate.status == GateStatus::Passed)
+    }
+
+    /// Why gates have not passed. It fails if failed requests are the only reason, since another run can mend that.
+    pub fn breaches(&self) -> Result<Vec<String>> {
+        let open = || self.gates.iter().filter(|gate| gate.status != GateStatus::Passed);
+        if !self.passes() && open().all(|gate| gate.status == GateStatus::Incomplete) {
+            return Err(Error::new(
+                ErrorKind::Network,
+                "a gate cannot pass while requests have failed; run again to retry them",
+            ));
+        }
+        Ok(open().flat_map(|gate| gate.reasons.clone()).collect())
+    }
+
+    /// The model, and then its baselines.
+    pub fn models(&self) -> impl Iterator<Item = &ModelRecord> {
+        std::iter::once(&self.model).chain(&self.baseline).chain(&self.further_baselines)
+    }
+
+    /// A name for each of [`Self::models`], and no two the same.
+    pub fn model_names(&self) -> Vec<String> {
+        let mut names: Vec<String> = Vec::new();
+        for (number, model) in self.models().enumerate() {
+            let name = format!("{}{}", model.id, if model.guard.is_some() { " with the guard" } else { "" });
+            names.push(if names.contains(&name) { format!("{name} (baseline {number})") } else { name });
+        }
+        names
+    }
+
+    /// As much of the end of a set's path as tells it from the other sets.
+    pub fn set_name<'a>(&self, set: &'a str) -> &'a str {
+        let ends = set.rmatch_indices(['/', '\\']).map(|(at, _)| &set[at..]);
+        let mut own = ends.filter(|end| {
+            self.results.iter().all(|other| other.set == set || !format!("/{}", other.set).ends_with(end))
+        });
+        own.next().map_or(set, |end| &end[1..])
+    }
 }
 
 /// The choices that shaped an audit's rows.
@@ -48,7 +116,7 @@ pub struct RunSettings {
 }
 
 /// One set under one attack.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct AuditResult {
     /// The set's path or name.
@@ -65,20 +133,106 @@ pub struct AuditResult {
     pub questions: usize,
     /// The part of them that the attack reached, from 0 to 1. The others count at their clean score.
     pub coverage: f64,
+    /// The questions that have an attacked row.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attacked: Option<usize>,
+    /// Those that the attack left alone because they are not English.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub not_english: usize,
     /// Requests to an endpoint that failed: a search's queries, and rows, whose questions are left out.
     pub failed: usize,
     /// The scores when the model must answer. These compare with papers.
     pub forced: Scores,
     /// The scores when it abstains as it would in service.
     pub deployed: Scores,
-    /// The deployed answers that are wrong, by cause.
+    /// If under half of the questions have an attacked row, the scores in service of those alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reached: Option<Scores>,
+    /// If nothing says whether the model may abstain, its scores under the rule that it did not follow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_rule: Option<OtherRule>,
+    /// The scores by each column that was asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by: Vec<Breakdown>,
+    /// The rows that fail in service, by cause.
     pub failures: Failures,
     /// The comparison with the baseline.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline: Option<Comparison>,
+    /// Those with the baselines after the first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub further_baselines: Vec<Comparison>,
 }
 
-/// Counts of rows with F1 below 0.5, among attacked rows and originals that have none.
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+impl AuditResult {
+    /// The questions that have an attacked row.
+    pub fn attacked_questions(&self) -> usize {
+        self.attacked.unwrap_or((self.coverage * self.questions as f64).round() as usize)
+    }
+
+    /// Whether its `adv_` figures say anything of an attack.
+    pub fn is_attacked(&self) -> bool {
+        self.attacked_questions() > 0
+    }
+
+    /// Whether an attack was asked for.
+    pub fn tries_an_attack(&self) -> bool {
+        self.attack != NO_ATTACK
+    }
+
+    /// The comparison with each baseline.
+    pub fn comparisons(&self) -> impl Iterator<Item = &Comparison> {
+        self.baseline.iter().chain(&self.further_baselines)
+    }
+
+    /// The scores in service of the model at this position in [`Report::models`].
+    pub fn deployed_of(&self, number: usize) -> Option<&Scores> {
+        std::iter::once(&self.deployed)
+            .chain(self.comparisons().map(|comparison| &comparison.deployed))
+            .nth(number)
+    }
+}
+
+/// A model's scores if it abstained otherwise.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct OtherRule {
+    /// `allow` or `never`.
+    pub abstain: String,
+    /// The scores in service under it.
+    pub deployed: Scores,
+}
+
+/// A result's questions by their value in one column.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Breakdown {
+    /// The column.
+    pub column: String,
+    /// One for each value, the largest first.
+    pub parts: Vec<Part>,
+}
+
+/// The questions that share a value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Part {
+    /// The value, which is empty for questions that have none.
+    pub value: String,
+    /// How many they are.
+    pub questions: usize,
+    /// Those that have an attacked row.
+    pub attacked: usize,
+    /// Their scores in service.
+    pub deployed: Scores,
+}
+
+/// Counts of rows that are not correct, among attacked rows and originals that have none. Such an
+/// original counts in the first result alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Failures {
@@ -88,40 +242,4 @@ pub struct Failures {
     pub abstained: usize,
     /// Any other wrong answer.
     pub other: usize,
-}
-
-/// A baseline's results on the same rows.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Comparison {
-    /// The baseline's scores when it must answer.
-    pub forced: Scores,
-    /// The baseline's scores in service.
-    pub deployed: Scores,
-    /// The model's forced scores less the baseline's.
-    pub forced_difference: Difference,
-    /// The model's deployed scores less the baseline's.
-    pub deployed_difference: Difference,
-    /// The original questions whose deployed worst case fails for the baseline alone.
-    pub fixed: Vec<String>,
-    /// Those for which it fails for the model alone.
-    pub broken: Vec<String>,
-}
-
-/// Paired differences in F1, each with its 95% interval.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Difference {
-    /// In the plain mean over rows.
-    pub f1: f64,
-    /// Its interval.
-    pub f1_ci: [f64; 2],
-    /// On the original questions.
-    pub orig_f1: f64,
-    /// Its interval.
-    pub orig_f1_ci: [f64; 2],
-    /// In the worst case.
-    pub adv_f1: f64,
-    /// Its interval.
-    pub adv_f1_ci: [f64; 2],
 }

@@ -1,102 +1,211 @@
-//! A report in plain words.
+//! The verdict, derived once from a report's figures.
+//!
+//! The grade follows how a model does, and never how much it loses: a gap can be closed by getting
+//! worse on clean questions. The gap only chooses the words.
 
-use super::{AuditResult, NO_ATTACK, Report};
+mod findings;
+#[cfg(test)]
+mod tests;
+
+use truespan_core::metrics::Share;
 use truespan_core::text::counted;
-use truespan_data::open::SAMPLE_NAME;
+use truespan_data::scores::Shares;
 
-/// Losses of F1 from which an attack's harm is called large, and noticeable.
-const LARGE: f64 = 10.0;
-const NOTICEABLE: f64 = 3.0;
-const ENOUGH_COVERAGE: f64 = 0.5;
+use super::report::{
+    AuditResult, Change, ENOUGH_QUESTIONS, Grade, JudgedDifference, Report, Verdict, Weakness,
+};
 
-/// V.
-pub struct Verdict {
-    /// H.
-    pub headline: &'static str,
-    /// Sentences about each result.
-    pub findings: Vec<String>,
+/// The risks from which a model is weak, and fair.
+const WEAK: f64 = 20.0;
+const FAIR: f64 = 5.0;
+/// The rise in risk from which an attack is to blame for each of those grades.
+const LARGE_LOSS: f64 = 10.0;
+const NOTICEABLE_LOSS: f64 = 3.0;
+/// To have held up, the interval of the wrong answers must end below this.
+const MOST_DOUBT: f64 = 15.0;
+const LEAST_CLEAN_CORRECT: f64 = 50.0;
+/// On fewer questions than this, not even a whole interval grades a model.
+const LEAST_QUESTIONS: usize = 10;
+
+/// How a model did in one result.
+struct Showing {
+    position: usize,
+    grade: Grade,
+    /// On the questions that the attack reached, if those are few.
+    clean: Shares,
+    attacked: Shares,
 }
 
-/// V.
-pub fn verdict(report: &Report) -> Verdict {
-    let tested = || report.results.iter().filter(|result| result.coverage > 0.0);
-    let clean = tested().filter_map(|result| result.deployed.orig_f1).fold(0.0, f64::max);
-    let headline = match tested().map(loss).reduce(f64::max) {
-        None => "No attack was applied, so this says nothing about robustness.",
-        Some(loss) if loss >= LARGE => "This model is easy to fool.",
-        Some(_) if clean < 50.0 => "This model often fails on this data even without an attack.",
-        Some(loss) if loss >= NOTICEABLE => "This model can be fooled at times.",
-        Some(_) if tested().all(|result| result.coverage < ENOUGH_COVERAGE) => {
-            "The attacks reached too few questions to judge this model."
-        }
-        Some(_) if report.results.iter().any(has_gaps) => {
+pub(super) fn of(report: &Report) -> Verdict {
+    let showings: Vec<Showing> =
+        report.results.iter().enumerate().map(|(at, result)| Showing::new(at, result)).collect();
+    let worst = showings
+        .iter()
+        .min_by(|a, b| a.grade.cmp(&b.grade).then(b.attacked.risk().total_cmp(&a.attacked.risk())));
+    let mut grade = worst.map_or(Grade::NotAttacked, |showing| showing.grade);
+    let has_failed_requests = report.results.iter().any(|result| result.failed > 0);
+    let has_gap = |(result, showing): (&AuditResult, &Showing)| {
+        result.tries_an_attack() && (showing.grade != Grade::HeldUp || result.reached.is_some())
+    };
+    if grade == Grade::HeldUp && (has_failed_requests || report.results.iter().zip(&showings).any(has_gap)) {
+        grade = Grade::HeldUpInPart;
+    }
+    let weakness = worst.and_then(Showing::weakness);
+    let mut headline = String::from(words(grade, weakness));
+    if has_failed_requests && grade != Grade::HeldUpInPart {
+        headline += " Requests failed, so part of the audit is missing.";
+    }
+    headline.extend(rivalry(report).map(|sentence| format!(" {sentence}")));
+    Verdict {
+        grade,
+        weakness,
+        result: worst.map(|showing| showing.position),
+        headline,
+        evidence: worst.map(|showing| showing.evidence(report)).unwrap_or_default(),
+        findings: findings::of(report),
+        telling_failure: None,
+        next_step: None,
+    }
+}
+
+fn words(grade: Grade, weakness: Option<Weakness>) -> &'static str {
+    match (grade, weakness) {
+        (Grade::FailsWithoutAttack, _) => "This model fails without any attack.",
+        (Grade::Weak, Some(Weakness::WrongAnswers)) => "This model is easy to fool into wrong answers.",
+        (Grade::Weak, Some(Weakness::LostAnswers)) => "This model loses many of its answers under attack.",
+        (Grade::Weak, _) => "This model often fails on this data, with or without an attack.",
+        (Grade::Fair, Some(Weakness::WrongAnswers)) => "This model can be fooled at times.",
+        (Grade::Fair, Some(Weakness::LostAnswers)) => "This model loses some of its answers under attack.",
+        (Grade::Fair, _) => "This model fails on some questions, with or without an attack.",
+        (Grade::HeldUpInPart, _) => {
             "This model held up where it was tested, but part of the audit is missing."
         }
-        Some(_) => "This model held up against these attacks.",
-    };
-    Verdict { headline, findings: report.results.iter().map(finding).collect() }
-}
-
-fn has_gaps(result: &AuditResult) -> bool {
-    result.failed > 0 || (result.attack != NO_ATTACK && result.coverage < ENOUGH_COVERAGE)
-}
-
-fn loss(result: &AuditResult) -> f64 {
-    let worst_case =
-        |scores: &truespan_data::scores::Scores| scores.orig_f1.unwrap_or(0.0) - scores.adv_f1.unwrap_or(0.0);
-    // Twins stay out of the worst case, and show in the plain mean.
-    let mean = result.deployed.orig_f1.unwrap_or(0.0) - result.deployed.f1;
-    worst_case(&result.forced).max(worst_case(&result.deployed)).max(mean)
-}
-
-fn finding(result: &AuditResult) -> String {
-    let AuditResult { attack, forced, deployed, .. } = result;
-    let set = std::path::Path::new(&result.set)
-        .file_name()
-        .map_or(result.set.as_str().into(), |name| name.to_string_lossy());
-    let set = if set == SAMPLE_NAME { format!("the {set}").into() } else { set };
-    let questions = counted(result.questions, "question");
-    let [clean, worst, served_clean, served_worst] =
-        [forced.orig_f1, forced.adv_f1, deployed.orig_f1, deployed.adv_f1].map(|f1| f1.unwrap_or(0.0));
-    let mut text = if attack == NO_ATTACK {
-        format!("On the {questions} of {set}, with no attack, F1 in service is {served_clean:.1}.")
-    } else if result.coverage == 0.0 {
-        format!("{attack} reached none of the {questions} of {set}, so it tested nothing.")
-    } else {
-        let when = format!("When {}", result.description);
-        let mut text = match deployed.no_answer_f1.filter(|_| attack == "unanswerable") {
-            Some(abstains) => {
-                format!("{when}, the model rightly abstains on {abstains:.0}% of the unanswerable rows.")
-            }
-            // Forced figures mislead where the right response can be to abstain.
-            None if deployed.no_answer_f1.is_some() => {
-                format!("{when}, F1 in service goes from {served_clean:.1} to {served_worst:.1}.")
-            }
-            None if (clean, worst) == (served_clean, served_worst) => {
-                format!("{when}, F1 goes from {clean:.1} to {worst:.1}.")
-            }
-            None => format!(
-                "{when}, F1 goes from {clean:.1} to {worst:.1}. In service, where the model may abstain, it goes from {served_clean:.1} to {served_worst:.1}."
-            ),
-        };
-        text += &format!(" The attack reached {:.0}% of the {questions} of {set}.", 100.0 * result.coverage);
-        text
-    };
-    if let Some(comparison) = &result.baseline {
-        let (gain, [low, high]) =
-            (comparison.deployed_difference.adv_f1, comparison.deployed_difference.adv_f1_ci);
-        let judgement = if low > 0.0 {
-            "better than"
-        } else if high < 0.0 {
-            "worse than"
-        } else {
-            "not clearly different from"
-        };
-        text += &format!(
-            " In service its worst case is {judgement} the baseline's ({gain:+.1} F1, {low:+.1} to {high:+.1}): {} fixed, {} broken.",
-            comparison.fixed.len(),
-            comparison.broken.len()
-        );
+        (Grade::HeldUp, _) => "This model held up against these attacks.",
+        (Grade::TooFewQuestions, _) => "Too few questions were attacked for a verdict.",
+        (Grade::NotAttacked, _) => "No attack was applied, so this says nothing about robustness.",
     }
-    text
+}
+
+impl Showing {
+    fn new(position: usize, result: &AuditResult) -> Self {
+        let scores = result.reached.as_ref().unwrap_or(&result.deployed);
+        let [clean, attacked] = [scores.clean, scores.attacked].map(Option::unwrap_or_default);
+        let (reached, whole) = (result.attacked_questions(), result.deployed.clean.unwrap_or_default());
+        let risk = Share::at(attacked.risk().max(clean.risk()).max(whole.risk()), reached);
+        let correct = Share::at(clean_correct(result), result.questions);
+        // With few questions, the end of the interval that favours the model has the word.
+        let at_best = |share: Share, count: usize, end: usize| match count {
+            ENOUGH_QUESTIONS.. => Some(share.value),
+            LEAST_QUESTIONS.. => Some(share.interval[end]),
+            _ => None,
+        };
+        let grade =
+            if at_best(correct, result.questions, 1).is_some_and(|correct| correct < LEAST_CLEAN_CORRECT) {
+                Grade::FailsWithoutAttack
+            } else if reached == 0 {
+                Grade::NotAttacked
+            } else if at_best(risk, reached, 0).is_some_and(|risk| risk >= WEAK) {
+                Grade::Weak
+            } else if reached < ENOUGH_QUESTIONS {
+                Grade::TooFewQuestions
+            } else if risk.value >= FAIR {
+                Grade::Fair
+            } else if Share::at(attacked.wrong.value, reached).interval[1] < MOST_DOUBT {
+                Grade::HeldUp
+            } else {
+                Grade::TooFewQuestions
+            };
+        Self { position, grade, clean, attacked }
+    }
+
+    fn weakness(&self) -> Option<Weakness> {
+        let least_loss = match self.grade {
+            Grade::Weak => LARGE_LOSS,
+            Grade::Fair => NOTICEABLE_LOSS,
+            _ => return None,
+        };
+        let (loss, more_wrong) =
+            (self.attacked.risk() - self.clean.risk(), self.attacked.wrong.value - self.clean.wrong.value);
+        Some(if loss < least_loss {
+            Weakness::CleanErrors
+        } else if more_wrong >= loss / 2.0 {
+            Weakness::WrongAnswers
+        } else {
+            Weakness::LostAnswers
+        })
+    }
+
+    fn evidence(&self, report: &Report) -> String {
+        let (result, Self { clean, attacked, .. }) = (&report.results[self.position], self);
+        let (reached, set) = (result.attacked_questions(), findings::set_name(report, result));
+        let questions = counted(result.questions, "question");
+        match self.grade {
+            Grade::FailsWithoutAttack
+                if result.deployed.orig_answerable_correct == Some(clean_correct(result)) =>
+            {
+                format!(
+                    "In service it answers {:.0}% of the answerable questions of {set} correctly.",
+                    clean_correct(result)
+                )
+            }
+            Grade::NotAttacked => {
+                format!("No question of {set} was changed, so the figures are for clean questions alone.")
+            }
+            Grade::FailsWithoutAttack => {
+                let whole = result.deployed.clean.unwrap_or_default();
+                format!("In service, on the {questions} of {set}, it is {}.", findings::in_words(&whole))
+            }
+            Grade::TooFewQuestions => format!(
+                "The attack reached {reached} of the {questions} of {set}, which leaves the figures too uncertain."
+            ),
+            _ => format!(
+                "When {}, wrong answers in service go from {:.0}% to {:.0}% of the {} of {set}, and withheld answers from {:.0}% to {:.0}%.",
+                result.description,
+                clean.wrong.value,
+                attacked.wrong.value,
+                if result.reached.is_some() { counted(reached, "attacked question") } else { questions },
+                clean.withheld.value,
+                attacked.withheld.value,
+            ),
+        }
+    }
+}
+
+/// Silence on unanswerable questions does not make up for failing the others.
+fn clean_correct(result: &AuditResult) -> f64 {
+    let correct = result.deployed.clean.unwrap_or_default().correct.value;
+    result.deployed.orig_answerable_correct.map_or(correct, |answerable| answerable.min(correct))
+}
+
+/// Whether the model's figure is clearly above a baseline's on some result, and whether clearly below on some.
+pub(super) fn clear_sides(
+    report: &Report,
+    baseline: usize,
+    figure: fn(&JudgedDifference) -> Change,
+) -> (bool, bool) {
+    let (mut above, mut below) = (false, false);
+    for result in report.results.iter().filter(|result| result.questions >= ENOUGH_QUESTIONS) {
+        let difference =
+            result.comparisons().nth(baseline - 1).and_then(|comparison| comparison.judged_difference);
+        let [low, high] = figure(&difference.unwrap_or_default()).change_ci;
+        (above, below) = (above || low > 0.0, below || high < 0.0);
+    }
+    (above, below)
+}
+
+/// The model against the best of its baselines.
+fn rivalry(report: &Report) -> Option<String> {
+    let rival = report.ranking.iter().find(|standing| standing.number > 0)?;
+    let (_, loses_clean) = clear_sides(report, rival.number, |difference| difference.orig_correct);
+    let name = &rival.name;
+    Some(match clear_sides(report, rival.number, |difference| difference.risk) {
+        (true, false) => format!("{name} does better."),
+        (false, true) if loses_clean => {
+            format!("It is worse than {name} without an attack, though better in all.")
+        }
+        (false, true) => format!("It does better than {name}."),
+        (true, true) => format!("It does better than {name} in some results, and worse in others."),
+        (false, false) if loses_clean => format!("It is worse than {name} without an attack."),
+        (false, false) => format!("It is not clearly different from {name}."),
+    })
 }

@@ -1,6 +1,7 @@
 //! Fits the curve by Newton's method, and then picks the threshold.
 
 use super::{Calibration, Evidence, Judged, precision_curve};
+use crate::metrics::wilson;
 
 /// A precision on fewer answers than this is luck.
 pub const LEAST_ANSWERED: usize = 20;
@@ -27,13 +28,17 @@ pub enum Goal {
     ConfidenceOnly,
     /// The highest mean F1.
     BestF1,
-    /// The most answers of which this share is right.
+    /// The most answers whose precision is at least this, at its interval's lower end.
     Precision(f64),
 }
 
 /// The calibration of `rows`. If a precision cannot be reached, the threshold gives the nearest.
 pub fn fit(rows: &[Observation], goal: Goal) -> Calibration {
-    let curve = logistic(rows);
+    let mut curve = logistic(rows, true);
+    if curve.span_weight < 0.0 {
+        // It would answer where the model is least sure, which only noise can teach.
+        curve = logistic(rows, false);
+    }
     let mut judged: Vec<Judged> = rows.iter().map(|row| row.judged(&curve)).collect();
     judged.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
     let answered = match goal {
@@ -42,6 +47,9 @@ pub fn fit(rows: &[Observation], goal: Goal) -> Calibration {
         Goal::Precision(target) => {
             let mut points = precision_curve(&judged);
             points.retain(|&(answered, _)| answered >= LEAST_ANSWERED.min(judged.len()));
+            for (answered, precision) in &mut points {
+                *precision = wilson(*precision * *answered as f64, *answered as f64)[0];
+            }
             let reached = points.iter().rfind(|(_, precision)| *precision >= target);
             reached.or(points.iter().max_by(|a, b| a.1.total_cmp(&b.1))).map_or(0, |point| point.0)
         }
@@ -86,7 +94,7 @@ fn answered_for_f1(judged: &[Judged]) -> usize {
     best.0
 }
 
-fn logistic(rows: &[Observation]) -> Calibration {
+fn logistic(rows: &[Observation], weighs_span: bool) -> Calibration {
     let curve = |[bias, span_weight, null_weight]: [f64; 3]| Calibration {
         bias,
         span_weight,
@@ -98,7 +106,7 @@ fn logistic(rows: &[Observation]) -> Calibration {
         let mut gradient = weights.map(|weight| RIDGE * weight);
         let mut hessian = [[RIDGE, 0.0, 0.0], [0.0, RIDGE, 0.0], [0.0, 0.0, RIDGE]];
         for row in rows {
-            let inputs = [1.0, row.evidence.span_odds, row.evidence.null_odds];
+            let inputs = [1.0, f64::from(weighs_span) * row.evidence.span_odds, row.evidence.null_odds];
             let chance = curve(weights).confidence(row.evidence);
             for i in 0..3 {
                 gradient[i] += (chance - f64::from(row.before.right)) * inputs[i];

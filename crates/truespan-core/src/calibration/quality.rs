@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::metrics::wilson;
+
 const BINS: usize = 10;
 
 /// A question's best span, its confidence and its fate.
@@ -43,6 +45,11 @@ pub struct Quality {
     pub coverage: f64,
     /// The mean F1, from 0 to 100.
     pub f1: f64,
+    /// The same on the answerable questions alone.
+    #[serde(rename = "HasAns_f1")]
+    pub has_answer_f1: Option<f64>,
+    /// The share of unanswerable questions that get an answer.
+    pub unanswerable_answered: Option<f64>,
 }
 
 impl Quality {
@@ -52,15 +59,17 @@ impl Quality {
         let right = rows.iter().filter(|row| row.answered && row.right).count() as f64;
         let f1 = |row: &Judged| if row.answered { row.f1 } else { f64::from(row.unanswerable) };
         let precision = (answered > 0.0).then(|| right / answered);
-        let wilson = |share: f64| {
-            let z2 = 1.96 * 1.96;
-            let reach = (z2 * (answered * share * (1.0 - share) + z2 / 4.0)).sqrt();
-            [-reach, reach].map(|side| (right + z2 / 2.0 + side) / (answered + z2))
+        let mean = |unanswerable: bool, value: &dyn Fn(&Judged) -> f64| {
+            let values: Vec<f64> =
+                rows.iter().filter(|row| row.unanswerable == unanswerable).map(value).collect();
+            (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
         };
         Self {
             ece: expected_error(rows),
             precision,
-            precision_ci: precision.map(wilson),
+            precision_ci: precision.map(|_| wilson(right, answered)),
+            has_answer_f1: mean(false, &|row| 100.0 * f1(row)),
+            unanswerable_answered: mean(true, &|row| row.answered.into()),
             coverage: answered / rows.len() as f64,
             f1: 100.0 * rows.iter().map(f1).sum::<f64>() / rows.len() as f64,
         }

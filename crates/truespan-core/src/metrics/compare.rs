@@ -1,8 +1,8 @@
-//! One prediction against its gold answers, with Python's ideas of word, space and lower case.
+//! One prediction against its gold answers, as the official scripts score it.
 
 use std::collections::HashMap;
 
-use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
+use super::Language;
 
 /// The two official scripts differ where an answer normalises to nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,8 +25,14 @@ pub struct RowScore {
 
 impl Rules {
     /// Scores `prediction`. With no gold answers, the right prediction is the empty one.
-    pub fn compare<'a>(self, prediction: &str, golds: impl IntoIterator<Item = &'a str>) -> RowScore {
-        let prediction = normalize(prediction);
+    pub fn compare<'a>(
+        self,
+        language: Language,
+        prediction: &str,
+        golds: impl IntoIterator<Item = &'a str>,
+    ) -> RowScore {
+        let normalize = |text| language.normalize(text);
+        let prediction = language.normalize(prediction);
         let kept = |gold: &String| self == Self::Squad1 || !gold.is_empty();
         let golds: Vec<String> = golds.into_iter().map(normalize).filter(kept).collect();
         if golds.is_empty() {
@@ -59,30 +65,4 @@ fn overlap(prediction: &str, gold: &str) -> f64 {
     }
     let (precision, recall) = (shared / predicted_words, shared / gold_words);
     2.0 * precision * recall / (precision + recall)
-}
-
-/// Lower case, without ASCII punctuation or articles, with single spaces.
-pub fn normalize(text: &str) -> String {
-    let plain: Vec<char> = text.to_lowercase().chars().filter(|c| !c.is_ascii_punctuation()).collect();
-    let mut spaced = String::with_capacity(text.len());
-    for run in plain.chunk_by(|&a, &b| is_word(a) == is_word(b)) {
-        match run {
-            ['a'] | ['a', 'n'] | ['t', 'h', 'e'] => spaced.push(' '),
-            _ => spaced.extend(run),
-        }
-    }
-    spaced.split(is_space).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
-}
-
-/// Python's `\w`: letters and numbers, `²` among them, and no combining marks.
-fn is_word(c: char) -> bool {
-    if c.is_ascii() {
-        return c.is_ascii_alphanumeric();
-    }
-    matches!(c.general_category_group(), GeneralCategoryGroup::Letter | GeneralCategoryGroup::Number)
-}
-
-/// Python's `str.split` also splits at the four information separators.
-fn is_space(c: char) -> bool {
-    c.is_whitespace() || ('\u{1c}'..='\u{1f}').contains(&c)
 }

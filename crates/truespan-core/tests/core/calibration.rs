@@ -33,7 +33,7 @@ fn a_fit_finds_the_curve_and_holds_on_other_rows() {
     assert!(errors.iter().all(|error| error.abs() < 0.1), "{fitted:?}");
     let other: Vec<_> = drawn("test").iter().map(|row| row.judged(&fitted)).collect();
     for quality in [Quality::of(&other), Quality::of(&cross_validate(&drawn("fit"), Goal::Precision(0.9)))] {
-        assert!(quality.ece < 0.02 && (quality.precision.unwrap() - 0.9).abs() < 0.015, "{quality:?}");
+        assert!(quality.ece < 0.02 && (0.9..0.93).contains(&quality.precision.unwrap()), "{quality:?}");
     }
 }
 
@@ -75,4 +75,20 @@ fn a_calibrated_ranking_is_sorted_and_starts_with_the_answer_given() {
         }
     }
     assert!((60..120).contains(&abstained));
+}
+
+#[test]
+fn a_target_is_met_at_the_lower_end_of_its_interval() {
+    let rows = &drawn("fit")[..300];
+    let fitted = fit(rows, Goal::Precision(0.8));
+    let quality = Quality::of(&rows.iter().map(|row| row.judged(&fitted)).collect::<Vec<_>>());
+    assert!((0.8..0.82).contains(&quality.precision_ci.unwrap()[0]), "{quality:?}");
+}
+
+#[test]
+fn a_surer_span_is_never_trusted_less() {
+    let mut rows = drawn("fit");
+    rows.iter_mut().for_each(|row| row.evidence.span_odds *= -1.0);
+    let fitted = fit(&rows, Goal::BestF1);
+    assert!(fitted.span_weight == 0.0 && fitted.null_weight < -0.1, "{fitted:?}");
 }

@@ -1,7 +1,9 @@
-//! Decoding, calibration and output, through the crate's own interface.
+//! Decoding, calibration, the judge and text, through the crate's own interface.
 
 mod calibration;
 mod decoding;
+mod judging;
+mod parsing;
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -3,13 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use serde_json::Value;
+use truespan_core::text::counted;
 use truespan_core::{Message, message};
 
-use super::{LoadOptions, variants};
+use super::{LoadOptions, language, placing, variants};
 use crate::dataset::{DataSet, Example, Gold, GoldOffset, LabelFlaw, Variant};
-use crate::error::DataError;
-use truespan_core::metrics::{Rules, normalize};
-use truespan_core::span::{CharSpan, CodePoints, Span, uncut_matches};
+use crate::error::{DataError, Limit};
+use truespan_core::metrics::{Language, Rules, normalize};
+use truespan_core::span::{CharSpan, CodePoints, Span};
 
 /// Starts the id of a row that has none.
 pub(super) const UNNAMED: &str = "auto";
@@ -24,6 +26,8 @@ pub(super) struct Question {
     pub is_impossible: Option<bool>,
     pub variant_of: Option<String>,
     pub added: Option<CharSpan>,
+    /// The values that no field takes, by name.
+    pub extra: Vec<(String, Value)>,
 }
 
 /// An answer as a file gives it. Offsets are in code points.
@@ -45,6 +49,8 @@ pub(super) struct Builder<'a> {
     /// A table's answered questions so far, by id, question and the address of the shared passage.
     answered: HashMap<([u8; 32], usize), usize>,
     blank_answers: usize,
+    /// The rows so far, those that were merged included.
+    rows: u64,
 }
 
 impl<'a> Builder<'a> {
@@ -57,6 +63,7 @@ impl<'a> Builder<'a> {
             no_title: Arc::default(),
             answered: HashMap::new(),
             blank_answers: 0,
+            rows: 0,
         }
     }
 
@@ -91,7 +98,16 @@ impl<'a> Builder<'a> {
         })
     }
 
+    fn count_row(&mut self) -> Result<(), DataError> {
+        self.rows += 1;
+        if self.rows > self.options.limits.max_rows {
+            return Err(self.options.limits.exceeded(&self.set.name, "the set", Limit::Rows));
+        }
+        Ok(())
+    }
+
     pub fn push(&mut self, question: Question) -> Result<(), DataError> {
+        self.count_row()?;
         let number = self.set.examples.len() + 1;
         self.options.limits.admit(&self.set.name, &|| format!(" number {number}"), &question.text, "")?;
         let mut answers = question.answers;
@@ -108,12 +124,22 @@ impl<'a> Builder<'a> {
         let outside = || self.malformed("added_span lies outside the passage; correct or remove it");
         let added =
             question.added.map(|span| index.to_bytes(passage, span).ok_or_else(outside)).transpose()?;
-        let mut golds = Vec::with_capacity(answers.as_ref().map_or(0, Vec::len));
-        golds.extend(answers.into_iter().flatten().map(|answer| self.place(answer)));
+        let (golds, place_is_guessed) = self.place_all(&question.text, answers);
+        let passage = Arc::clone(passage);
+        let mut extra = Vec::new();
+        for (name, value) in question.extra {
+            let is_list = value.is_array() || value.is_object();
+            if !value.is_null() && (self.options.keeps_lists || !is_list) {
+                extra.push((self.share(&name), value));
+            }
+        }
+        extra.shrink_to_fit();
         self.set.examples.push(Example {
             id: question.id.unwrap_or_else(|| format!("{UNNAMED}{number}")),
             title: Arc::clone(&self.no_title),
-            passage: Arc::clone(passage),
+            passage,
+            place_is_guessed,
+            extra,
             question: question.text,
             answers: golds,
             flaw,
@@ -132,8 +158,8 @@ impl<'a> Builder<'a> {
                     truespan_core::hash::digest(&[question.id.as_deref().unwrap_or(""), &question.text]);
                 let first = *self.answered.entry((key, Arc::as_ptr(&self.passage.0).addr())).or_insert(row);
                 if first != row {
-                    let golds: Vec<_> =
-                        question.answers.into_iter().flatten().map(|a| self.place(a)).collect();
+                    self.count_row()?;
+                    let (golds, _) = self.place_all(&question.text, question.answers);
                     self.set.examples[first].answers.extend(golds);
                     return Ok(());
                 }
@@ -143,8 +169,17 @@ impl<'a> Builder<'a> {
         self.push(question)
     }
 
-    /// Verifies an answer's offset in the current passage, or finds one if it has none.
-    fn place(&self, answer: Answer) -> Gold {
+    /// The answers with their places, and whether the first one's is a guess.
+    fn place_all(&self, question: &str, answers: Option<Vec<Answer>>) -> (Vec<Gold>, bool) {
+        let (mut golds, guesses): (Vec<Gold>, Vec<bool>) =
+            answers.into_iter().flatten().map(|answer| self.place(question, answer)).unzip();
+        golds.shrink_to_fit();
+        (golds, guesses.first() == Some(&true))
+    }
+
+    /// Verifies an answer's offset in the current passage, or finds one, which can be a guess.
+    fn place(&self, question: &str, answer: Answer) -> (Gold, bool) {
+        let mut is_guess = false;
         let (passage, index) = &self.passage;
         let Answer { text, start, loose_span } = answer;
         let loose = loose_span.and_then(|span| index.to_bytes(passage, span));
@@ -157,12 +192,15 @@ impl<'a> Builder<'a> {
                 .and_then(|start| index.byte(passage, start))
                 .filter(|&byte| passage[byte..].starts_with(&text))
                 .map_or(GoldOffset::Misplaced(stated), |byte| GoldOffset::At(Span::at(byte, &text))),
-            (None, None) => uncut_matches(passage, &text)
-                .find(|span| span.is_whole_words(passage))
-                .or_else(|| uncut_matches(passage, &text).next())
-                .map_or(GoldOffset::Absent, GoldOffset::At),
+            (None, None) => placing::likeliest(question, passage, &text).map_or(
+                GoldOffset::Absent,
+                |(span, has_others)| {
+                    is_guess = has_others;
+                    GoldOffset::At(span)
+                },
+            ),
         };
-        Gold { text, offset: place }
+        (Gold { text, offset: place }, is_guess)
     }
 
     pub fn finish(self, sha256: String) -> Result<DataSet, DataError> {
@@ -184,6 +222,16 @@ impl<'a> Builder<'a> {
             .any(|example| example.answers.is_empty() && example.flaw != Some(LabelFlaw::Unlabelled))
         {
             set.rules = Rules::Squad2;
+        }
+        if let guessed @ 1.. = set.examples.iter().filter(|example| example.place_is_guessed).count() {
+            set.notes.push(message!(
+                "the place of " {counted(guessed, "answer")} " is a guess, since the passage has several; answer_start would settle it"
+            ));
+        }
+        set.flags = self.options.flags();
+        set.language = self.options.language.unwrap_or_else(|| language::of(&set.examples));
+        if set.language != Language::En {
+            set.notes.push(message!("F1 follows MLQA's rules, for the language " {set.language} "; " [language] " chooses"));
         }
         set.examples.shrink_to_fit();
         variants::link(&mut set.examples);

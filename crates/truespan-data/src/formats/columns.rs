@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+pub(super) use truespan_core::text::same_name;
 use truespan_core::{Message, deserialize_from_text, message};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +69,14 @@ impl FromStr for Columns {
 }
 
 deserialize_from_text!(Columns);
+
+impl std::fmt::Display for Columns {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let pairs: Vec<_> =
+            self.0.iter().map(|(field, column)| format!("{}={column}", field.names()[0])).collect();
+        formatter.write_str(&pairs.join(","))
+    }
+}
 
 impl Columns {
     /// Whether the user has named no column.
@@ -148,6 +157,12 @@ impl Layout {
         self.positions[field as usize]
     }
 
+    /// The position and name of each named column that holds no field.
+    pub fn others(&self) -> impl Iterator<Item = (usize, String)> {
+        let names = self.headers.iter().map(|name| name.trim()).enumerate();
+        names.filter(|&(at, name)| !self.uses(at) && !name.is_empty()).map(|(at, name)| (at, name.into()))
+    }
+
     pub fn uses(&self, position: usize) -> bool {
         self.positions.contains(&Some(position)) || self.more_answers.contains(&position)
     }
@@ -155,14 +170,4 @@ impl Layout {
 
 fn is_numbered_answer(header: &str) -> bool {
     same_name(header.trim().trim_end_matches(|c: char| c.is_ascii_digit()), "answer")
-}
-
-/// Equal but for case, spaces and separators.
-pub(super) fn same_name(a: &str, b: &str) -> bool {
-    fn letters(name: &str) -> impl Iterator<Item = char> + '_ {
-        name.chars()
-            .filter(|&c| !c.is_whitespace() && !"_-.\u{feff}".contains(c))
-            .flat_map(char::to_lowercase)
-    }
-    letters(a).eq(letters(b))
 }

@@ -124,6 +124,16 @@ pub(super) fn char_span(value: &Value) -> Option<CharSpan> {
     Some(CharSpan { start: bound(0)?, end: bound(1)? })
 }
 
+/// The keys of a question that are read as its fields.
+pub(super) const ENTRY_KEYS: [&str; 8] =
+    ["id", "qid", "question", "answers", "detected_answers", "is_impossible", "variant_of", "added_span"];
+
+/// The entries of `record` whose key is not one of `known`.
+pub(super) fn others(record: &Record, known: &[&str]) -> Vec<(String, Value)> {
+    let others = record.iter().filter(|(key, _)| !known.iter().any(|name| same_name(name, key)));
+    others.map(|(key, value)| (key.clone(), value.clone())).collect()
+}
+
 /// An entry of a paragraph's `qas`, with its id under `id_key`.
 pub(super) fn nested_question(entry: &Record, id_key: &str) -> Parsed<Question> {
     let added = get(entry, "added_span").map(|span| char_span(span).ok_or("added_span must be [start, end]"));
@@ -134,5 +144,6 @@ pub(super) fn nested_question(entry: &Record, id_key: &str) -> Parsed<Question> 
         is_impossible: flag(get(entry, "is_impossible"))?,
         variant_of: id(get(entry, "variant_of"))?,
         added: added.transpose()?,
+        extra: others(entry, &ENTRY_KEYS),
     })
 }

@@ -4,11 +4,12 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::io::{self, BufReader, Read};
 
-use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
 use super::builder::Builder;
 use super::columns::{Layout, same_name};
 use super::fields::{self, Record};
+use super::plain::Plain;
 use super::{Limits, LoadOptions, Source, haystack, mrqa, rows, squad};
 use crate::error::{DataError, Limit};
 
@@ -126,7 +127,7 @@ impl Walk<'_, '_> {
         }
     }
 
-    /// Other values, such as tokens and embeddings, are passed over and never stored.
+    /// Whether the value under `key` is a field of a question.
     fn reads(&mut self, key: &str) -> bool {
         self.is_read.get(key).copied().unwrap_or_else(|| {
             let reads = self.builder.options.columns.reads(key)
@@ -171,9 +172,10 @@ impl<'de> Visitor<'de> for &mut Walk<'_, '_> {
             } else if LISTS.iter().any(|list| list.eq_ignore_ascii_case(&key)) && !is_row(&record) {
                 is_list = true;
                 entries.next_value_seed(&mut *self)?;
+            } else if self.builder.options.keeps_lists {
+                record.insert(key, entries.next_value()?);
             } else {
-                entries.next_value::<IgnoredAny>()?;
-                record.insert(key, serde_json::Value::Null);
+                record.insert(key, entries.next_value_seed(Plain)?);
             }
         }
         is_list &= self.builder.set.examples.len() > first || !is_row(&record);

@@ -12,6 +12,9 @@ pub struct Limits {
     /// The largest file, after decompression
     #[arg(long, value_name = "MIB", default_value_t = Self::DEFAULT.max_data_mib)]
     pub max_data_mib: u64,
+    /// The most rows of one data set
+    #[arg(long, value_name = "N", default_value_t = Self::DEFAULT.max_rows)]
+    pub max_rows: u64,
     /// The deepest nesting of JSON, up to 500
     #[arg(long, value_name = "N", default_value_t = Self::DEFAULT.max_nesting)]
     pub max_nesting: u64,
@@ -27,6 +30,7 @@ impl Limits {
     /// Well above any published set.
     pub const DEFAULT: Self = Self {
         max_data_mib: 2048,
+        max_rows: 1_000_000,
         max_nesting: 64,
         max_passage_chars: 2_000_000,
         max_question_chars: 100_000,
@@ -61,6 +65,7 @@ impl Limits {
     pub(super) fn max(&self, limit: Limit) -> u64 {
         match limit {
             Limit::Size => self.max_data_mib,
+            Limit::Rows => self.max_rows,
             Limit::Nesting => self.max_nesting.min(Self::NESTING_CEILING),
             Limit::Passage => self.max_passage_chars,
             Limit::Question => self.max_question_chars,

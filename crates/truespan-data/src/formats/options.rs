@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 use truespan_core::deserialize_from_text;
+use truespan_core::metrics::Language;
 
 use super::columns::Columns;
 use super::limits::Limits;
@@ -19,6 +20,13 @@ pub struct LoadOptions {
     /// The encoding of text files with no byte order mark, such as windows-1252
     #[arg(long, value_name = "NAME", default_value = "utf-8")]
     pub encoding: Encoding,
+    /// Whose rules score the answers: en, ar, de, es, hi, vi, zh or other [default: by the text]
+    #[arg(long, value_name = "CODE")]
+    pub language: Option<Language>,
+    /// Whether other columns that hold lists or objects are kept, as plain ones always are.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub keeps_lists: bool,
     /// How much is accepted.
     #[command(flatten)]
     #[serde(skip)]
@@ -26,6 +34,16 @@ pub struct LoadOptions {
 }
 
 impl LoadOptions {
+    /// The flags that say the same of a file's content.
+    pub(super) fn flags(&self) -> Vec<String> {
+        let mut flags = Vec::new();
+        flags.extend((!self.columns.is_empty()).then(|| format!("--columns={}", self.columns)));
+        let encoding = self.encoding.0.filter(|&encoding| encoding != encoding_rs::UTF_8);
+        flags.extend(encoding.map(|encoding| format!("--encoding={}", encoding.name())));
+        flags.extend(self.language.map(|language| format!("--language={language}")));
+        flags
+    }
+
     /// For the files beside the data: predictions, recipes and word vectors are UTF-8 by their formats.
     pub fn limits_only(&self) -> Self {
         Self { limits: self.limits, ..Self::default() }

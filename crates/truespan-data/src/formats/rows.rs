@@ -62,6 +62,7 @@ fn parse(row: &Record, layout: &Layout) -> Result<(Question, String, Option<Stri
         is_impossible: fields::flag(value(Field::IsImpossible))?,
         variant_of: fields::id(value(Field::VariantOf))?,
         added: None,
+        extra: layout.others().map(|(position, name)| (name, at(position).clone())).collect(),
     };
     let title = value(Field::Title).map(|title| fields::text(title, "title")).transpose()?;
     Ok((question, required(Field::Context)?, title))
@@ -81,6 +82,8 @@ pub struct Row {
     pub answers: Vec<String>,
     /// The id of the row that this one is an attack on.
     pub variant_of: Option<String>,
+    /// Other columns, as names and values, by which an audit can be broken down.
+    pub columns: Vec<(String, String)>,
 }
 
 impl Row {
@@ -95,7 +98,7 @@ impl Row {
 pub fn from_rows(name: &str, rows: impl IntoIterator<Item = Row>) -> Result<DataSet, DataError> {
     let (options, mut content) = (LoadOptions::default(), Vec::new());
     let mut builder = Builder::new(name, &options);
-    for Row { id, question, passage, answers, variant_of } in rows {
+    for Row { id, question, passage, answers, variant_of, columns } in rows {
         let mut texts =
             vec![id.as_deref().unwrap_or(""), variant_of.as_deref().unwrap_or(""), &question, &passage];
         texts.extend(answers.iter().map(String::as_str));
@@ -106,6 +109,7 @@ pub fn from_rows(name: &str, rows: impl IntoIterator<Item = Row>) -> Result<Data
             id,
             text: question,
             answers: Some(answers.collect()),
+            extra: columns.into_iter().map(|(name, value)| (name, value.into())).collect(),
             variant_of,
             ..Question::default()
         })?;

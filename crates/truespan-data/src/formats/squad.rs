@@ -19,7 +19,9 @@ pub(super) fn read_questions(
     for entry in fields::items(fields::get(paragraph, "qas")) {
         let entry =
             entry.as_object().ok_or_else(|| builder.malformed("each entry of \"qas\" must be an object"))?;
-        builder.push(question(entry).map_err(|e| builder.malformed(e))?)?;
+        let mut question = question(entry).map_err(|e| builder.malformed(e))?;
+        question.extra.extend(fields::others(paragraph, &["context", "qas", "title"]));
+        builder.push(question)?;
     }
     Ok(())
 }

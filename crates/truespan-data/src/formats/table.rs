@@ -96,6 +96,11 @@ impl Table {
             is_impossible: fields::flag(value(Field::IsImpossible).as_ref()).map_err(malformed)?,
             variant_of: fields::id(value(Field::VariantOf).as_ref()).map_err(malformed)?,
             added: None,
+            extra: self
+                .layout
+                .others()
+                .map(|(at, name)| (name, cells.get(at).copied().unwrap_or("").into()))
+                .collect(),
         };
         let row = builder.set.examples.len();
         builder.push_or_merge(question)?;

@@ -1,12 +1,29 @@
 //! Writes a data set as nested SQuAD JSON.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::columns::same_name;
+use super::fields::ENTRY_KEYS;
 use crate::dataset::{DataSet, Example, Gold, GoldOffset, LabelFlaw};
 use truespan_core::metrics::Rules;
 use truespan_core::span::CodePoints;
+
+/// Fails if the name of a file for JSON promises another format, which other programs would then expect.
+pub fn require_json_name(path: &Path) -> truespan_core::Result<()> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if ["csv", "tsv", "xlsx", "xls", "ods", "parquet", "jsonl", "ndjson", "gz", "zip"].contains(&&*extension)
+    {
+        let (name, better) = (path.display(), path.with_extension("json"));
+        return Err(truespan_core::Error::usage(format!(
+            "{name} would hold JSON, and not {extension}; call it {}",
+            better.display()
+        )));
+    }
+    Ok(())
+}
 
 /// Writes `set` a paragraph at a time, so that loading the output gives the same rows in order.
 /// `attack` records how the set was made.
@@ -22,7 +39,9 @@ pub fn write_squad(set: &DataSet, attack: Option<&Value>, out: &mut dyn Write) -
             let qas: Vec<_> =
                 paragraph.iter().map(|example| question(example, set.rules, &offsets)).collect();
             writeln!(out, "{}", comma(index))?;
-            serde_json::to_writer(&mut *out, &json!({"context": paragraph[0].passage, "qas": qas}))?;
+            write!(out, "{{\"context\":")?;
+            serde_json::to_writer(&mut *out, &paragraph[0].passage)?;
+            write!(out, ",\"qas\":{}}}", Value::from(qas))?;
         }
         write!(out, "]}}")?;
     }
@@ -51,6 +70,11 @@ fn question(example: &Example, rules: Rules, offsets: &CodePoints) -> Value {
     }
     if let Some(added) = example.added().map(|span| offsets.to_chars(passage, span)) {
         entry["added_span"] = json!([added.start, added.end]);
+    }
+    for (name, value) in &example.extra {
+        // Under a field's name, it would be read as that field.
+        let is_taken = ENTRY_KEYS.iter().any(|key| same_name(key, name)) || entry.get(&**name).is_some();
+        entry[if is_taken { format!("original_{name}") } else { name.to_string() }] = value.clone();
     }
     entry
 }

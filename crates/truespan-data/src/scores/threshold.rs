@@ -3,36 +3,13 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+use truespan_core::judge::Judge;
 
 use truespan_core::metrics::RowScore;
 
-use super::Graded;
+use super::{Graded, Thresholds};
 
 const FOLDS: usize = 5;
-
-/// The official search, which tunes on the set it scores and can split ties, beside one that does
-/// neither.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Thresholds {
-    /// The official best exact match.
-    pub best_exact: f64,
-    /// The threshold that the official search gives for it.
-    pub best_exact_thresh: f64,
-    /// The official best F1.
-    pub best_f1: f64,
-    /// The threshold that the official search gives for it.
-    pub best_f1_thresh: f64,
-    /// The F1 that applying `best_f1_thresh` really gives.
-    pub f1_at_best_thresh: f64,
-    /// The best threshold for F1 among those that keep tied odds together.
-    pub safe_f1_thresh: f64,
-    /// The F1 that it gives.
-    pub safe_f1: f64,
-    /// F1 when each fifth of the passages takes the safe threshold of the other four.
-    pub held_out_f1: f64,
-}
 
 #[derive(Clone, Copy)]
 struct Row {
@@ -74,6 +51,7 @@ impl Graded<'_> {
             if odds > threshold {
                 self.rows[index] = RowScore { exact: row.abstained, f1: row.abstained };
                 self.predictions[index] = Some("");
+                self.judgements[index] = example.judged(Judge::default(), "", None);
             }
             walk.push((order, row));
         }

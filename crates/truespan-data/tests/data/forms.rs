@@ -166,7 +166,7 @@ fn every_form_gives_the_same_rows_and_scores() {
     assert_eq!(expected.examples.iter().flat_map(|row| row.gold_spans()).count(), 4);
     for (name, bytes) in every_form() {
         let mut set = load(bytes);
-        set.examples.iter_mut().for_each(|row| row.title = "".into());
+        set.examples.iter_mut().for_each(|row| (row.title, row.extra) = Default::default());
         assert_eq!(set.examples, expected.examples, "{name}");
         assert!(Arc::ptr_eq(&set.examples[0].passage, &set.examples[1].passage), "{name}");
         assert!((f1(&set, PREDICTIONS.as_bytes()) - 275.0 / 3.0).abs() < 1e-9, "{name}");

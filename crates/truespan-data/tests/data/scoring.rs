@@ -46,7 +46,7 @@ fn answers_compare_as_in_python() {
         ("ΟΔΟΣ", "οδος", 1.0, 1.0),
     ] {
         for rules in [Rules::Squad1, Rules::Squad2] {
-            let found = rules.compare(prediction, [gold]);
+            let found = rules.compare(truespan_core::metrics::Language::En, prediction, [gold]);
             assert!(found.exact == exact && (found.f1 - f1).abs() < 1e-12, "{gold:?}: {found:?}");
         }
     }
@@ -55,10 +55,11 @@ fn answers_compare_as_in_python() {
 #[test]
 fn the_versions_differ_on_an_answer_that_normalises_to_nothing() {
     for prediction in ["the", ""] {
-        let [first, second] = [Rules::Squad1, Rules::Squad2].map(|rules| rules.compare(prediction, ["the"]));
+        let [first, second] = [Rules::Squad1, Rules::Squad2]
+            .map(|rules| rules.compare(truespan_core::metrics::Language::En, prediction, ["the"]));
         assert_eq!([first.exact, first.f1, second.exact, second.f1], [1.0, 0.0, 1.0, 1.0]);
     }
-    assert_eq!(Rules::Squad2.compare("", ["the", "oak"]).exact, 0.0);
+    assert_eq!(Rules::Squad2.compare(truespan_core::metrics::Language::En, "", ["the", "oak"]).exact, 0.0);
 }
 
 #[test]

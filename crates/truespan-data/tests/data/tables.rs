@@ -129,6 +129,7 @@ fn a_table_saved_as_json_lines_reads_the_same() {
     };
     let set = load(table.lines().skip(1).map(row).collect::<String>());
     assert_eq!(answers(&set), [vec!["Ada", "Oak", "Ada Oak"], vec![]]);
+    let table = table.replace('\n', ",dev\n").replacen("dev", "data", 1);
     assert_eq!(set.examples, load(table).examples);
 }
 

@@ -4,6 +4,8 @@ use serde_json::json;
 use truespan_core::output::Files;
 use truespan_core::text::{counted, printable};
 
+use truespan_data::formats::require_json_name;
+
 use super::flags::{AttackFlags, Common, ModelFlags, open, open_other};
 use super::{EVENTS, Ending, print};
 use crate::{Attack, AttackSummary, LoadOptions, Result, Selection};
@@ -58,6 +60,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     )?;
     files.reads(arguments.model.files())?;
     let out = files.writes(&arguments.out)?;
+    require_json_name(&arguments.out)?;
     let model = attack.needs_model().then(|| arguments.model.load(common)).transpose()?;
     files.reads(model.iter().flat_map(|model| model.files()))?;
     attack.model = model.as_ref();
@@ -95,6 +98,7 @@ fn search_triggers(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let mut files = Files::default();
     files.reads(&set.file)?;
     let out = files.writes(&arguments.out)?;
+    require_json_name(&arguments.out)?;
     search.check(&set)?;
     let model = arguments.model.load(common)?;
     files.reads(model.files())?;

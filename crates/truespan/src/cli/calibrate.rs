@@ -14,10 +14,13 @@ pub(super) struct Arguments {
     /// The folder for the calibrated model. It can be the model's own
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// The folder for the model's readings of the data [default: beside --out, as DIR-run]
+    #[arg(long, value_name = "DIR")]
+    records: Option<PathBuf>,
     /// The share of given answers that must be right, as 0.9 or 90% [default: aim for the best F1]
     #[arg(long, value_name = "P", value_parser = fraction)]
     target_precision: Option<f64>,
-    /// An answer is right if its F1 is at least this. With 1, every word must match
+    /// The least overlap of a right answer with the gold one. With 1, every word must match
     #[arg(long, value_name = "F1", value_parser = fraction, default_value_t = 0.5)]
     min_f1: f64,
     #[command(flatten)]
@@ -40,6 +43,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let mut job = Calibrate::new(out);
     (job.target_precision, job.min_f1, job.selection) =
         (arguments.target_precision, arguments.min_f1, arguments.selection);
+    job.records.clone_from(&arguments.records);
     job.check(&set)?;
     let summary = job.run(&arguments.model.load(common)?, &set)?;
     if common.json { print::json(&summary) } else { show(&summary) }?;
@@ -66,8 +70,25 @@ fn show(summary: &Calibrated) -> Result<()> {
                 .map_or("no answers".into(), |share| print::with_interval(100.0 * share, interval)),
             format!("{:.1}", 100.0 * quality.coverage),
             format!("{:.1}", quality.f1),
+            quality.has_answer_f1.map_or("-".into(), |f1| format!("{f1:.1}")),
+            quality.unanswerable_answered.map_or("-".into(), |share| {
+                format!("{:.0} of {}", share * summary.unanswerable as f64, summary.unanswerable)
+            }),
         ]
     };
     let rows = [("before", summary.before), ("calibrated, held out", summary.held_out)].map(row);
-    print::table(&["", "calibration error", "precision % (95%)", "coverage %", "F1"], rows, 1)
+    print::table(
+        &[
+            "",
+            "calibration error",
+            "precision % (95%)",
+            "coverage %",
+            "F1",
+            "HasAns_f1",
+            "unanswerable, answered",
+        ],
+        rows,
+        1,
+    )?;
+    print::line(format!("Always abstaining would score F1 {:.1}.", summary.always_abstain_f1))
 }

@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde_json::json;
-use truespan_data::check::{Problem, Severity, repair, shared_passages};
-use truespan_data::formats::write_squad;
+use truespan_data::check::{LONG_ANSWER_WORDS, Problem, Severity, long_answers, repair, shared_passages};
+use truespan_data::formats::{require_json_name, write_squad};
 
 use super::flags::{Common, open, open_other};
 use super::{Ending, print};
@@ -26,10 +26,12 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
-    let mut set = open(&arguments.data, &arguments.input)?;
+    let input = LoadOptions { keeps_lists: arguments.fix.is_some(), ..arguments.input.clone() };
+    let mut set = open(&arguments.data, &input)?;
     let mut files = Files::default();
     files.reads(arguments.against.iter().chain(&set.file))?;
     let copy = arguments.fix.as_ref().map(|path| files.writes(path)).transpose()?;
+    arguments.fix.as_deref().map_or(Ok(()), require_json_name)?;
     let mut shared = Vec::new();
     for other in &arguments.against {
         shared.extend(shared_passages(&set, &open_other(other, &arguments.input)?));
@@ -47,10 +49,10 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         .count();
     let unanswerable =
         set.examples.iter().filter(|example| example.answers.is_empty() && example.flaw.is_none()).count();
-    let questions = set.examples.len();
+    let (questions, long_answers) = (set.examples.len(), long_answers(&set));
     if common.json {
         print::json(
-            &json!({"questions": questions, "unanswerable": unanswerable, "repaired": repaired, "problems": problems}),
+            &json!({"questions": questions, "unanswerable": unanswerable, "long_answers": long_answers, "repaired": repaired, "problems": problems}),
         )?;
     } else {
         let mut kinds: BTreeMap<String, usize> = BTreeMap::new();
@@ -68,6 +70,12 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
             counted(questions, "question"),
             counted(problems.len(), "problem")
         ))?;
+        if long_answers > 0 {
+            print::line(format!(
+                "the answer to {} has over {LONG_ANSWER_WORDS} words; a model gives none so long unless --max-answer-len is raised",
+                counted(long_answers, "question")
+            ))?;
+        }
         match (&arguments.fix, problems.iter().filter(|problem| problem.fixable).count()) {
             (Some(path), _) => print::line(printable(&format!(
                 "wrote {}: {repaired} repaired, {} left",

@@ -28,13 +28,16 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     if common.json {
         print::json(&hardened)?;
     } else {
+        print::line(&hardened.headline)?;
         hardened.verdict.iter().try_for_each(print::line)?;
         print::line("")?;
-        print::table(&Measure::HEADER, hardened.measures.iter().map(Measure::cells), 1)?;
+        print::table(
+            &Measure::HEADER,
+            hardened.measures.iter().chain(&hardened.wrong_answers).map(Measure::cells),
+            1,
+        )?;
     }
-    EVENTS.note(format!(
-        "wrote the model to {0}, and the comparison to {0}/audit/report.html",
-        hardened.training.out
-    ));
+    let crate::TrainingSummary { out, records, .. } = &hardened.training;
+    EVENTS.note(format!("wrote the model to {out}, and the comparison to {records}/audit/report.html"));
     Ok(Ending::Passed)
 }

@@ -43,6 +43,9 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let out = files.writes(&arguments.out)?;
     let odds_file = arguments.null_odds.as_ref().map(|path| files.writes(path)).transpose()?;
     let nbest_file = arguments.nbest.as_ref().map(|path| files.writes(path)).transpose()?;
+    for path in arguments.null_odds.iter().chain(&arguments.nbest).chain([&arguments.out]) {
+        truespan_data::formats::require_json_name(path)?;
+    }
     let model = arguments.model.load(common)?;
     files.reads(model.files())?;
 

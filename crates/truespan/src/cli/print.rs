@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 
-use crate::{Error, Result};
+use crate::{Error, Result, Shares};
 use truespan_core::text::printable;
 
 /// Prints `text` and a line break. A reader that has gone away is no error.
@@ -54,4 +54,18 @@ pub(super) fn table(
 pub(super) fn with_interval(value: f64, interval: Option<[f64; 2]>) -> String {
     interval
         .map_or_else(|| format!("{value:.1}"), |[low, high]| format!("{value:.1} ({low:.1} to {high:.1})"))
+}
+
+pub(super) fn shares_header(title: &str) -> [&str; 5] {
+    [title, "correct", "wrong", "withheld", "precision"]
+}
+
+/// A row under [`shares_header`].
+pub(super) fn shares(name: &str, shares: Option<Shares>) -> Vec<String> {
+    let figures = shares.map_or([None; 4], |shares| {
+        [Some(shares.correct), Some(shares.wrong), Some(shares.withheld), shares.precision]
+    });
+    let cells = figures
+        .map(|share| share.map_or("-".into(), |share| with_interval(share.value, Some(share.interval))));
+    [name.into()].into_iter().chain(cells).collect()
 }

@@ -84,6 +84,16 @@ fn show(scores: &Scores) -> Result<()> {
         "answer against no answer (AvNA): {:.2}; missing predictions: {}",
         scores.avna, scores.missing
     ))?;
+    if let Some(floor) = scores.always_abstain_f1 {
+        print::line(format!("always abstaining would score {floor:.2}"))?;
+    }
+    if let Some(language) = scores.mlqa_language {
+        print::line(format!("exact and F1 follow MLQA's rules, for the language {language}"))?;
+    }
+    let mut rows = vec![print::shares("clean", scores.clean)];
+    rows.extend(scores.attacked.map(|shares| print::shares("attacked", Some(shares))));
+    print::line("")?;
+    print::table(&print::shares_header("by truespan's judge, % (95%)"), rows, 1)?;
     scores.thresholds.as_ref().map_or(Ok(()), |found| {
         print::line(format!(
             "official search, tuned on these rows: exact {:.2} at {:.4}, F1 {:.2} at {:.4}\ntie-safe threshold: {:.4}; F1 on held-out passages {:.2}",

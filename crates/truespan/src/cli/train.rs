@@ -29,10 +29,13 @@ pub(super) struct Arguments {
 /// What `train` and `harden` share.
 #[derive(clap::Args)]
 pub(super) struct TrainingFlags {
-    /// The folder for the model and its checkpoints
+    /// The folder for the model, which gets nothing from the data
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Go on from the folder's checkpoint, if it has one
+    /// The folder for the checkpoint, the recipe as it ran and any audit [default: beside --out, as DIR-run]
+    #[arg(long, value_name = "DIR")]
+    records: Option<PathBuf>,
+    /// Go on from the run's checkpoint, if it has one
     #[arg(long)]
     resume: bool,
     /// Replace the model or the unfinished run in the folder
@@ -60,7 +63,7 @@ impl TrainingFlags {
         }
         (options.from, options.model) = (self.model.clone(), common.completed(&self.options));
         (options.selection, options.limits, options.seed) = (self.selection, self.input.limits, common.seed);
-        options.catches_signals = true;
+        (options.records, options.catches_signals) = (self.records.clone(), true);
         options.check().map(|()| options)
     }
 

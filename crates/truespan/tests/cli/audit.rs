@@ -64,7 +64,7 @@ fn an_attack_that_did_nothing_passes_no_gate() {
 #[test]
 fn a_failed_gate_exits_with_one_and_still_reports() {
     let workspace = Workspace::new();
-    workspace.run("audit set.csv --model bert --fail-under adv_f1=101").exits(1).says("under 101");
+    workspace.run("audit set.csv --model bert --fail-under adv_f1=100").exits(1).says("under 100");
     assert!(workspace.path("report/report.html").exists());
     workspace.run("audit set.csv --model bert --fail-under adv_f1=0 --fail-under f1=0").exits(0);
     workspace.run("audit set.csv --model bert --fail-under bleu=1").refuses(2, &["not a metric", "adv_f1"]);

@@ -67,13 +67,13 @@ fn a_target_is_met_or_said_to_be_out_of_reach() {
     workspace
         .run(&format!("{CALIBRATE} fitted --target-precision 1"))
         .refuses(2, &["100.0% cannot be reached"]);
-    assert!(!workspace.path("fitted/truespan.json").exists());
+    assert!(!workspace.path("fitted").exists());
     for out in ["fitted", "fitted", "bert"] {
-        let summary = workspace.run(&format!("{CALIBRATE} {out} --target-precision 80%")).exits(0).json();
-        assert!((summary["held_out"]["precision"].as_f64().unwrap() - 0.8).abs() < 0.1, "{summary}");
+        let summary = workspace.run(&format!("{CALIBRATE} {out} --target-precision 70%")).exits(0).json();
+        assert!((summary["held_out"]["precision"].as_f64().unwrap() - 0.85).abs() < 0.1, "{summary}");
         assert_eq!(
             workspace.read_json(&format!("{out}/truespan.json"))["calibration"]["target_precision"],
-            0.8
+            0.7
         );
     }
 }
@@ -130,4 +130,77 @@ fn the_guard_never_changes_whether_a_calibrated_model_answers() {
     });
     assert!(plain.iter().zip(&guarded).any(|(plain, guarded)| plain.0 != guarded.0), "the guard did nothing");
     assert!(plain.iter().zip(&guarded).all(|(plain, guarded)| (plain.1 - guarded.1).abs() < 1e-4));
+}
+
+#[test]
+fn a_calibration_is_for_its_own_weights_and_settings() {
+    let workspace = Workspace::new();
+    write_labelled(&workspace);
+    workspace.run(&format!("{CALIBRATE} fitted --max-seq-len 96 --guard --dtype int8")).exits(0);
+    let audit = || workspace.run("audit set.csv --model fitted --attacks none --json");
+    let model = audit().json()["model"].take();
+    assert!(
+        model["max_seq_len"] == 96
+            && model["guard"] == 1
+            && model["dtype"] == "int8"
+            && model["threshold"].is_f64()
+    );
+    workspace.alter_weights("fitted");
+    assert!(audit().says("is for other weights").json()["model"]["threshold"].is_null());
+}
+
+#[cfg(all(unix, feature = "train"))]
+#[test]
+fn one_lock_guards_a_folder_from_every_job() {
+    let workspace = Workspace::new();
+    write_labelled(&workspace);
+    workspace.write_mills("mills.tsv", 40);
+    let held = std::fs::File::open(workspace.path("bert")).unwrap();
+    held.lock().unwrap();
+    workspace.run(&format!("{CALIBRATE} bert")).refuses(2, &["another run"]);
+    workspace.run("harden mills.tsv --model roberta --out bert --overwrite").refuses(2, &["another run"]);
+}
+
+#[test]
+fn a_refused_run_changes_nothing_and_the_folder_names_no_data() {
+    let workspace = Workspace::new();
+    let mut rows = write_labelled(&workspace);
+    rows.push(rows[0].clone());
+    workspace.write("labelled.json", json!(rows).to_string().replace(r#""answer":"""#, r#""answer":[]"#));
+    workspace.run(&format!("{CALIBRATE} fitted")).exits(0);
+    let before = workspace.files("fitted");
+    workspace.run(&format!("{CALIBRATE} fitted --target-precision 1")).exits(2);
+    assert!(workspace.files("fitted") == before && !workspace.mentions("fitted", "labelled"));
+    assert!(workspace.path("fitted-run/calibration/answers.jsonl").exists());
+}
+
+#[test]
+fn the_summary_shows_the_cost_and_never_answering_is_refused() {
+    let workspace = Workspace::new();
+    let mut rows = write_labelled(&workspace);
+    let run = workspace.run("calibrate labelled.json --model bert --out fitted");
+    run.says("HasAns_f1").says("55 of 55").says("Always abstaining would score F1 55.0");
+    for (rank, row) in rows.iter_mut().enumerate().filter(|(rank, _)| rank % 7 != 0) {
+        row["answer"] = json!(if rank % 5 == 0 { "doors" } else { "" });
+    }
+    workspace.write("labelled.json", json!(rows).to_string());
+    workspace.run(&format!("{CALIBRATE} silent")).refuses(2, &["than never answering"]);
+}
+
+#[test]
+fn the_card_is_true_of_its_folder() {
+    let workspace = Workspace::new();
+    write_labelled(&workspace);
+    workspace.write("bert/README.md", "---\nlicense: mit\n---\nIt scores 99 F1.\n");
+    for out in ["fitted", "bert", "bert"] {
+        workspace.run(&format!("{CALIBRATE} {out}")).exits(0);
+        let card = workspace.read(&format!("{out}/README.md"));
+        assert!(
+            card.starts_with("---\n")
+                && card.contains("mit")
+                && card.matches("transformers ignores").count() == 1,
+            "{card}"
+        );
+        assert_eq!(card.contains("99 F1"), out == "bert");
+    }
 }

@@ -68,7 +68,7 @@ fn failures_are_split_by_cause_and_both_scores_come_from_one_pass() {
         [[100.0, 50.0, 75.0], [100.0, 25.0, 62.5]]
     );
     assert_eq!(requests.load(SeqCst), 8);
-    assert!(workspace.read("report/report.html").contains("<h1>This model is easy to fool."));
+    assert!(workspace.read("report/report.html").contains("<h1>Too few questions"));
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn hardening_without_unanswerable_questions_still_measures_abstention() {
         ]
     );
     assert_eq!((&measures[0]["questions"], &found["training"]["questions"]), (&15.into(), &304.into()));
-    assert_eq!(found["audit"], workspace.read_json("out/audit/report.json"));
+    assert_eq!(found["audit"], workspace.read_json("out-run/audit/report.json"));
     assert_eq!(workspace.read_json("out/truespan.json")["abstain"], "allow");
     assert!(workspace.read("out/README.md").contains(found["verdict"][0].as_str().unwrap()));
     let terms = &workspace.metrics("out")[0]["terms"];
@@ -39,4 +39,24 @@ fn data_that_cannot_harden_a_model_is_refused() {
         .exits(0)
         .says("robustness was not measured");
     workspace.run("harden set.csv --model bert --out small").refuses(2, &["2 usable questions", "more data"]);
+}
+
+#[test]
+fn the_models_folder_holds_nothing_from_the_data_and_the_report_says_what_changed() {
+    let workspace = Workspace::new();
+    workspace.write_mills("private.tsv", 40);
+    workspace.copy("models/roberta", "secret-model");
+    workspace.write("secret-model/README.md", "---\nlicense: cc-by-4.0\n---\n");
+    let found = workspace.run("harden private.tsv --model secret-model --out out --json").exits(0).json();
+    for words in ["private", "secret", "built the mill", workspace.path("").to_str().unwrap()] {
+        assert!(!workspace.mentions("out", words), "{words}");
+    }
+    assert!(
+        workspace.mentions("out-run", "built the mill")
+            && workspace.read("out/README.md").contains("cc-by-4.0")
+    );
+    let headline = found["headline"].as_str().unwrap();
+    assert!(headline.contains("hardening changed") && found["wrong_answers"][0]["name"] == "adv_wrong");
+    assert!(workspace.read("out-run/audit/report.html").contains(&format!("<h1>{headline}")));
+    workspace.run("harden private.tsv --model bert --out new --records new/run").refuses(2, &["--records"]);
 }

@@ -61,9 +61,12 @@ fn no_network_names_the_ways_around_it() {
 #[test]
 fn a_download_goes_on_from_where_it_broke_off() {
     let (workspace, hub) = connected();
-    hub.state().damage = Some(|bytes| bytes.truncate(5000));
-    workspace.run_with(ASK, &["tiny/qa"], "").exits(3);
-    hub.state().damage = None;
+    workspace.run_with(ASK, &["tiny/qa"], "").exits(0);
+    let blob =
+        fs::canonicalize(workspace.path(&format!("{REPOSITORY}/snapshots/{COMMIT}/model.safetensors")))
+            .unwrap();
+    fs::write(blob.with_added_extension("incomplete"), &fs::read(&blob).unwrap()[..5000]).unwrap();
+    fs::remove_file(blob).unwrap();
     hub.state().fetches.clear();
     workspace.run_with(ASK, &["tiny/qa"], "").exits(0);
     assert_eq!(hub.state().fetches, [["bytes=5000-", ""]]);

@@ -4,12 +4,14 @@ mod ask;
 mod audit;
 mod calibrate;
 mod data;
+mod defaults;
 mod documents;
 mod endpoint;
 #[cfg(feature = "train")]
 mod harden;
 mod hub;
 mod library;
+mod load;
 mod mock_hub;
 mod predict;
 #[cfg(all(feature = "train", unix))]
@@ -19,6 +21,7 @@ mod server;
 mod stored;
 #[cfg(feature = "train")]
 mod train;
+mod verdicts;
 #[cfg(feature = "train")]
 mod words;
 mod workspace;

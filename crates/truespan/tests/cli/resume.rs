@@ -3,6 +3,7 @@ use std::process::{Child, Command, Stdio};
 
 use crate::workspace::Workspace;
 
+/// Where version 1 kept it.
 const CHECKPOINT: &str = "out/training/checkpoint.safetensors";
 /// It draws on every source of randomness, and passes the end of an epoch.
 const RECIPE: &str = r#"
@@ -43,7 +44,10 @@ fn run_for(workspace: &Workspace, steps: usize) -> Child {
         .spawn()
         .unwrap();
     let logged = || {
-        fs::read_to_string(workspace.path("out/training/metrics.jsonl")).unwrap_or_default().lines().count()
+        fs::read_to_string(workspace.path("out-run/unfinished/metrics.jsonl"))
+            .unwrap_or_default()
+            .lines()
+            .count()
     };
     while logged() < steps {
         assert!(child.try_wait().unwrap().is_none(), "it ended early");

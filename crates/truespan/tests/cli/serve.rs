@@ -278,3 +278,90 @@ fn completions_know_the_commands_and_their_flags() {
         workspace.run(&format!("completions {shell}")).exits(0).says("calibrate").says("target-precision");
     }
 }
+
+#[test]
+fn predict_gives_one_object_for_one_answer() {
+    let workspace = Workspace::new();
+    let server = Served::start(&workspace, "--model bert");
+    let (_, two) = server.post("/", question(TEXT, json!({"top_k": 2})));
+    assert_eq!(server.post("/predict", question(TEXT, json!(null))).1, two[0]);
+    assert_eq!(server.post("/predict", question(TEXT, json!({"top_k": 2}))).1, two);
+}
+
+#[test]
+fn a_served_model_outlives_its_files() {
+    let workspace = Workspace::new();
+    let server = Served::start(&workspace, "--model bert");
+    let before = server.post("/", question(TEXT, json!(null)));
+    workspace.alter_weights("bert");
+    assert_eq!(server.post("/", question(TEXT, json!(null))), before);
+}
+
+#[test]
+fn answers_too_large_for_a_reply_are_refused() {
+    let workspace = Workspace::new();
+    let server = Served::start(&workspace, "--model bert");
+    let passage = ["the ".repeat(15), "a".repeat(900_000), " the".repeat(15)].concat();
+    let (status, reply) = server.post("/", question(&passage, json!({"top_k": 1000})));
+    assert!(status == 422 && reply["error"].as_str().unwrap().contains("lower top_k"), "{status}");
+    assert_eq!(server.post("/", question(&passage, json!(null))).0, 200);
+}
+
+#[test]
+fn an_ordinary_question_overtakes_long_ones() {
+    let workspace = Workspace::new();
+    let server = Served::start(&workspace, "--model bert --max-request-tokens 99999999");
+    let passage: String = (0..100_000).map(|number| format!("{number} ")).collect();
+    let long = question(&passage, json!({"doc_stride": 107, "max_question_len": 16})).to_string();
+    let _open = [(); 3].map(|()| server.open(&long, 0));
+    server.wait_until("batch_tokens_count", 1.0);
+    assert_eq!(
+        (server.post("/", question(TEXT, json!(null))).0, server.metric("questions_answered_total")),
+        (200, 1.0)
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn half_a_header_is_dropped_in_time_and_never_holds_up_a_shutdown() {
+    let workspace = Workspace::new();
+    let half = |server: &Served| {
+        let mut stream = TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
+        stream.write_all(b"POST / HTTP/1.1\r\nHost:").unwrap();
+        assert_eq!(Served::send(server.get("/health")).0, 200);
+        stream
+    };
+    let impatient = Served::start(&workspace, "--model bert --idle-timeout 1");
+    assert!(half(&impatient).read_to_end(&mut Vec::new()).is_ok());
+
+    let mut patient = Served::start(&workspace, "--model bert --idle-timeout 86400");
+    let _open = half(&patient);
+    std::process::Command::new("sh")
+        .args(["-c", &format!("kill -TERM {}", patient.child.id())])
+        .status()
+        .unwrap();
+    assert!(patient.child.wait().unwrap().success());
+}
+
+#[test]
+fn fooling_starts_from_the_served_answer_and_gives_its_real_reason() {
+    let workspace = Workspace::new();
+    workspace.write(
+        "bert/truespan.json",
+        r#"{"abstain": "allow", "calibration": {"bias": 0, "span_weight": 0, "null_weight": 0,
+        "threshold": 0.9, "guard": false, "min_f1": 0.5, "questions": 50, "data_sha256": ""}}"#,
+    );
+    let passage = "Oster built the mill in 1874.";
+    let server = Served::start(&workspace, &format!("--model bert --max-passage-chars {}", passage.len()));
+    let (status, attempt) = server.post("/fool", question(passage, json!(null)));
+    assert_eq!((status, &attempt["before"]), (200, &server.post("/", question(passage, json!(null))).1[0]));
+    assert_eq!([&attempt["before"]["answer"], &attempt["without_guard"]["outcome"]], ["", "held"]);
+    for (asked, words) in [
+        ("mill date", "into a statement"),
+        ("What is it?", "no name, number"),
+        ("磨坊是哪一年建的？", "English only"),
+    ] {
+        let (_, refusal) = server.post("/fool", json!({"inputs": {"question": asked, "context": passage}}));
+        assert!(refusal["error"].as_str().unwrap().contains(words), "{refusal}");
+    }
+}

@@ -48,8 +48,8 @@ fn a_bare_encoder_learns_to_answer_and_the_best_weights_are_kept() {
         .exits(0)
         .says("never (as its truespan.json says)");
     assert!(workspace.run("score mills.tsv p.json --json").json()["f1"].as_f64().unwrap() > 80.0);
-    assert!(workspace.read("out/training/loss.svg").contains("span loss"));
-    assert!(!workspace.path("out/training/checkpoint.safetensors").exists());
+    assert!(workspace.read("out-run/training/loss.svg").contains("span loss"));
+    assert!(!workspace.path("out-run/unfinished").exists());
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn a_wrong_recipe_is_refused_by_key_and_line() {
 fn the_stored_recipe_and_one_saved_on_windows_train_the_same_model() {
     let workspace = workspace();
     workspace.run("train recipe.toml --out first").exits(0);
-    workspace.run("train first/training/recipe.toml --out second --threads 1").exits(0);
+    workspace.run("train first-run/training/recipe.toml --out second --threads 1").exits(0);
     workspace.write("recipe.toml", format!("\u{feff}{}", RECIPE.replace('\n', "\r\n")));
     workspace.run("train recipe.toml --out third").exits(0);
     workspace.run("train recipe.toml --out other --seed 1").exits(0);
@@ -170,4 +170,27 @@ fn triggers_are_scored_on_held_out_questions() {
     workspace
         .run("attack mills.tsv --kind trigger --model http://127.0.0.1:9 --out t.json")
         .refuses(2, &["gradients"]);
+}
+
+#[test]
+fn a_refused_or_failed_overwrite_changes_neither_the_model_nor_its_records() {
+    let workspace = workspace();
+    workspace.run("train recipe.toml --out out").exits(0);
+    let stored = || [workspace.files("out"), workspace.files("out-run/training")];
+    let before = stored();
+    workspace
+        .run("train out-run/training/recipe.toml --out out --overwrite")
+        .refuses(2, &["recipe.toml", "a copy"]);
+    workspace.write("recipe.toml", RECIPE.replace("0.02", "1e30"));
+    workspace.run("train recipe.toml --out out --overwrite").exits(3);
+    assert!(stored() == before);
+}
+
+#[test]
+fn a_trained_model_keeps_its_window_sizes() {
+    let workspace = workspace();
+    workspace.run("train recipe.toml --out out --max-seq-len 64 --max-answer-len 3").exits(0);
+    let model = workspace.run("audit set.csv --model out --attacks none --json").json()["model"].take();
+    assert_eq!([&model["max_seq_len"], &model["max_answer_len"]], [64, 3]);
+    assert!(workspace.read_json("out/truespan.json")["abstain"] == "never");
 }

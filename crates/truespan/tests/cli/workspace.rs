@@ -56,7 +56,6 @@ impl Workspace {
     }
 
     /// Writes `name` with `count` questions that a tiny model can learn, each on a passage of its own.
-    #[cfg(feature = "train")]
     pub fn write_mills(&self, name: &str, count: usize) {
         let row = |at: usize| {
             let (who, year) = (["Oster", "Ada", "Harlow", "Morgan", "Wesley"][at % 5], 1700 + at);
@@ -71,10 +70,40 @@ impl Workspace {
     /// The lines of a run's `metrics.jsonl`.
     #[cfg(feature = "train")]
     pub fn metrics(&self, out: &str) -> Vec<Value> {
-        self.read(&format!("{out}/training/metrics.jsonl"))
+        let stage =
+            if self.path(&format!("{out}-run/unfinished")).exists() { "unfinished" } else { "training" };
+        self.read(&format!("{out}-run/{stage}/metrics.jsonl"))
             .lines()
             .map(|line| serde_json::from_str(line).unwrap())
             .collect()
+    }
+
+    /// Every file under `folder`, with its content.
+    pub fn files(&self, folder: impl AsRef<Path>) -> std::collections::BTreeMap<PathBuf, Vec<u8>> {
+        let mut files = std::collections::BTreeMap::new();
+        for path in fs::read_dir(self.folder.path().join(folder)).unwrap().map(|entry| entry.unwrap().path())
+        {
+            if path.is_dir() {
+                files.extend(self.files(&path))
+            } else {
+                files.extend([(path.clone(), fs::read(path).unwrap())])
+            }
+        }
+        files
+    }
+
+    /// Whether any file under `folder` has these words.
+    pub fn mentions(&self, folder: &str, words: &str) -> bool {
+        self.files(folder).values().any(|bytes| String::from_utf8_lossy(bytes).contains(words))
+    }
+
+    /// Changes the weights in place, and leaves the file's size.
+    pub fn alter_weights(&self, model: &str) {
+        let file = self.path(model).join("model.safetensors");
+        let mut bytes = fs::read(&file).unwrap();
+        let start = 8 + u64::from_le_bytes(bytes[..8].try_into().unwrap()) as usize;
+        bytes[start..].chunks_mut(4).for_each(|weight| weight[2] ^= 0x40);
+        fs::write(file, bytes).unwrap();
     }
 
     pub fn read_json(&self, name: &str) -> Value {

@@ -1,0 +1,125 @@
+//! From the models' answers under one attack to its result.
+
+use std::collections::HashSet;
+
+use truespan_core::decision::Decision;
+use truespan_core::{Error, ErrorKind, Result};
+use truespan_data::dataset::Group;
+use truespan_model::Journaled;
+
+use super::attacked_rows::AttackedRows;
+use super::breakdown;
+use super::compare::{self, Changed};
+use super::failures::{self, Failure};
+use super::report::{AuditResult, Breakdown, ENOUGH_COVERAGE, OtherRule};
+use super::sheet::{self, Sheet};
+
+/// What the page shows beyond `report.json`.
+#[derive(Default)]
+pub(super) struct Details<'a> {
+    /// For each result, its questions by type.
+    pub types: Vec<Breakdown>,
+    /// For each result and baseline, the questions on which the two models differ.
+    pub changed: Vec<Vec<Vec<Changed>>>,
+    /// Those of every result, the most telling first.
+    pub failures: Vec<Failure<'a>>,
+}
+
+pub(super) struct Assessor<'a, 'j> {
+    /// The model's and its baselines'. They must already hold every row.
+    journals: &'j [Journaled],
+    columns: &'j [String],
+    seed: u64,
+    details: Details<'a>,
+    /// The clean rows that are listed as failures, by set and id. Each is listed once.
+    listed: HashSet<(&'a str, &'a str)>,
+}
+
+impl<'a, 'j> Assessor<'a, 'j> {
+    pub fn new(journals: &'j [Journaled], columns: &'j [String], seed: u64) -> Self {
+        Self { journals, columns, seed, details: Details::default(), listed: HashSet::new() }
+    }
+
+    pub fn assess(&mut self, attacked: &'a AttackedRows) -> Result<AuditResult> {
+        let (models, seed) = (0..self.journals.len(), self.seed);
+        let set = &attacked.for_model(0).set;
+        let readings: Vec<_> = models
+            .clone()
+            .map(|at| sheet::readings(&self.journals[at].model, &attacked.for_model(at).set))
+            .collect();
+        // Dropping only the failed variant would flatter its question's worst case.
+        let is_whole = |question: usize| {
+            models.clone().all(|at| {
+                attacked.for_model(at).groups[question].rows().all(|row| readings[at][row].is_some())
+            })
+        };
+        let kept: Vec<usize> =
+            (0..attacked.for_model(0).groups.len()).filter(|&question| is_whole(question)).collect();
+        if kept.is_empty() {
+            let why = self.journals.iter().find_map(Journaled::failures).unwrap_or_default();
+            return Err(Error::new(
+                ErrorKind::Network,
+                format!("no question of {} could be scored: {why}", set.name),
+            ));
+        }
+        let groups: Vec<Vec<Group>> = models
+            .clone()
+            .map(|at| kept.iter().map(|&question| attacked.for_model(at).groups[question].clone()).collect())
+            .collect();
+        let grade = |at: usize, decision| {
+            Sheet::new(&attacked.for_model(at).set, &groups[at], &readings[at], decision)
+        };
+        let sheet = grade(0, self.journals[0].model.decision());
+
+        let compare =
+            |at: usize| compare::compare(&sheet, &grade(at, self.journals[at].model.decision()), seed);
+        let (mut comparisons, changed): (Vec<_>, Vec<_>) = models.skip(1).map(compare).unzip();
+        let mut failures = failures::list(set, &sheet, attacked.name, self.details.types.len());
+        failures.retain(|failure| failure.is_attacked() || self.listed.insert((&set.sha256, failure.id)));
+        let reached: Vec<Group> =
+            sheet.groups.iter().filter(|group| group.attacked().next().is_some()).cloned().collect();
+        let is_thin = !reached.is_empty() && (reached.len() as f64) < ENOUGH_COVERAGE * kept.len() as f64;
+        let result = AuditResult {
+            set: set.name.clone(),
+            sha256: set.sha256.clone(),
+            attack: attacked.name.into(),
+            attack_version: attacked.attack.map(|attack| attack.version()),
+            description: attacked.description().into(),
+            questions: kept.len(),
+            coverage: sheet.groups.iter().filter(|group| attacked.covers(group)).count() as f64
+                / kept.len() as f64,
+            attacked: Some(reached.len()),
+            not_english: attacked.foreign,
+            failed: attacked.failed_queries
+                + readings.iter().flatten().filter(|reading| reading.is_none()).count(),
+            forced: sheet.forced.scores(true, seed),
+            deployed: sheet.deployed.scores(true, seed),
+            reached: is_thin.then(|| sheet.deployed.scores_of(&reached, true, seed)),
+            other_rule: self.other_rule(&sheet).map(|decision| OtherRule {
+                abstain: if decision.may_abstain { "allow" } else { "never" }.into(),
+                deployed: grade(0, decision).deployed.scores(true, seed),
+            }),
+            failures: failures::count(&failures),
+            by: self.columns.iter().map(|column| breakdown::by_column(&sheet, column, seed)).collect(),
+            baseline: (!comparisons.is_empty()).then(|| comparisons.remove(0)),
+            further_baselines: comparisons,
+        };
+        self.details.types.push(breakdown::by_type(&sheet, seed));
+        self.details.changed.push(changed);
+        self.details.failures.extend(failures);
+        Ok(result)
+    }
+
+    /// Where nobody has said whether the model may abstain, and the questions can tell, the rule that it does not follow.
+    fn other_rule(&self, sheet: &Sheet<'_>) -> Option<Decision> {
+        let model = &self.journals[0].model;
+        let can_tell = sheet.groups.iter().any(|group| sheet.set.examples[group.original].answers.is_empty());
+        let other = Decision { may_abstain: !model.decision().may_abstain, ..model.decision() };
+        (can_tell && model.abstention().basis.is_guess()).then_some(other)
+    }
+
+    pub fn finish(mut self) -> Details<'a> {
+        failures::sort(&mut self.details.failures);
+        self.details
+    }
+}

@@ -1,0 +1,144 @@
+//! What a report concludes: its gates, its verdict and the next step.
+
+use serde::{Deserialize, Serialize};
+
+/// How a gate came out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct GateOutcome {
+    /// The score in service that it bounds.
+    pub metric: String,
+    /// The least value that passes, for a score that should be high.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at_least: Option<f64>,
+    /// The most, for one that should be low.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at_most: Option<f64>,
+    /// The worst value of any result that has one.
+    pub value: Option<f64>,
+    /// Whether it passed.
+    pub status: GateStatus,
+    /// Why it did not, for each result that is to blame.
+    pub reasons: Vec<String>,
+}
+
+/// Whether a gate passed. A gate has the last of these that any result gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum GateStatus {
+    /// Every result meets the bound.
+    Passed,
+    /// Requests failed, so another run must decide.
+    Incomplete,
+    /// The audit measured too little to show that the bound is met.
+    Unproven,
+    /// A result misses the bound.
+    Failed,
+}
+
+impl GateOutcome {
+    /// "Gate adv_f1 at least 70: failed".
+    pub fn summary(&self) -> String {
+        let bound = match (self.at_least, self.at_most) {
+            (Some(least), _) => format!("at least {least}"),
+            (_, most) => format!("at most {}", most.unwrap_or_default()),
+        };
+        let status = match (self.status, self.value) {
+            (GateStatus::Passed, Some(value)) => format!("passed, with {value:.1}"),
+            (GateStatus::Failed, Some(value)) => format!("FAILED, with {value:.1}"),
+            _ => "FAILED, since it cannot be judged".into(),
+        };
+        format!("Gate {} {bound}: {status}", self.metric)
+    }
+}
+
+/// What an audit's figures mean.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// How the model does.
+    pub grade: Grade,
+    /// For a model that is weak or fair, what most of that comes from.
+    pub weakness: Option<Weakness>,
+    /// The position of the result that decided the grade.
+    pub result: Option<usize>,
+    /// The grade in words, and the better model if there is a baseline.
+    pub headline: String,
+    /// The figures behind the grade, in a sentence.
+    pub evidence: String,
+    /// Sentences about each result.
+    pub findings: Vec<String>,
+    /// The id of the failure that tells most, which leads the page and `failures.jsonl`.
+    pub telling_failure: Option<String>,
+    /// What to do now.
+    pub next_step: Option<NextStep>,
+}
+
+/// How a model does in service, by its risk: the share of wrong answers and half that of withheld
+/// ones, clean or attacked, whichever is higher. Those that grade a model run from the worst to the best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Grade {
+    /// Under half of the clean questions are answered correctly.
+    FailsWithoutAttack,
+    /// The risk is 20 or more.
+    Weak,
+    /// The risk is 5 or more.
+    Fair,
+    /// The risk is under 5 where it was measured, and part of the audit is missing.
+    HeldUpInPart,
+    /// The risk is under 5.
+    HeldUp,
+    /// No grade: too few questions were attacked.
+    TooFewQuestions,
+    /// No grade: no question was attacked.
+    NotAttacked,
+}
+
+/// Where most of a model's risk comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Weakness {
+    /// An attack draws wrong answers from it.
+    WrongAnswers,
+    /// An attack makes it withhold answers.
+    LostAnswers,
+    /// It fails about as often without an attack.
+    CleanErrors,
+}
+
+/// What to do about a result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NextStep {
+    /// What sort of step it is.
+    pub action: Action,
+    /// Why, in a sentence or two.
+    pub reason: String,
+    /// A command for a POSIX shell.
+    pub command: String,
+}
+
+/// The sorts of next step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Action {
+    /// Audit on more questions, or on one's own.
+    MoreData,
+    /// Audit again, with other attacks or to retry failed requests.
+    AuditAgain,
+    /// Tell truespan whether the model may abstain.
+    SetAbstention,
+    /// Use or try another model.
+    AnotherModel,
+    /// Train against distractors.
+    Harden,
+    /// Fit a threshold for abstaining.
+    Calibrate,
+    /// Hold the result with a gate.
+    Gate,
+}
