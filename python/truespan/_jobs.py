@@ -87,7 +87,9 @@ def audit(
         "by": [by] if isinstance(by, str) else list(by),
     }
     sources = [source(model, options, client)]
-    baselines: Any = [] if baseline is None else baseline if isinstance(baseline, list | tuple) else [baseline]
+    baselines: Any = (
+        [] if baseline is None else baseline if isinstance(baseline, list | tuple) else [baseline]
+    )
     names = [name_of(model)]
     for other in baselines:
         unguarded = {key: value for key, value in options.items() if key != "guard"}
@@ -123,11 +125,7 @@ def source(model: Model, options: Mapping[str, Any], client: Any, earlier: Seque
         return Source(served.reader, own) if client is None else spread_model(client, model.name, own)
     if isinstance(model, str | os.PathLike):
         name = os.fspath(model)
-        return (
-            Source(load(name, own, earlier), own)
-            if client is None
-            else spread_model(client, name, own)
-        )
+        return Source(load(name, own, earlier), own) if client is None else spread_model(client, name, own)
     if not callable(model):
         raise UsageError(
             f"a {type(model).__name__} is no model; give a Hub id, a folder, a URL or a function"

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import shutil
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
+from pypdf import PdfReader
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "quick/truespan"
@@ -46,25 +48,58 @@ def serve():
     """Starts a server on a free port of loopback, and gives its URL."""
     servers = []
 
-    def start(*arguments):
-        command = [BINARY, "serve", "--port", "0", *map(str, arguments)]
-        servers.append(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+    def start(*arguments, **options):
+        command = [BINARY, "serve", *([] if "--port" in arguments else ["--port", "0"]), *map(str, arguments)]
+        servers.append(subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options))
         return next(line.split()[-1] for line in servers[-1].stderr if line.startswith("listening on"))
 
+    start.processes = servers
     yield start
     for server in servers:
         server.kill()
         server.communicate()
 
 
-@pytest.fixture
-def page():
-    """A page of Chromium at a phone's width. An error in a script fails the test."""
+def launch(playwright, name, dark):
+    if name == "chromium":
+        return playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    # Firefox as its makers ship it, driven through WebDriver BiDi.
+    return playwright.firefox.launch(
+        channel="moz-firefox",
+        executable_path=shutil.which("firefox") or shutil.which("firefox-esr"),
+        firefox_user_prefs={"layout.css.prefers-color-scheme.content-override": 0 if dark else 1},
+    )
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def page(request):
+    """A page at a phone's width, dark if the test's name says so. An error in a script fails the test."""
+    dark = "dark" in request.node.name
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_context(viewport={"width": 360, "height": 800}).new_page()
+        browser = launch(playwright, request.param, dark)
+        scheme = "dark" if dark else "light"
+        page = browser.new_context(viewport={"width": 390, "height": 800}, color_scheme=scheme).new_page()
         errors = []
         page.on("pageerror", lambda error: errors.append(error))
         yield page
         browser.close()
         assert errors == []
+
+
+def fits_the_screen(page):
+    return page.evaluate("document.documentElement.scrollWidth <= document.documentElement.clientWidth")
+
+
+def is_dark(page):
+    ink, paper = (
+        page.evaluate(f"getComputedStyle(document.body).{side}.match(/\\d+/g).map(Number)")
+        for side in ["color", "backgroundColor"]
+    )
+    return max(paper[:3]) < 60 and min(ink[:3]) > 200
+
+
+def printed(page):
+    """The text of the page as the browser prints it."""
+    return " ".join(
+        " ".join(sheet.extract_text().split()) for sheet in PdfReader(io.BytesIO(page.pdf())).pages
+    )

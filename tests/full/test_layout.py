@@ -9,7 +9,9 @@ SOURCES = sorted((ROOT / "crates").glob("*/src"))
 
 
 def test_no_crate_holds_over_a_quarter_of_the_source():
-    lines = {src.parent.name: sum(len(f.read_text().splitlines()) for f in src.rglob("*.rs")) for src in SOURCES}
+    lines = {
+        src.parent.name: sum(len(f.read_text().splitlines()) for f in src.rglob("*.rs")) for src in SOURCES
+    }
     assert max(lines.values()) <= sum(lines.values()) / 4, lines
 
 
@@ -57,5 +59,7 @@ def test_no_two_sibling_modules_import_each_other():
                 if own != other:
                     edges.add(("/".join(module[:depth]), own, other))
                     break
-        mutual |= {(src.parent.name, parent, a, b) for parent, a, b in edges if a < b and (parent, b, a) in edges}
+        mutual |= {
+            (src.parent.name, parent, a, b) for parent, a, b in edges if a < b and (parent, b, a) in edges
+        }
     assert mutual == set()

@@ -18,6 +18,7 @@ MIB = 1 << 20
         (b'{"question": "Who?", "context": "', b"x", 1000, "--max-passage-chars"),
         (b"question,context\nWho?,", b"x", 1000, "--max-passage-chars"),
         (b"context,question\nAda won.,", b"x", 1, "--max-question-chars"),
+        (b"question,context\n", b"a,b\n", 9, "--max-rows"),
     ],
 )
 def test_refusal_under_a_memory_cap(binary, tmp_path, opening, filler, mebibytes, flag):

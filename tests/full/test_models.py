@@ -1,5 +1,7 @@
 """Real checkpoints from the Hub, against transformers and its recorded answers."""
 
+import gzip
+import hashlib
 import json
 
 import pytest
@@ -86,9 +88,28 @@ def test_the_sample_shows_the_weakness_and_the_guard_lessens_it(truespan):
     assert guarded["adv_f1"] > plain["adv_f1"]
 
 
-def test_int8_keeps_the_answers_of_f32(truespan, shared, tmp_path):
-    flags = ["--shard", "0/5", "--abstain", "never", "--dtype", "int8", "--out", "p.json"]
-    truespan("predict", shared / ADDSENT, *flags)
+def test_int8_keeps_the_answers_of_f32_and_the_guard_gains_what_the_docs_say(truespan, shared, tmp_path):
+    """A part of the set is too small to hold either claim, so this reads all of it, once."""
+    audit = ["audit", shared / ADDSENT, "--dtype", "int8"]
+    plain, guarded = (truespan(*audit, *flags)["results"][0]["forced"] for flags in [[], ["--guard"]])
+    assert guarded["adv_f1"] - plain["adv_f1"] > 8 and plain["orig_f1"] - guarded["orig_f1"] < 1
+
     exact = json.loads((shared / "reference/tinyroberta-squad2.addsent.json").read_text())
-    same = [exact[name] == answer for name, answer in json.loads((tmp_path / "p.json").read_text()).items()]
-    assert len(same) > 600 and sum(same) / len(same) > 0.96
+    same = [
+        exact[name] == answer
+        for name, answer in best_spans(shared / ADDSENT, tmp_path / "report/answers.jsonl")
+    ]
+    assert len(same) == 3560 and round(100 * sum(same) / len(same)) >= 98
+
+
+def best_spans(data, journal):
+    """Each row's id and forced answer, from the readings that an audit keeps."""
+    lines = map(json.loads, journal.read_text().splitlines()[1:])
+    spans = {line["query"]: line["reading"]["candidates"][0]["span"] for line in lines}
+    for article in json.loads(gzip.decompress(data.read_bytes()))["data"]:
+        for paragraph in article["paragraphs"]:
+            for entry in paragraph["qas"]:
+                texts = [entry["question"].encode(), paragraph["context"].encode()]
+                key = hashlib.sha256(b"".join(len(text).to_bytes(8, "little") + text for text in texts))
+                span = spans[key.hexdigest()]
+                yield entry["id"], texts[1][span["start"] : span["end"]].decode()

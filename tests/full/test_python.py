@@ -118,7 +118,7 @@ def test_any_function_can_be_audited_and_gated():
         audit(rows, last_word, fail_under={"adv_f1": 50}, **options)
     [result] = failure.value.report["results"]
     assert (result["forced"]["orig_f1"], result["forced"]["adv_f1"]) == (100, 0)
-    report = audit(rows, lambda q, c: "1874", baseline=last_word, fail_under={"adv_f1": 100}, **options)
+    report = audit(rows, lambda q, c: "1874", baseline=last_word, fail_over={"adv_wrong": 70}, **options)
     assert report["baseline"]["id"] == "last_word" and len(report["results"][0]["baseline"]["fixed"]) == 2
     with pytest.raises(ZeroDivisionError):
         audit(rows, lambda q, c: 1 / 0, **options)
@@ -245,7 +245,9 @@ def test_the_typed_options_are_the_librarys():
 
 
 def test_an_option_that_a_message_advises_is_taken():
-    rows = [{"question": "Who?", "context": "Ada won.", "answer": "Ada", "extra": json.loads("[" * 70 + "]" * 70)}]
+    rows = [
+        {"question": "Who?", "context": "Ada won.", "answer": "Ada", "extra": json.loads("[" * 70 + "]" * 70)}
+    ]
     with pytest.raises(DataError, match="raise it with max_nesting"):
         package.predict(rows, TINY)
     assert len(package.predict(rows, TINY, max_nesting=99)) == 1

@@ -1,9 +1,10 @@
-"""report.html in Chromium, with no network."""
+"""report.html in Chromium and Firefox."""
 
 import json
 from pathlib import Path
 
 import pytest
+from conftest import fits_the_screen, is_dark, printed
 from playwright.sync_api import expect
 
 TINY_MODEL = Path(__file__).resolve().parents[1] / "fixtures/models/roberta"
@@ -14,10 +15,10 @@ MARKUP = "</script><img src=x onerror=document.title='ran'>"
 def report(truespan, tmp_path, page):
     """Audits rows with a model of random weights, and opens the page."""
 
-    def open_report(rows):
+    def open_report(rows, *more, code=0):
         (tmp_path / "rows.json").write_text(json.dumps(rows))
-        [result] = truespan("audit", "rows.json", "--model", TINY_MODEL, "--max-answer-len", 1)["results"]
-        page.context.set_offline(True)
+        flags = ["--model", TINY_MODEL, "--max-answer-len", 1]
+        result = truespan("audit", "rows.json", *more, *flags, code=code)["results"][0]
         page.goto((tmp_path / "report/report.html").as_uri())
         return page, result
 
@@ -41,7 +42,7 @@ def test_spans_are_marked_in_any_script_and_markup_stays_text(report):
         "m": card.locator("mark.m bdi").text_content(),
     }
     assert page.locator("img").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert fits_the_screen(page)
 
 
 def test_ten_thousand_failures_are_paged_and_filtered(report):
@@ -62,5 +63,67 @@ def test_ten_thousand_failures_are_paged_and_filtered(report):
     page.select_option("[name=cause]", "")
     page.select_option("[name=type]", "when")
     expect(count).to_have_text("1–25 of 2500")
+    page.click("#below .next")
+    expect(count).to_have_text("26–50 of 2500")
+    expect(count).to_be_in_viewport()
     page.fill("[name=text]", "NUMBER 9996?")
     expect(count).to_have_text("1–1 of 1")
+
+
+def mills(count):
+    passage, answer = "It is one of the five old mills.", "one of the five old mills"
+    return [
+        row
+        for at in range(count)
+        for row in attacked(f"q{at}", f"Which is {at}?", passage, answer, "Or not.")
+    ]
+
+
+def test_the_first_screen_decides_and_the_rest_fits_a_phone_in_the_dark(report):
+    baseline = TINY_MODEL.with_name("bert")
+    page, _ = report(mills(30), "--baseline", baseline, "--fail-under", "adv_correct=50", code=1)
+    for part in [".gate.failed", "h1", "#telling"]:
+        expect(page.locator(part)).to_be_in_viewport()
+    page.evaluate("document.querySelectorAll('details').forEach((details) => (details.open = true))")
+    assert is_dark(page) and fits_the_screen(page)
+    for word in ["Fixed", "Fooled", "Coverage"]:
+        expect(page.locator("dl")).to_contain_text(word)
+    page.set_viewport_size({"width": 1280, "height": 720})
+    expect(page.locator("#next-step pre")).to_be_in_viewport()
+
+
+def test_print_opens_every_section_lists_every_failure_and_names_the_filter(report):
+    page, _ = report(mills(40))
+    page.fill("[name=text]", "which is")
+    text = printed(page)
+    assert "Which is 39?" in text and "Which is 0?" in text and "1–40 of 40" in text
+    assert "The correct ones among" in text and 'Filtered by: text "which is"' in text
+    expect(page.locator(".failure")).to_have_count(25)
+
+
+def test_search_reaches_the_original_question_and_a_folded_middle(report):
+    passage = f"It is so. {'Mills turn. ' * 200}A walrus came. {'Mills turn. ' * 200}"
+    original = {"id": "q", "question": "Who owns the zebra?", "context": passage, "answer": "nobody"}
+    page, _ = report([original, original | {"id": "q1", "variant_of": "q", "question": "Whose is it?"}])
+    for button in page.locator(".passage button").all()[::-1]:
+        button.click()
+    assert page.locator(".passage").text_content() == passage
+    for word, count in [("zebra", 1), ("absent", 0), ("walrus", 1)]:
+        page.fill("[name=text]", word)
+        expect(page.locator(".failure")).to_have_count(count)
+    expect(page.locator(".passage")).to_contain_text("walrus")
+    expect(page.locator(".result h3")).to_contain_text("1 question,")
+
+
+def test_sets_of_one_name_are_told_apart_and_back_keeps_the_list_to_its_filters(report, tmp_path):
+    for folder in ["hr", "legal"]:
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "test.json").write_text(json.dumps(mills(3)))
+    page, _ = report(mills(3), "hr/test.json", "legal/test.json")
+    expect(page.locator(".result h3")).to_contain_text(["rows.json:", "hr/test.json:", "legal/test.json:"])
+    page.fill("[name=text]", "which is 1")
+    (tmp_path / "other.html").write_text("<p>Elsewhere.")
+    page.goto((tmp_path / "other.html").as_uri())
+    page.evaluate("setTimeout(() => history.back())")
+    expect(page.locator(".failure")).to_have_count(3)
+    assert page.input_value("[name=text]") == "which is 1"

@@ -1,19 +1,16 @@
-"""The server with the default model: other people's clients, its page, and one answer everywhere."""
+"""The server with the default model: other clients, the worst requests, and one answer everywhere."""
 
 import gzip
 import json
+import resource
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import requests
 from huggingface_hub import InferenceClient
 from openapi_spec_validator import validate
-from playwright.sync_api import expect
 from truespan import pipeline
-
-MARKUP = "<img src=x onerror=document.title='ran'>"
-PASSAGE = f"🚀🚀 {MARKUP} مرحبا بكم في الميناء. The guild built the Harlow lighthouse in 1874."
-QUESTION = "When was the Harlow lighthouse built?"
 
 
 def test_predict_ask_the_server_and_python_agree_on_200_rows(shared, truespan, serve, tmp_path, binary):
@@ -62,7 +59,7 @@ def test_the_openapi_document_is_valid_and_its_example_is_answered(serve):
     url = serve()
     api = requests.get(f"{url}/openapi.json").json()
     validate(api)
-    assert set(api["paths"]) == {"/", "/batch", "/fool", "/info", "/health", "/metrics"}
+    assert set(api["paths"]) == {"/", "/predict", "/batch", "/fool", "/info", "/health", "/metrics"}
     fields = api["components"]["schemas"]["Inputs"]["properties"]
     inputs = {name: field["example"] for name, field in fields.items()}
     answers = InferenceClient(url).question_answering(
@@ -75,36 +72,51 @@ def test_the_openapi_document_is_valid_and_its_example_is_answered(serve):
     )
 
 
-def test_the_page_works_by_keyboard_and_markup_stays_text(serve, page):
-    page.goto(serve())
-    for text in [PASSAGE, QUESTION]:
-        page.keyboard.press("Tab")
-        page.keyboard.press("ControlOrMeta+a")
-        page.keyboard.insert_text(text)
-    page.keyboard.press("Enter")
-    expect(page.locator("mark.found")).to_have_text("1874")
-    expect(page.locator(".card")).to_contain_text("Confidence")
-    assert page.locator(".passage").text_content() == PASSAGE
-
-    for key in ["Tab", "Tab", "Enter"]:
-        page.keyboard.press(key)
-    expect(page.locator(".card")).to_have_count(3, timeout=30_000)
-    added = page.locator("#result > p mark.added").text_content()
-    for card in page.locator(".card").all()[1:]:
-        assert card.locator(".passage").text_content() == f"{PASSAGE} {added}"
-        marked = "".join(card.locator("mark.found").all_text_contents())
-        assert (marked or "No answer") == card.locator(".answer").text_content()
-    assert page.locator("img").count() == 0 and page.title() == "truespan"
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+def test_hugging_faces_client_gets_one_object_from_predict(serve):
+    client = InferenceClient(f"{serve()}/predict")
+    assert (
+        client.question_answering("Where do ships sail from?", "Ships sail from Rotterdam.").answer
+        == "Rotterdam"
+    )
 
 
-def test_the_page_asks_for_the_key_and_shows_a_refusal(serve, page):
-    page.goto(serve("--api-key", "sesame", "--max-question-chars", 60))
-    page.get_by_role("button", name="Ask").click()
-    expect(page.get_by_role("alert")).to_have_text("This server needs a key.")
-    page.fill("#key", "sesame")
-    page.press("#key", "Enter")
-    expect(page.locator("mark.found")).to_have_text("1971")
-    page.fill("#question", QUESTION * 2)
-    page.press("#question", "Enter")
-    expect(page.get_by_role("alert")).to_contain_text("limit of 60 characters")
+def body(context, **parameters):
+    return {
+        "inputs": {"question": "When did Oster build the mill?", "context": context},
+        "parameters": parameters,
+    }
+
+
+def test_the_worst_requests_under_a_memory_cap_stop_nobody(serve):
+    cap = 2 << 30
+    url = serve(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (cap, cap)))
+    wide = body("the " * 15 + "a" * 990_000 + " the" * 15, top_k=1000)
+    numbers = "".join(f"{number} " for number in range(120_000))
+    worst = [
+        ("/batch", wide | {"inputs": [wide["inputs"]] * 8}),
+        ("/", body("Oster built the mill in 1874." + ")" * 990_000 + " It stands.")),
+        ("/", body("🚀" * 999_999)),
+        ("/", body(numbers, top_k=1000, max_answer_len=384)),
+        ("/fool", body(numbers)),
+        ("/", body("At sea.", junk=[[]] * 2_000_000)),
+        ("/batch", {"inputs": [body(numbers[at:][:9000])["inputs"] for at in range(64)]}),
+    ]
+
+    def send(request):
+        try:
+            return requests.post(url + request[0], data=request[1], timeout=25).status_code
+        except requests.RequestException:
+            return None
+
+    encoded = [(path, json.dumps(value, ensure_ascii=False).encode()) for path, value in worst]
+    answered = 0
+    with ThreadPoolExecutor(6 * len(worst)) as pool:
+        sent = [pool.submit(send, request) for request in encoded * 6]
+        while not all(each.done() for each in sent):
+            # Behind any of those, it would wait for many minutes.
+            reply = requests.post(url, json=body("Oster built the mill in 1874."), timeout=20)
+            assert reply.json()[0]["answer"] == "1874"
+            answered += 1
+            time.sleep(1)
+    assert answered > 0 and {each.result() for each in sent} <= {None, 200, 422, 429}
+    assert requests.get(f"{url}/health").ok

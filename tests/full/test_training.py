@@ -32,7 +32,10 @@ QUESTION, PASSAGE = "Who built it?", "Oster built the mill in the old valley."
 def train(truespan, tmp_path, family, out, *flags, dropout=0.0):
     (tmp_path / "recipe.toml").write_text(RECIPE.format(dropout=dropout))
     truespan("train", "recipe.toml", "--data", SAMPLE, "--model", MODELS / family, "--out", out, *flags)
-    return [json.loads(line) for line in (tmp_path / f"{out}-run" / "training/metrics.jsonl").read_text().splitlines()]
+    return [
+        json.loads(line)
+        for line in (tmp_path / f"{out}-run" / "training/metrics.jsonl").read_text().splitlines()
+    ]
 
 
 def null_odds(truespan, tmp_path, model, *flags):

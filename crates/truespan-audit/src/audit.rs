@@ -18,7 +18,7 @@ use std::path::PathBuf;
 pub use gate::Gate;
 pub use report::*;
 use truespan_attack::{AttackOptions, Vectors};
-use truespan_core::output::{Files, Output};
+use truespan_core::output::{Files, Output, is_within};
 use truespan_core::{Error, Result, Spelling, message};
 use truespan_data::DataSet;
 use truespan_data::selection::Selection;
@@ -189,6 +189,12 @@ impl<'a> Audit<'a> {
         let Some(folder) = &self.out else { return Ok(None) };
         if folder.is_file() {
             return Err(Error::usage(message!({folder.display()} " is a file; give " [out] " a folder")));
+        }
+        for model in self.baselines.iter().chain([&self.model]).filter_map(|model| model.folder()) {
+            if is_within(folder, &model.path) {
+                let why = message!("a report quotes the data, and a model's folder can be published; give " [out] " a folder outside " {model.id});
+                return Err(Error::usage(why));
+            }
         }
         let mut files = Files::default();
         files.reads(sets.iter().filter_map(|set| set.file.as_ref()))?;

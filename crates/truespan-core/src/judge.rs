@@ -13,6 +13,10 @@ use crate::span::Span;
 /// How far the overlap of two spans can be from the count of their shared terms, by repeats.
 const MOST_REPEATS: usize = 32;
 
+/// Words after which the order of the others matters.
+const DIRECTIONS: [&str; 4] = ["from", "to", "by", "than"];
+const JOINTS: [&str; 3] = ["or", "to", "and"];
+
 /// What became of a question, from the least harm to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -79,7 +83,8 @@ impl Judge {
         let (said, is_planted) = (terms(answer), given.is_only_in_added_text());
         for gold in golds {
             let wanted = terms(gold);
-            let is_same = gold.trim() == answer || (!said.is_empty() && said == wanted);
+            let is_same =
+                gold.trim() == answer || (!said.is_empty() && closed_up(&said) == closed_up(&wanted));
             if is_same || (!is_planted && self.agrees(&said, &wanted)) {
                 return Judgement::Correct;
             }
@@ -99,12 +104,15 @@ impl Judge {
             return false;
         }
         // "25 mg a day" and "25 g a day" share most of their terms, and neither is the other, cut elsewhere.
-        let is_nested = shared == said.len().min(wanted.len());
+        let (shorter, longer) = if said.len() < wanted.len() { (said, wanted) } else { (wanted, said) };
+        let has_direction = shorter.iter().any(|term| DIRECTIONS.contains(&&*term.text));
+        let is_nested = shared == shorter.len() && (!has_direction || is_in_order(shorter, longer));
         let mut lengths = shared.saturating_sub(MOST_REPEATS).max(2)..=shared;
         let is_shifted = lengths.any(|n| said.ends_with(&wanted[..n]) || wanted.ends_with(&said[..n]));
-        let mut values = in_role(said, Role::Value);
+
         (is_nested || is_shifted)
-            && in_role(wanted, Role::Value).all(|value| values.any(|other| other == value))
+            && is_in_order(in_role(wanted, Role::Value), said)
+            && joined_values(said) <= joined_values(wanted)
             && in_role(wanted, Role::Modifier).eq(in_role(said, Role::Modifier))
     }
 }
@@ -115,6 +123,32 @@ impl Given<'_> {
         let own_text = [&self.passage[..added.start], &self.passage[added.end..]];
         added.of(self.passage).contains(answer) && !own_text.iter().any(|text| text.contains(answer))
     }
+}
+
+/// The terms with no space between two words, so that "e-mail" is "email".
+fn closed_up(terms: &[Term]) -> String {
+    let mut text = String::new();
+    for term in terms {
+        let gap = if term.role == Role::Word { "" } else { " " };
+        text.extend([gap, &term.text, gap]);
+    }
+    text
+}
+
+fn is_in_order<'a>(part: impl IntoIterator<Item = &'a Term>, whole: &[Term]) -> bool {
+    let mut rest = whole.iter();
+    part.into_iter().all(|term| rest.any(|other| other == term))
+}
+
+/// How many values are joined to the next, as in "10-20" and "5 or 25". A day is not joined to its year.
+fn joined_values(terms: &[Term]) -> usize {
+    let is_joined = |at: usize| match &terms[at..] {
+        [day, year, ..] if day.text.len() <= 2 && year.text.len() == 4 && year.role == Role::Value => false,
+        [_, next, ..] if next.role == Role::Value => true,
+        [_, joint, next, ..] => JOINTS.contains(&&*joint.text) && next.role == Role::Value,
+        _ => false,
+    };
+    (0..terms.len()).filter(|&at| terms[at].role == Role::Value && is_joined(at)).count()
 }
 
 fn in_role(terms: &[Term], role: Role) -> impl Iterator<Item = &Term> {

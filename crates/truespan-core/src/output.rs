@@ -153,6 +153,18 @@ pub fn remove_leftovers(folder: &Path) {
     }
 }
 
+/// Whether `path` is `folder` or lies in it, whether or not either exists yet.
+pub fn is_within(path: &Path, folder: &Path) -> bool {
+    let whole = |path: &Path| {
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+        let existing = path
+            .ancestors()
+            .find_map(|start| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?)));
+        existing.unwrap_or(path)
+    };
+    whole(path).starts_with(whole(folder))
+}
+
 /// A device or a pipe, which a rename would replace.
 fn is_stream(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|kind| !kind.is_file())

@@ -168,14 +168,15 @@ pub fn model_files(folder: &Path) -> Vec<PathBuf> {
 
 /// Where a job that writes a model to `out` keeps what derives from its data: in `given`, or else beside the model.
 pub fn records_folder(out: &Path, given: Option<&Path>) -> Result<PathBuf> {
-    let whole = |path: &Path| {
-        path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into())
+    let named = if out.file_name().is_some() {
+        out.to_owned()
+    } else {
+        out.canonicalize().map_err(|cause| Error::writing(out, cause))?
     };
-    let named = if out.file_name().is_some() { out.to_owned() } else { whole(out) };
     let mut name = named.file_name().unwrap_or_default().to_owned();
     name.push("-run");
     let records = given.map_or_else(|| named.with_file_name(name), Path::to_owned);
-    if whole(&records).starts_with(whole(out)) {
+    if truespan_core::output::is_within(&records, out) {
         return Err(Error::usage(
             message!("a model's folder holds nothing from the data; give " [records] " a folder outside it"),
         ));

@@ -73,6 +73,11 @@ impl Folder {
                 message!("has an unfinished run; go on with " [resume] ", or start again with " [overwrite]),
             ),
             _ if has_model => refuse(message!("already holds a model; "(another))),
+            _ if RECORDS.iter().any(|(folder, names)| records.join(folder).join(names[0]).exists()) => {
+                Err(Error::usage(
+                    message!({records.display()} " holds the records of an earlier model; " (another)),
+                ))
+            }
             _ => Ok(()),
         }
     }

@@ -11,7 +11,7 @@ use super::attacked_rows::AttackedRows;
 use super::breakdown;
 use super::compare::{self, Changed};
 use super::failures::{self, Failure};
-use super::report::{AuditResult, Breakdown, ENOUGH_COVERAGE, OtherRule};
+use super::report::{AuditResult, Breakdown, OtherRule};
 use super::sheet::{self, Sheet};
 
 /// What the page shows beyond `report.json`.
@@ -78,7 +78,6 @@ impl<'a, 'j> Assessor<'a, 'j> {
         failures.retain(|failure| failure.is_attacked() || self.listed.insert((&set.sha256, failure.id)));
         let reached: Vec<Group> =
             sheet.groups.iter().filter(|group| group.attacked().next().is_some()).cloned().collect();
-        let is_thin = !reached.is_empty() && (reached.len() as f64) < ENOUGH_COVERAGE * kept.len() as f64;
         let result = AuditResult {
             set: set.name.clone(),
             sha256: set.sha256.clone(),
@@ -94,7 +93,9 @@ impl<'a, 'j> Assessor<'a, 'j> {
                 + readings.iter().flatten().filter(|reading| reading.is_none()).count(),
             forced: sheet.forced.scores(true, seed),
             deployed: sheet.deployed.scores(true, seed),
-            reached: is_thin.then(|| sheet.deployed.scores_of(&reached, true, seed)),
+            reached: (1..kept.len())
+                .contains(&reached.len())
+                .then(|| sheet.deployed.scores_of(&reached, true, seed)),
             other_rule: self.other_rule(&sheet).map(|decision| OtherRule {
                 abstain: if decision.may_abstain { "allow" } else { "never" }.into(),
                 deployed: grade(0, decision).deployed.scores(true, seed),

@@ -6,7 +6,9 @@ use truespan_core::metrics::interval;
 use truespan_data::dataset::Group;
 use truespan_data::scores::{Graded, Scores, Shares};
 
-use super::report::{Change, Comparison, Difference, JudgedDifference, Report, Standing};
+use super::report::{
+    Change, Comparison, Difference, JudgedDifference, LEAST_CLEAN_CORRECT, Report, Standing, clean_correct,
+};
 use super::sheet::Sheet;
 
 /// A question that one model gets right in the worst case and the other does not.
@@ -139,6 +141,7 @@ pub(super) fn ranking(report: &Report) -> Vec<Standing> {
         ranking.push(Standing {
             name,
             number,
+            fails_without_attack: scores(false).any(|scores| clean_correct(scores) < LEAST_CLEAN_CORRECT),
             risk: (clean_risk + mean(&attacked, Shares::risk).unwrap_or(clean_risk)) / 2.0,
             orig_correct: mean(&clean, |shares| shares.correct.value),
             orig_wrong: mean(&clean, |shares| shares.wrong.value),
@@ -146,6 +149,7 @@ pub(super) fn ranking(report: &Report) -> Vec<Standing> {
             adv_wrong: mean(&attacked, |shares| shares.wrong.value),
         });
     }
-    ranking.sort_by(|a, b| a.risk.total_cmp(&b.risk));
+    ranking
+        .sort_by(|a, b| a.fails_without_attack.cmp(&b.fails_without_attack).then(a.risk.total_cmp(&b.risk)));
     ranking
 }

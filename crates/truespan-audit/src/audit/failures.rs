@@ -1,6 +1,6 @@
 //! The rows that a model gets wrong, and which of them tells most.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
 use serde::Serialize;
@@ -127,9 +127,22 @@ pub(super) fn sort(failures: &mut [Failure<'_>]) {
         let pairs = word_pairs(failure.added.unwrap_or(""));
         let fluency =
             pairs.iter().filter(|&pair| familiar.contains(pair)).count() as f64 / (pairs.len() + 1) as f64;
-        std::cmp::Reverse((1e6 * failure.confidence * (0.1 + fluency)) as u64)
+        // A right answer that was lost shows more than an answer where there is none.
+        let weight = if failure.gold.is_empty() { 0.5 } else { 1.0 };
+        std::cmp::Reverse((1e6 * failure.confidence * (0.1 + fluency) * weight) as u64)
     };
     leading.sort_by_cached_key(telling);
+    // Every question comes once before any comes again.
+    let mut seen: HashMap<_, usize> = HashMap::new();
+    let rounds: HashMap<_, usize> = failures
+        .iter()
+        .map(|failure| {
+            let count =
+                seen.entry((failure.set, failure.original_question.unwrap_or(failure.question))).or_default();
+            (std::ptr::from_ref(failure.example), std::mem::replace(count, *count + 1))
+        })
+        .collect();
+    failures.sort_by_key(|failure| (kind(failure), rounds[&std::ptr::from_ref(failure.example)]));
 }
 
 fn word_pairs(text: &str) -> Vec<String> {

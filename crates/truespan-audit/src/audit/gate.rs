@@ -157,7 +157,10 @@ impl Gate {
     /// The figure, and how many independent things it rests on.
     fn measured(self, result: &AuditResult) -> Option<(f64, usize)> {
         let (scores, questions) = match self.metric.is_under_attack() {
-            true => (result.reached.as_ref().unwrap_or(&result.deployed), result.attacked_questions()),
+            true => (
+                result.reached.as_ref().filter(|_| result.is_thinly_attacked()).unwrap_or(&result.deployed),
+                result.attacked_questions(),
+            ),
             false => (&result.deployed, result.questions),
         };
         let (value, count) = (self.metric.read)(scores).filter(|_| questions > 0)?;
@@ -170,7 +173,7 @@ impl Gate {
             let status = if result.failed > 0 { GateStatus::Incomplete } else { GateStatus::Unproven };
             Err((status, why))
         };
-        let is_thin = self.metric.is_under_attack() && result.reached.is_some();
+        let is_thin = self.metric.is_under_attack() && result.is_thinly_attacked();
         let Some((value, count)) = self.measured(result) else {
             return unproven(match self.metric.is_under_attack() && !result.is_attacked() {
                 true => format!("no question was attacked, so {name} proves nothing; choose other attacks"),

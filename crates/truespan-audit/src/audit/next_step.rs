@@ -1,10 +1,12 @@
 //! The step that fits a verdict, as a command to paste. It is one that is measured to help in
 //! service, and it ends with the audit that shows whether it did.
 
+use serde_json::Value;
+use truespan_attack::AttackOptions;
 use truespan_core::metrics::Language;
 use truespan_core::text::shell_word;
 use truespan_data::DataSet;
-use truespan_model::Model;
+use truespan_model::{Model, ModelOptions};
 
 use super::report::{Action, AuditResult, Grade, NextStep, Report, Verdict, Weakness};
 use super::verdict::clear_sides;
@@ -21,6 +23,8 @@ pub(super) struct Situation<'a> {
     pub report: &'a Report,
     /// The sets, and the flags that read them.
     pub data: Vec<String>,
+    /// The flags that the model was given, less the guard.
+    pub settings: Vec<String>,
     pub is_sample: bool,
     pub is_english: bool,
     /// The questions of the first set, all of them.
@@ -42,6 +46,7 @@ impl<'a> Situation<'a> {
         Self {
             report,
             data,
+            settings: settings(model),
             is_sample: sets.iter().all(DataSet::is_sample),
             is_english: sets.iter().all(|set| set.language == Language::En)
                 && report.results.iter().all(|result| 2 * result.not_english < result.questions),
@@ -60,14 +65,11 @@ impl<'a> Situation<'a> {
     fn choose(&self, verdict: &Verdict, result: &AuditResult) -> (Action, String, String) {
         let (report, model) = (self.report, self.report.model.id.as_str());
         let clean = result.deployed.clean.unwrap_or_default();
-        let better_rule = result
-            .other_rule
-            .as_ref()
-            .filter(|rule| rule.deployed.clean.is_some_and(|other| other.risk() < clean.risk()));
-        let better_model = report
-            .ranking
-            .first()
-            .filter(|best| best.number > 0 && clear_sides(report, best.number, |d| d.risk) == (true, false));
+        let better_model = report.ranking.first().filter(|best| {
+            best.number > 0
+                && !best.fails_without_attack
+                && clear_sides(report, best.number, |d| d.risk) == (true, false)
+        });
         let attacks = self.attacks();
         if self.is_sample {
             let reason = "The sample only shows how an audit works. Give a file of your own, with the columns question, context and answer.";
@@ -78,7 +80,7 @@ impl<'a> Situation<'a> {
                 "Requests failed. Another run sends only those again.".into(),
                 self.audit(model, &[&attacks]),
             );
-        } else if let Some(rule) = better_rule {
+        } else if let Some(rule) = result.better_rule() {
             let reason = format!(
                 "The model does better here with abstention set to {}. Audit and serve it that way.",
                 rule.abstain
@@ -113,7 +115,8 @@ impl<'a> Situation<'a> {
                 (Action::MoreData, reason.into(), self.audit(model, &[&attacks]))
             }
             (Grade::HeldUp, _) => {
-                let most = result.deployed.attacked.unwrap_or_default().wrong.interval[1].ceil().max(1.0);
+                let attacked = report.results.iter().filter_map(|result| result.deployed.attacked);
+                let most = attacked.map(|shares| shares.wrong.interval[1].ceil()).fold(1.0, f64::max);
                 let reason = "Keep it so: run this in CI. A model that holds up against these attacks can still fail others.";
                 (
                     Action::Gate,
@@ -151,7 +154,12 @@ impl<'a> Situation<'a> {
                 let calibrate = self.command(
                     "calibrate",
                     model,
-                    &["--shard=0/2", &format!("--target-precision={target}%"), "--out=calibrated"],
+                    &[
+                        self.guard(),
+                        "--shard=0/2",
+                        &format!("--target-precision={target}%"),
+                        "--out=calibrated",
+                    ],
                 );
                 (
                     Action::Calibrate,
@@ -188,30 +196,50 @@ impl<'a> Situation<'a> {
         if is_alike { format!("--attacks={}", Vec::from_iter(names).join(",")) } else { String::new() }
     }
 
+    fn guard(&self) -> &'static str {
+        self.report.model.guard.map_or("", |_| "--guard")
+    }
+
     /// An audit of `model` under the settings of this one.
     fn audit(&self, model: &str, flags: &[&str]) -> String {
-        let guard = self.report.model.guard.map_or("", |_| "--guard");
-        self.command("audit", model, &[flags, &[guard]].concat())
+        let (run, usual) = (&self.report.settings, AttackOptions::default());
+        let choices = [
+            (self.report.seed != usual.seed, format!("--seed={}", self.report.seed)),
+            (run.position != usual.position.to_string(), format!("--position={}", run.position)),
+            (run.share != usual.share, format!("--share={}", run.share)),
+            (run.query_budget != usual.query_budget, format!("--query-budget={}", run.query_budget)),
+        ];
+        let chosen = choices.iter().filter(|(is_chosen, _)| *is_chosen).map(|(_, flag)| flag.as_str());
+        self.command("audit", model, &[flags, &[self.guard()], &chosen.collect::<Vec<_>>()].concat())
     }
 
     fn compare(&self, model: &str, flags: &[&str]) -> String {
         let baseline = format!("--baseline={}", self.report.model.id);
-        self.command("audit", model, &[flags, &[&baseline, "--out=compared"]].concat())
+        self.audit(model, &[flags, &[&baseline, "--out=compared"]].concat())
     }
 
     fn command(&self, name: &str, model: &str, flags: &[&str]) -> String {
         let model = format!("--model={model}");
-        let dtype = self
-            .report
-            .model
-            .dtype
-            .as_deref()
-            .filter(|&dtype| dtype != "f32")
-            .map(|dtype| format!("--dtype={dtype}"));
         let mut words = vec!["truespan", name];
-        words.extend(self.data.iter().map(String::as_str).chain([&*model]).chain(dtype.as_deref()));
+        words.extend(self.data.iter().chain([&model]).chain(&self.settings).map(String::as_str));
         join(&[&words, flags].concat())
     }
+}
+
+/// What sets the model's options apart from those that it would have by itself.
+fn settings(model: &Model) -> Vec<String> {
+    let usual = model.description().defaults.under(&ModelOptions::default()).values();
+    let mut flags = Vec::new();
+    for (name, value) in model.options().values() {
+        let flag = format!("--{}", name.replace('_', "-"));
+        match value {
+            _ if value == usual[&name] || ["guard", "threads", "progress"].contains(&&*name) => {}
+            Value::Bool(_) => flags.push(flag),
+            Value::String(text) => flags.push(format!("{flag}={text}")),
+            number => flags.push(format!("{flag}={number}")),
+        }
+    }
+    flags
 }
 
 /// Hardening is measured against added text, and not against a changed question.

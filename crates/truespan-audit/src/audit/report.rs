@@ -14,10 +14,19 @@ use truespan_model::ModelRecord;
 pub(super) const SCHEMA_VERSION: u32 = 1;
 /// What a result calls its attack if it has only clean rows.
 pub(super) const NO_ATTACK: &str = "none";
-/// Under this, the questions that an attack left alone would hide what it did to the others.
-pub(super) const ENOUGH_COVERAGE: f64 = 0.5;
+const ENOUGH_COVERAGE: f64 = 0.5;
 /// A figure on fewer questions than this counts only if its whole interval says the same.
 pub(super) const ENOUGH_QUESTIONS: usize = 20;
+/// On fewer questions than this, not even a whole interval grades a model or tells two apart.
+pub(super) const LEAST_QUESTIONS: usize = 10;
+/// A model that is correct on less of the clean questions than this fails without any attack.
+pub(super) const LEAST_CLEAN_CORRECT: f64 = 50.0;
+
+/// The share of clean questions that is correct. Silence on the unanswerable ones does not make up for failing the others.
+pub(super) fn clean_correct(scores: &Scores) -> f64 {
+    let correct = scores.clean.unwrap_or_default().correct.value;
+    scores.orig_answerable_correct.map_or(correct, |answerable| answerable.min(correct))
+}
 
 /// What an audit found. It serialises to `report.json`, and reads back from it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -145,7 +154,7 @@ pub struct AuditResult {
     pub forced: Scores,
     /// The scores when it abstains as it would in service.
     pub deployed: Scores,
-    /// If under half of the questions have an attacked row, the scores in service of those alone.
+    /// If only some of the questions have an attacked row, the scores in service of those alone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reached: Option<Scores>,
     /// If nothing says whether the model may abstain, its scores under the rule that it did not follow.
@@ -179,9 +188,22 @@ impl AuditResult {
         self.attacked_questions() > 0
     }
 
+    /// Whether the attack left so many questions alone that they hide what it did to the others.
+    pub fn is_thinly_attacked(&self) -> bool {
+        self.is_attacked() && (self.attacked_questions() as f64) < ENOUGH_COVERAGE * self.questions as f64
+    }
+
     /// Whether an attack was asked for.
     pub fn tries_an_attack(&self) -> bool {
         self.attack != NO_ATTACK
+    }
+
+    /// The other rule for abstaining, if the model does better under it.
+    pub fn better_rule(&self) -> Option<&OtherRule> {
+        let order = |scores: &Scores| {
+            (clean_correct(scores) < LEAST_CLEAN_CORRECT, scores.clean.unwrap_or_default().risk())
+        };
+        self.other_rule.as_ref().filter(|rule| order(&rule.deployed) < order(&self.deployed))
     }
 
     /// The comparison with each baseline.

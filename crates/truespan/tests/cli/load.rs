@@ -15,6 +15,7 @@ fn a_models_files_are_inputs() {
                 .refuses(2, &["would overwrite"]);
         }
     }
+    workspace.run("audit set.csv --model bert --out bert/audit").refuses(2, &["outside bert"]);
     assert!(workspace.files("bert") == before);
 }
 

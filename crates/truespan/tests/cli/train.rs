@@ -184,6 +184,8 @@ fn a_refused_or_failed_overwrite_changes_neither_the_model_nor_its_records() {
     workspace.write("recipe.toml", RECIPE.replace("0.02", "1e30"));
     workspace.run("train recipe.toml --out out --overwrite").exits(3);
     assert!(stored() == before);
+    fs::rename(workspace.path("out"), workspace.path("kept")).unwrap();
+    workspace.run("train recipe.toml --out out").refuses(2, &["out-run", "--overwrite"]);
 }
 
 #[test]

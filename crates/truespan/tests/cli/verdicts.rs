@@ -52,6 +52,7 @@ fn a_shared_unit_is_fooled_and_wrong_answers_rank_below_withheld_ones() {
     assert_eq!((result.deployed.adv_f1, result.failures.fooled), (Some(50.0), 30));
     assert_eq!((verdict.grade, verdict.weakness), (Grade::Weak, Some(Weakness::WrongAnswers)));
     assert!(verdict.headline.ends_with("shy does better.") && report.ranking[0].name == "shy", "{verdict:?}");
+    assert!(report.ranking[2].name == "mute" && report.ranking[2].fails_without_attack);
     let parts: Vec<_> = result.by[0].parts.iter().map(|part| (&*part.value, part.questions)).collect();
     assert_eq!(parts, [("east", 20), ("west", 10)]);
 
@@ -104,8 +105,11 @@ fn the_next_step_can_be_pasted_whatever_the_file_is_called() {
     let workspace = Workspace::new();
     let name = "it's $(touch ran).csv";
     workspace.write(name, "Q,context,answer\nWho won the race?,Ada won the race.,Ada\n");
-    let run =
-        workspace.run_with("audit --model bert --attacks none --columns question=Q --json", &[name], "");
+    let run = workspace.run_with(
+        "audit --model bert --attacks none --columns question=Q --json --max-answer-len 5 --seed 3",
+        &[name],
+        "",
+    );
     let command = run.json()["verdict"]["next_step"]["command"].as_str().unwrap().replacen(
         "truespan",
         env!("CARGO_BIN_EXE_truespan"),
@@ -117,7 +121,12 @@ fn the_next_step_can_be_pasted_whatever_the_file_is_called() {
         .output()
         .unwrap();
     assert!(pasted.status.success() && !workspace.path("ran").exists(), "{command}");
-    assert_eq!(workspace.read_json("report/report.json")["results"][0]["attack"], "addsent");
+    let report = workspace.read_json("report/report.json");
+    assert!(
+        report["results"][0]["attack"] == "addsent"
+            && report["model"]["max_answer_len"] == 5
+            && report["seed"] == 3
+    );
 }
 
 #[test]

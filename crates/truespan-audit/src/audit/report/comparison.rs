@@ -76,6 +76,8 @@ pub struct Standing {
     pub name: String,
     /// 0 for the model, 1 for its first baseline, and so on.
     pub number: usize,
+    /// Whether it is correct on under half of the clean questions of some set. It then ranks below those that are not.
+    pub fails_without_attack: bool,
     /// The wrong answers and half of the withheld ones, as the mean of clean and attacked. The lowest ranks first.
     pub risk: f64,
     pub orig_correct: Option<f64>,

@@ -44,7 +44,7 @@ fn without_attack(report: &Report, result: &AuditResult) -> String {
     if let Some((rule, other)) =
         result.other_rule.as_ref().and_then(|rule| Some((&rule.abstain, rule.deployed.clean?)))
     {
-        let better = if other.risk() < clean.risk() { rule } else { &report.model.abstain };
+        let better = if result.better_rule().is_some() { rule } else { &report.model.abstain };
         text += &format!(
             " Nothing says whether it may abstain. With abstention set to {rule} it is {}, so {better} is the better here.",
             in_words(&other)

@@ -31,7 +31,7 @@ fn result(questions: usize, reached: usize, clean: [usize; 2], attacked: [usize;
         attacked: Some(reached),
         coverage: reached as f64 / questions as f64,
         deployed: over(questions),
-        reached: (reached > 0 && 2 * reached < questions).then(|| over(reached)),
+        reached: (1..questions).contains(&reached).then(|| over(reached)),
         ..AuditResult::default()
     }
 }
@@ -76,6 +76,13 @@ fn each_kind_of_result_gets_its_verdict() {
             Grade::HeldUpInPart,
             "part of the audit is missing",
         ),
+        (
+            vec![result(99, 99, [0, 0], [0, 0]), result(9, 9, [0, 0], [9, 0])],
+            Grade::TooFewQuestions,
+            "Too few",
+        ),
+        (vec![result(200, 100, [0, 0], [9, 0])], Grade::Fair, "fooled at times"),
+        (vec![result(99, 99, [0, 40], [29, 0])], Grade::Weak, "easy to fool"),
         (vec![failed], Grade::HeldUpInPart, "part of the audit is missing"),
         (vec![result(99, 99, [1, 0], [2, 0]), result(99, 99, [1, 0], [40, 0])], Grade::Weak, "easy to fool"),
     ];
