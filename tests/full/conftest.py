@@ -1,3 +1,4 @@
+import contextlib
 import io
 import json
 import os
@@ -6,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Error, sync_playwright
 from pypdf import PdfReader
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -88,6 +89,17 @@ def page(request):
 
 def fits_the_screen(page):
     return page.evaluate("document.documentElement.scrollWidth <= document.documentElement.clientWidth")
+
+
+def after_going_back(page, expression):
+    """Playwright waits for ever on a page that Firefox brings back from its cache, so this polls."""
+    page.evaluate("setTimeout(() => history.back())")
+    for _ in range(50):
+        page.wait_for_timeout(200)
+        with contextlib.suppress(Error):
+            if value := page.evaluate(expression):
+                return value
+    return None
 
 
 def is_dark(page):

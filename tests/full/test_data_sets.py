@@ -19,6 +19,8 @@ def test_every_file_has_its_listed_questions(shared, binary):
     listed = re.findall(
         r"^\| `(\S+)` \| ([\d,]+)(?![\d,]| entries)", (shared / "data/README.md").read_text(), re.M
     )
+    # One is a folder, and the other holds the parts from which benchmarks/near_miss.py makes a set.
+    listed = [(name, count) for name, count in listed if not name.startswith(("workplace", "near-miss"))]
     assert len(listed) >= 25
     for name, count in listed:
         done = subprocess.run([binary, "check", shared / "data" / name, "--json"], capture_output=True)

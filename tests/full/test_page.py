@@ -2,7 +2,7 @@
 
 import signal
 
-from conftest import ROOT, fits_the_screen, is_dark, printed
+from conftest import ROOT, after_going_back, fits_the_screen, is_dark, printed
 from playwright.sync_api import expect
 
 TINY_MODELS = ROOT / "tests/fixtures/models"
@@ -71,9 +71,8 @@ def test_a_far_mark_is_in_view_each_line_has_its_direction_and_back_keeps_the_qu
     page.press("#question", "Enter")
     expect(page.locator("mark.found")).to_be_in_viewport(timeout=30_000)
     expect(page.locator(".passage")).to_have_css("unicode-bidi", "plaintext")
-    page.goto(f"{url}/page.css")
-    page.evaluate("setTimeout(() => history.back())")
-    expect(page.locator("#question")).to_have_value(QUESTION)
+    page.goto("data:text/html,<p>Elsewhere.")
+    assert after_going_back(page, "document.querySelector('#question')?.value") == QUESTION
 
 
 def test_each_failure_is_named_in_view_and_a_restart_is_noticed(serve, page):

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from conftest import fits_the_screen, is_dark, printed
+from conftest import after_going_back, fits_the_screen, is_dark, printed
 from playwright.sync_api import expect
 
 TINY_MODEL = Path(__file__).resolve().parents[1] / "fixtures/models/roberta"
@@ -124,6 +124,5 @@ def test_sets_of_one_name_are_told_apart_and_back_keeps_the_list_to_its_filters(
     page.fill("[name=text]", "which is 1")
     (tmp_path / "other.html").write_text("<p>Elsewhere.")
     page.goto((tmp_path / "other.html").as_uri())
-    page.evaluate("setTimeout(() => history.back())")
-    expect(page.locator(".failure")).to_have_count(3)
-    assert page.input_value("[name=text]") == "which is 1"
+    assert after_going_back(page, "document.querySelector('[name=text]')?.value") == "which is 1"
+    assert page.evaluate("document.querySelectorAll('.failure').length") == 3

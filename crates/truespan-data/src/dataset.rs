@@ -58,8 +58,27 @@ pub struct Example {
     pub variant: Option<Box<Variant>>,
     /// Whether an answer has no offset and stands at several places, so that its place is a guess.
     pub place_is_guessed: bool,
-    /// The user's other columns, by name.
-    pub extra: Vec<(Arc<str>, Value)>,
+    /// The user's other columns.
+    pub extra: Extra,
+}
+
+/// Values by the name of their column. It is one pointer wide, since most sets have none.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Extra(Option<Arc<Vec<Cell>>>);
+
+type Cell = (Arc<str>, Value);
+
+impl Extra {
+    /// Takes names with their values.
+    pub fn new(mut columns: Vec<Cell>) -> Self {
+        columns.shrink_to_fit();
+        Self((!columns.is_empty()).then(|| Arc::new(columns)))
+    }
+
+    /// Each name with its value.
+    pub fn iter(&self) -> impl Iterator<Item = &Cell> {
+        self.0.iter().flat_map(|columns| columns.iter())
+    }
 }
 
 /// A right answer.

@@ -80,7 +80,10 @@ impl<'a> Predict<'a> {
             let (id, passage) = (&set.examples[row].id, queries[row].passage);
             let reading = match outcome {
                 Ok(reading) => reading,
-                Err(failure) => return Ok(found.failures.push(failure.into())),
+                Err(failure) => {
+                    found.failures.push(failure.into());
+                    return Ok(());
+                }
             };
             cut += usize::from(reading.question_cut);
             found.answers.insert(id.clone(), reading.words(model.decision().best(&reading), passage).into());

@@ -47,7 +47,7 @@ enum Refusals {
 
 pub(crate) fn router(service: Arc<Service>) -> Router {
     let asset = |kind: &'static str, text: &'static str| {
-        let policy = "default-src 'self'; img-src data:; frame-ancestors 'none'";
+        let policy = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'";
         get(move || async move {
             ([(header::CONTENT_TYPE, kind), (header::CONTENT_SECURITY_POLICY, policy)], text)
         })

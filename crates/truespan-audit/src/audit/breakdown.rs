@@ -20,7 +20,7 @@ pub(super) fn check(columns: &[String], sets: &[&DataSet]) -> Result<()> {
         let values: HashSet<String> = rows().filter_map(|row| row.column(column)).collect();
         if values.is_empty() {
             let mut known: IndexSet<&str> =
-                rows().flat_map(|row| &row.extra).map(|(name, _)| &**name).collect();
+                rows().flat_map(|row| row.extra.iter()).map(|(name, _)| &**name).collect();
             known.extend(rows().any(|row| !row.title.is_empty()).then_some("title"));
             let known = if known.is_empty() { "none".into() } else { Vec::from_iter(known).join(", ") };
             return Err(Error::usage(

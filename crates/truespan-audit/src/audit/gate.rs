@@ -14,9 +14,11 @@ const NEARLY_SILENT: f64 = 5.0;
 struct Metric {
     name: &'static str,
     should_be: Level,
-    /// Its value, and the number of things that it is over if those are not the questions.
-    read: fn(&Scores) -> Option<(f64, Option<usize>)>,
+    read: Read,
 }
+
+/// Gives a metric's value, and the number of things that it is over if those are not the questions.
+type Read = fn(&Scores) -> Option<(f64, Option<usize>)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Level {
@@ -24,11 +26,11 @@ enum Level {
     Low,
 }
 
-const fn high(name: &'static str, read: fn(&Scores) -> Option<(f64, Option<usize>)>) -> Metric {
+const fn high(name: &'static str, read: Read) -> Metric {
     Metric { name, should_be: Level::High, read }
 }
 
-const fn low(name: &'static str, read: fn(&Scores) -> Option<(f64, Option<usize>)>) -> Metric {
+const fn low(name: &'static str, read: Read) -> Metric {
     Metric { name, should_be: Level::Low, read }
 }
 

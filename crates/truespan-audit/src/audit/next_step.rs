@@ -234,6 +234,8 @@ fn settings(model: &Model) -> Vec<String> {
         let flag = format!("--{}", name.replace('_', "-"));
         match value {
             _ if value == usual[&name] || ["guard", "threads", "progress"].contains(&&*name) => {}
+            // A cluster sets its own.
+            _ if name == "concurrency" && !model.description().id.contains("://") => {}
             Value::Bool(_) => flags.push(flag),
             Value::String(text) => flags.push(format!("{flag}={text}")),
             number => flags.push(format!("{flag}={number}")),

@@ -8,7 +8,7 @@ use truespan_core::text::counted;
 use truespan_core::{Message, message};
 
 use super::{LoadOptions, language, placing, variants};
-use crate::dataset::{DataSet, Example, Gold, GoldOffset, LabelFlaw, Variant};
+use crate::dataset::{DataSet, Example, Extra, Gold, GoldOffset, LabelFlaw, Variant};
 use crate::error::{DataError, Limit};
 use truespan_core::metrics::{Language, Rules, normalize};
 use truespan_core::span::{CharSpan, CodePoints, Span};
@@ -133,13 +133,12 @@ impl<'a> Builder<'a> {
                 extra.push((self.share(&name), value));
             }
         }
-        extra.shrink_to_fit();
         self.set.examples.push(Example {
             id: question.id.unwrap_or_else(|| format!("{UNNAMED}{number}")),
             title: Arc::clone(&self.no_title),
             passage,
             place_is_guessed,
-            extra,
+            extra: Extra::new(extra),
             question: question.text,
             answers: golds,
             flaw,

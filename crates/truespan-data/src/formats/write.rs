@@ -71,7 +71,7 @@ fn question(example: &Example, rules: Rules, offsets: &CodePoints) -> Value {
     if let Some(added) = example.added().map(|span| offsets.to_chars(passage, span)) {
         entry["added_span"] = json!([added.start, added.end]);
     }
-    for (name, value) in &example.extra {
+    for (name, value) in example.extra.iter() {
         // Under a field's name, it would be read as that field.
         let is_taken = ENTRY_KEYS.iter().any(|key| same_name(key, name)) || entry.get(&**name).is_some();
         entry[if is_taken { format!("original_{name}") } else { name.to_string() }] = value.clone();
