@@ -17,6 +17,7 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     parser.add_argument("--shard", default="0/1")
     parser.add_argument("--dtype", default="f32")
+    parser.add_argument("--target", default="0.9")
     arguments = parser.parse_args()
     out, articles = arguments.out, read_squad(arguments.data)["data"]
     out.mkdir(exist_ok=True)
@@ -24,7 +25,7 @@ def main() -> None:
         (out / name).write_text(json.dumps({"version": "v2.0", "data": half}))
     model, flags = out / "model", ["--shard", arguments.shard, "--dtype", arguments.dtype]
     print(
-        run(BINARY, "calibrate", out / "fit.json", "--out", model, "--target-precision", 0.9, *flags).output
+        run(BINARY, "calibrate", out / "fit.json", "--out", model, "--target-precision", arguments.target, *flags).output
     )
     files = ["--out", out / "answers.json", "--nbest", out / "nbest.json", "--top-k", 2]
     run(BINARY, "predict", out / "test.json", "--model", model, *files, *flags)

@@ -49,6 +49,8 @@ def cases(folder: Path, run: str) -> dict[str, list[object]]:
     return {
         "sentences": ["attack", "passage.json", *attack],
         "questions": ["attack", "question.json", *attack],
+        "near misses, passage": ["attack", "passage.json", "--kind", "nearmiss", "--out", "out.json"],
+        "near misses, question": ["attack", "question.json", "--kind", "nearmiss", "--out", "out.json"],
         "offsets": ["check", "offsets.json", "--fix", "out.json"],
         "the judge": ["score", "gold.json", "answers.json"],
         "tables": ["check", "table.csv"],

@@ -78,6 +78,7 @@ def measure(folder: Path, aside: Callable[..., Any]) -> dict[str, Measured]:
         "check --fix": ["check", data, "--fix", out],
         "score": ["score", data, folder / "gold.json"],
         "attack --kind addsent": ["attack", data, "--kind", "addsent", "--out", out],
+        "attack --kind nearmiss": ["attack", data, "--kind", "nearmiss", "--out", out],
         "predict": ["predict", data, "--out", out, "--nbest", folder / "nbest.json", "--top-k", 1, *MODEL],
         "audit --attacks addonesent": [
             "audit",
@@ -98,7 +99,7 @@ def measure(folder: Path, aside: Callable[..., Any]) -> dict[str, Measured]:
             folder / "trained",
             *MODEL,
         ],
-        "harden --shard 0/10": ["harden", data, "--shard", "0/10", "--out", folder / "hardened", *MODEL],
+        "harden --shard 0/10": ["harden", data, "--shard", "0/10", "--general", "none", "--out", folder / "hardened", *MODEL],
         "ask, with a file for each": ["ask", "Who built the tower?", folder / "documents", *MODEL],
     }
     found = {}

@@ -23,6 +23,8 @@ TABLES = Path(__file__).resolve().parent.parent / "crates/truespan-attack/tables
 SWAPS_A_WORD = 6
 # WordNet's lexicographer files for nouns.
 LOCATION, PERSON = 15, 18
+# Animals, made things, body parts, foods, groups, places, natural objects, people, plants and substances.
+CONCRETE = {5, 6, 8, 13, 14, 15, 17, 18, 20, 27}
 # Names that stand for one another, so that a swap among them would change nothing.
 ALIASES = [
     {"us", "usa", "america", "american", "americans", "states", "united"},
@@ -169,6 +171,70 @@ def common_swaps(wordnet: WordNet, corpus: Corpus, vectors: dict[str, np.ndarray
         yield [word, kind, *others]
 
 
+def sister_rows(wordnet: WordNet, corpus: Corpus, vectors: dict[str, np.ndarray]) -> Iterator[list[str]]:
+    """For each noun, others with the same parent in WordNet that keep the same company in GloVe."""
+    nouns = [
+        lemma
+        for (lemma, word_class) in wordnet.uses
+        if word_class == "n"
+        and lemma in vectors
+        and len(lemma) > 2
+        and wordnet.main_class(lemma) == "n"
+        and wordnet.first_sense(lemma, "n").category in CONCRETE
+    ]
+    children: dict[str, set[str]] = defaultdict(set)
+    for noun in nouns:
+        if corpus.lower[noun] >= 4:
+            for parent in wordnet.first_sense(noun, "n").targets("@"):
+                children[parent].add(noun)
+    rows: dict[str, list[str]] = {}
+    for noun in nouns:
+        parents, related = wordnet.first_sense(noun, "n").targets("@"), wordnet.related_nouns(noun)
+        sisters = {other for parent in parents for other in children[parent] if other not in related}
+        closeness = {other: float(vectors[other] @ vectors[noun]) for other in sorted(sisters)}
+        near = [other for other in closeness if closeness[other] >= 0.62 and other[:4] != noun[:4]]
+        near.sort(key=lambda other: -closeness[other])
+        for word, *others in inflect_swaps(wordnet, noun, "n", near[:4]):
+            others = [other for other in others if corpus.lower[other] >= 2]
+            if others and word in vectors:
+                rows.setdefault(word, others)
+    for word, others in sorted(rows.items()):
+        yield [word, *others]
+
+
+def synonym_rows(wordnet: WordNet, corpus: Corpus, vectors: dict[str, np.ndarray]) -> Iterator[list[str]]:
+    """For each word in its main class, those that share one of the first senses of both."""
+    rows: dict[str, list[str]] = {}
+    for lemma, word_class in wordnet.uses:
+        if lemma not in vectors or len(lemma) < 3 or wordnet.main_class(lemma) != word_class:
+            continue
+        same = [
+            other
+            for sense in wordnet.senses[lemma, word_class][:2]
+            for other in wordnet.synsets[sense].words
+            if other != lemma
+            and other in vectors
+            and sense in wordnet.senses.get((other, word_class), [])[:2]
+            and wordnet.main_class(other) == word_class
+            and vectors[other] @ vectors[lemma] >= 0.4
+        ]
+        for word, *others in inflect_swaps(wordnet, lemma, word_class, list(dict.fromkeys(same))[:4]):
+            others = [other for other in others if corpus.lower[other] >= 3]
+            if others and corpus.lower[word] >= 3:
+                rows.setdefault(word, others)
+    for word, others in sorted(rows.items()):
+        yield [word, *others]
+
+
+def verb_rows(wordnet: WordNet, corpus: Corpus) -> Iterator[list[str]]:
+    """base, -s form, past, participle and gerund, with the commonest verbs first."""
+    verbs = [lemma for (lemma, word_class) in wordnet.uses if word_class == "v"]
+    for lemma in sorted(verbs, key=lambda lemma: (-wordnet.uses[lemma, "v"], lemma)):
+        forms = [lemma, *verb_forms(lemma, wordnet.exceptions["v"])]
+        if any(corpus.lower[form] for form in forms):
+            yield forms
+
+
 def name_swaps(wordnet: WordNet, corpus: Corpus, vectors: dict[str, np.ndarray]) -> Iterator[list[str]]:
     """Each name's nearest names that are used in the same way and do not mean the same."""
     names = {word: entry for word, entry in corpus.names().items() if word in vectors}
@@ -241,6 +307,9 @@ def main() -> None:
     write_table("words", word_rows(wordnet, corpus, set(vectors) | set(corpus.lower)))
     write_table("swaps", [*common_swaps(wordnet, corpus, vectors), *name_swaps(wordnet, corpus, vectors)])
     write_table("pools", pool_rows(wordnet, corpus))
+    write_table("sisters", sister_rows(wordnet, corpus, vectors))
+    write_table("synonyms", synonym_rows(wordnet, corpus, vectors))
+    write_table("verbs", verb_rows(wordnet, corpus))
 
 
 if __name__ == "__main__":

@@ -71,6 +71,7 @@ class PredictOptions(ModelOptions, DataOptions, total=False):
 
 
 class AttackOptions(PredictOptions, total=False):
-    position: Literal["end", "start", "random"]
+    position: Literal["auto", "end", "start", "random"]
+    variants: int
     share: float
     query_budget: int

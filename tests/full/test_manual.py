@@ -16,7 +16,7 @@ from conftest import BINARY, ROOT
 # weak to calibrate, so the default model takes over again.
 SHIM = f"""#!/bin/sh
 case "$1" in
-  harden) exec {BINARY} "$@" --model {ROOT}/tests/fixtures/models/bert --minutes 0.2 ;;
+  harden) exec {BINARY} "$@" --model {ROOT}/tests/fixtures/models/bert --minutes 0.2 --general none ;;
   calibrate) exec {BINARY} $(echo "$@" | sed 's/--model hardened//') ;;
   *) exec {BINARY} "$@" ;;
 esac

@@ -2,9 +2,10 @@
 
 mod addany;
 mod addonesent;
-pub(crate) mod addsent;
+mod addsent;
 mod case;
 pub(crate) mod control;
+pub(crate) mod nearmiss;
 mod paraphrase;
 pub(crate) mod trigger;
 pub(crate) mod typo;
@@ -14,11 +15,12 @@ use truespan_core::random::Random;
 use truespan_core::reader::{ReadError, Reader};
 use truespan_data::dataset::Example;
 
-use crate::{AnswerPool, AttackOptions, Passage, Vectors};
+use crate::{AttackOptions, Material, Passage, Position, Vectors};
 
 /// Every attack.
 pub fn all() -> &'static [&'static dyn Attack] {
     &[
+        &nearmiss::NearMisses,
         &addsent::AddSent,
         &addonesent::AddOneSent,
         &unanswerable::Unanswerable,
@@ -64,18 +66,29 @@ pub trait Attack: Sync {
         true
     }
 
+    /// Where its text goes unless the user says.
+    fn usual_position(&self) -> Position {
+        Position::End
+    }
+
     /// Whether it queries the model.
     fn needs_reader(&self) -> bool {
         false
     }
 
-    /// The attacked rows for one question, or none if it has no safe one. Ids are given later.
+    /// The attacked rows for one question, or none if it has no safe one. A row's controls follow it.
+    /// Ids are given later.
     fn variants(
         &self,
         target: &Target<'_>,
-        context: &Context<'_>,
+        context: &Context<'_, '_>,
         random: &mut Random,
     ) -> Result<Vec<Example>, ReadError>;
+
+    /// For a question that got no row, the reason, in words that can follow "because".
+    fn why_unreached(&self, _target: &Target<'_>, _context: &Context<'_, '_>) -> Option<&'static str> {
+        None
+    }
 
     /// Whether the variants that a set brought stay beside the new rows.
     fn keeps_given_variants(&self) -> bool {
@@ -104,11 +117,11 @@ pub struct Target<'a> {
 }
 
 /// What an attack can draw on.
-pub struct Context<'a> {
+pub struct Context<'a, 'm> {
     /// The user's choices.
     pub options: AttackOptions,
-    /// The data's own answers. Build it from the whole set, so that shards agree with the whole.
-    pub pool: &'a AnswerPool,
+    /// The data's own names and answers.
+    pub material: &'a Material<'m>,
     /// Word vectors whose neighbours replace the built-in ones.
     pub vectors: Option<&'a Vectors>,
     /// The model, for the attacks that query it.

@@ -8,7 +8,7 @@ use truespan_core::random::Random;
 use truespan_core::span::Span;
 use truespan_data::dataset::{Example, GoldOffset, Variant};
 
-use crate::Passage;
+use crate::{Attack, Passage};
 
 /// Where added text goes in a passage.
 #[derive(
@@ -16,8 +16,10 @@ use crate::Passage;
 )]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive, parse_err_ty = Error, parse_err_fn = one_of::<Position>)]
 pub enum Position {
-    /// After the last sentence, as in the published sets.
+    /// At random for `nearmiss`, and at the end for the others.
     #[default]
+    Auto,
+    /// After the last sentence, as in the published sets.
     End,
     /// Before the first sentence.
     Start,
@@ -28,11 +30,17 @@ pub enum Position {
 truespan_core::deserialize_from_text!(Position);
 
 impl Position {
+    /// What it means for `attack`. It is never `Auto`.
+    #[doc(hidden)]
+    pub fn under(self, attack: &dyn Attack) -> Self {
+        if self == Self::Auto { attack.usual_position() } else { self }
+    }
+
     /// The byte of the passage at which to insert.
     pub(crate) fn choose(self, example: &Example, passage: &Passage<'_>, random: &mut Random) -> usize {
         let end = example.passage.len();
         match self {
-            Self::End => end,
+            Self::Auto | Self::End => end,
             Self::Start => 0,
             Self::Random => {
                 let starts = passage.sentences().iter().map(|sentence| sentence.start);
@@ -75,7 +83,7 @@ pub(crate) fn with_question(example: &Example, question: String) -> Option<Examp
 pub(crate) fn blank_variant(example: &Example, added: Option<Span>) -> Example {
     Example {
         id: String::new(),
-        variant: Some(Box::new(Variant { of: String::new(), added })),
+        variant: Some(Box::new(Variant { added, ..Variant::default() })),
         ..example.clone()
     }
 }

@@ -6,6 +6,7 @@ pub(crate) mod lexicon;
 pub(crate) mod mutate;
 pub(crate) mod numbers;
 pub(crate) mod parse;
-mod statement;
+pub(crate) mod statement;
 pub(crate) mod vectors;
+pub(crate) mod verbs;
 pub(crate) mod words;

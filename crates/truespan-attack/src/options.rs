@@ -13,9 +13,12 @@ pub struct AttackOptions {
     /// Fixes every random choice
     #[arg(skip)]
     pub seed: u64,
-    /// Where added text goes: end, start or random
+    /// Where added text goes: end, start, random, or auto, which is random for nearmiss and else end
     #[arg(long, default_value_t)]
     pub position: Position,
+    /// For nearmiss: the most sentences for one question
+    #[arg(long, value_name = "N", default_value_t = Self::default().variants)]
+    pub variants: usize,
     /// For unanswerable: the part of all rows that has no answer
     #[arg(long, value_name = "FRACTION", value_parser = fraction, default_value = "1/3")]
     pub share: f64,
@@ -26,7 +29,7 @@ pub struct AttackOptions {
 
 impl Default for AttackOptions {
     fn default() -> Self {
-        Self { seed: 0, position: Position::End, share: 1.0 / 3.0, query_budget: 1000 }
+        Self { seed: 0, position: Position::Auto, variants: 4, share: 1.0 / 3.0, query_budget: 1000 }
     }
 }
 
@@ -38,6 +41,7 @@ impl AttackOptions {
                 message!([share] " must be a fraction from 0 to below 1, such as 0.25"),
             ));
         }
+        truespan_core::options::at_least_one("variants", self.variants)?;
         truespan_core::options::at_least_one("query_budget", self.query_budget)
     }
 }

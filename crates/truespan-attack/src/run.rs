@@ -1,6 +1,6 @@
 //! Runs one attack over a set.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -12,6 +12,12 @@ use truespan_data::dataset::{DataSet, Example, Group, Variant};
 
 use crate::english::language::is_foreign;
 use crate::{Attack, Context, Passage, Target};
+
+/// Ids of questions, by a reason that can follow "because".
+pub type Unreached = BTreeMap<String, Vec<String>>;
+
+const FOREIGN: &str = "the text is not English";
+const BAD_LABEL: &str = "the label is bad";
 
 /// A set after an attack.
 pub struct Attacked {
@@ -27,6 +33,8 @@ pub struct Attacked {
     pub repaired: usize,
     /// The ids of the originals left alone because their label cannot be trusted.
     pub unusable: HashSet<String>,
+    /// The ids of the originals that got no row, by the reason, if the attack knows one.
+    pub unreached: Unreached,
 }
 
 /// Attacks each original question of `set`, on the current rayon pool. `on_question` is called as
@@ -34,7 +42,7 @@ pub struct Attacked {
 pub fn run(
     attack: &dyn Attack,
     set: &DataSet,
-    context: &Context<'_>,
+    context: &Context<'_, '_>,
     on_question: &(dyn Fn() + Sync),
 ) -> Result<Attacked, Error> {
     set.require_labels()?;
@@ -44,20 +52,27 @@ pub fn run(
     let set_has_variants = set.has_variants();
     let usable = |row: &usize| !repairs.unusable.contains(row);
 
-    let attack_group = |group: &Group, passage: &Passage<'_>| -> Result<(Vec<Example>, bool), Error> {
-        let original = &source.examples[group.original];
-        let given = group.variants.iter().filter(|row| usable(row)).map(|&row| &source.examples[row]);
-        let target = Target { original, passage, given: given.collect(), set_has_variants };
-        let foreign = attack.needs_english(&target) && is_foreign(original);
-        let mut rows = Vec::new();
-        if usable(&group.original) && !foreign {
-            // With one stream for all attacks, `addonesent` picks among `addsent`'s distractors.
-            let mut random = stream(context.options.seed, &["attack", &original.id, &original.question]);
-            rows = attack.variants(&target, context, &mut random)?;
-        }
-        on_question();
-        Ok((rows, foreign))
-    };
+    let attack_group =
+        |group: &Group, passage: &Passage<'_>| -> Result<(Vec<Example>, Option<&str>), Error> {
+            let original = &source.examples[group.original];
+            let given = group.variants.iter().filter(|row| usable(row)).map(|&row| &source.examples[row]);
+            let target = Target { original, passage, given: given.collect(), set_has_variants };
+            let (mut rows, mut reason) = (Vec::new(), None);
+            if attack.needs_english(&target) && is_foreign(original) {
+                reason = Some(FOREIGN);
+            } else if !usable(&group.original) {
+                reason = Some(BAD_LABEL);
+            } else {
+                // With one stream for all attacks, `addonesent` picks among `addsent`'s distractors.
+                let mut random = stream(context.options.seed, &["attack", &original.id, &original.question]);
+                rows = attack.variants(&target, context, &mut random)?;
+                if rows.is_empty() {
+                    reason = attack.why_unreached(&target, context);
+                }
+            }
+            on_question();
+            Ok((rows, reason))
+        };
     let passage_of = |group: &Group| &source.examples[group.original].passage;
     // An analysis is dropped once the questions that follow one another on its passage are done.
     let attack_run = |run: &[Group]| -> Result<Vec<_>, Error> {
@@ -74,13 +89,19 @@ pub fn run(
     } else {
         runs.into_par_iter().map(attack_run).collect()
     };
-    let (mut rows, foreign): (Vec<Vec<Example>>, Vec<bool>) = results?.into_iter().flatten().unzip();
+    let (mut rows, reasons): (Vec<Vec<Example>>, Vec<Option<&str>>) = results?.into_iter().flatten().unzip();
     if attack.keeps_given_variants() {
         for (group, rows) in groups.iter().zip(&mut rows) {
             rows.splice(0..0, group.attacked().map(|row| source.examples[row].clone()));
         }
     }
     let originals: Vec<_> = groups.iter().map(|group| &source.examples[group.original]).collect();
+    let mut unreached = Unreached::new();
+    for (original, reason) in originals.iter().zip(reasons) {
+        if let Some(reason) = reason {
+            unreached.entry(reason.into()).or_default().push(original.id.clone());
+        }
+    }
     attack.thin(&mut rows, &originals, &context.options);
 
     let taken: HashSet<&str> = set.examples.iter().map(|example| example.id.as_str()).collect();
@@ -93,15 +114,7 @@ pub fn run(
             continue;
         }
         covered += usize::from(rows.iter().any(|row| attack.covers(original, row)));
-        let tags = (0..).map(|number| format!("{}-{}{number}", original.id, attack.name()));
-        let mut ids = tags.filter(|id| !taken.contains(id.as_str()));
-        for mut row in rows {
-            if row.id.is_empty() {
-                row.id = ids.next().unwrap_or_default();
-            }
-            row.variant = Some(Box::new(Variant { of: original.id.clone(), added: row.added() }));
-            examples.push(row);
-        }
+        examples.extend(with_ids(rows, original, attack.name(), &taken));
     }
     let mut attacked = set.with_examples(examples);
     if attacked.examples.iter().any(|example| example.answers.is_empty()) {
@@ -112,8 +125,31 @@ pub fn run(
         set: attacked,
         questions: groups.len(),
         covered,
-        foreign: foreign.into_iter().filter(|&foreign| foreign).count(),
+        foreign: unreached.get(FOREIGN).map_or(0, Vec::len),
         repaired: repairs.repaired,
         unusable: unusable.map(|group| set.examples[group.original].id.clone()).collect(),
+        unreached,
     })
+}
+
+/// Names the new rows of `original`, and ties each to it. A control is named after the row that it follows.
+fn with_ids(mut rows: Vec<Example>, original: &Example, attack: &str, taken: &HashSet<&str>) -> Vec<Example> {
+    let numbered =
+        |stem: String| (0..).map(move |n| format!("{stem}{n}")).filter(|id| !taken.contains(&**id));
+    let mut ids = numbered(format!("{}-{attack}", original.id));
+    for family in rows.chunk_by_mut(|_, next| next.is_control()) {
+        let (variant, controls) = family.split_at_mut(1);
+        let variant = &mut variant[0];
+        if variant.id.is_empty() {
+            variant.id = ids.next().unwrap_or_default();
+        }
+        let of = original.id.clone();
+        variant.variant = Some(Box::new(Variant { of, added: variant.added(), control_of: None }));
+        for (control, id) in controls.iter_mut().zip(numbered(format!("{}-control", variant.id))) {
+            let (of, control_of) = (original.id.clone(), Some(variant.id.clone()));
+            (control.variant, control.id) =
+                (Some(Box::new(Variant { of, added: control.added(), control_of })), id);
+        }
+    }
+    rows
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::json;
-use truespan_attack::{AnswerPool, AttackOptions, Attacked, Context, Vectors, mix_in_unanswerable};
+use truespan_attack::{AttackOptions, Attacked, Context, Material, Unreached, Vectors, mix_in_unanswerable};
 use truespan_core::reader::{Outcome, Query, Reader};
 use truespan_core::terminal::about;
 use truespan_core::text::counted;
@@ -79,6 +79,9 @@ pub struct AttackSummary {
     pub skipped: usize,
     /// The questions left alone because they are not English.
     pub not_english: usize,
+    /// The ids of the questions that it did not reach, by the reason, where that is known.
+    #[serde(skip_serializing_if = "Unreached::is_empty")]
+    pub unreached: Unreached,
     /// The queries that a search put to the model.
     pub queries: Option<usize>,
 }
@@ -91,7 +94,7 @@ pub(crate) struct Made {
 }
 
 impl<'a> Attack<'a> {
-    /// The attack of this name, such as `addsent` or `typo`.
+    /// The attack of this name, such as `nearmiss` or `typo`.
     pub fn named(name: &str) -> Result<Self> {
         truespan_attack::by_name(name, &[]).map(Self::of)
     }
@@ -134,9 +137,9 @@ impl<'a> Attack<'a> {
             job.options.share = 0.0;
         }
         let Made { mut attacked, queries, .. } =
-            job.make(&self.selection.of(whole)?, &AnswerPool::new(whole))?;
+            job.make(&self.selection.of(whole)?, &Material::new(whole))?;
         keep_sound_labels(&mut attacked, &events)?;
-        let Attacked { mut set, questions, covered, foreign, repaired, unusable } = attacked;
+        let Attacked { mut set, questions, covered, foreign, repaired, unusable, unreached } = attacked;
         let mixed_in = self.control.map(|control| mix_in_unanswerable(&mut set, control, &self.options));
 
         let (rows, unanswerable) =
@@ -160,13 +163,15 @@ impl<'a> Attack<'a> {
             repaired,
             skipped: unusable.len(),
             not_english: foreign,
+            unreached,
             queries: self.needs_model().then_some(queries),
         };
-        Ok(AttackedSet { set, summary, warnings: warnings.list(), options: self.options })
+        let options = AttackOptions { position: self.options.position.under(self.kind), ..self.options };
+        Ok(AttackedSet { set, summary, warnings: warnings.list(), options })
     }
 
-    /// Attacks all of `set`. `pool` holds the answers of the whole that it is a part of.
-    pub(crate) fn make(&self, set: &DataSet, pool: &AnswerPool) -> Result<Made> {
+    /// Attacks all of `set`. `material` is that of the whole that it is a part of.
+    pub(crate) fn make(&self, set: &DataSet, material: &Material<'_>) -> Result<Made> {
         let (name, events) = (self.kind.name(), &self.events);
         let originals: Vec<Query<'_>> = set.originals().map(|example| example.query()).collect();
         let model = self.model.filter(|_| self.needs_model());
@@ -183,7 +188,7 @@ impl<'a> Attack<'a> {
         }
         let tally = model.map(|model| Tally { model, queries: 0.into(), failed: 0.into() });
         let reader = tally.as_ref().map(|tally| tally as &dyn Reader);
-        let context = Context { options: self.options, pool, vectors: self.vectors, reader };
+        let context = Context { options: self.options, material, vectors: self.vectors, reader };
         let task = events.task(name, originals.len());
         let attacked = truespan_attack::run(self.kind, set, &context, &|| task.advance(1))?;
         drop(task);

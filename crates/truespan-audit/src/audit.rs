@@ -17,7 +17,7 @@ use std::path::PathBuf;
 
 pub use gate::Gate;
 pub use report::*;
-use truespan_attack::{AttackOptions, Vectors};
+use truespan_attack::{AttackOptions, Position, Vectors};
 use truespan_core::output::{Files, Output, is_within};
 use truespan_core::{Error, Result, Spelling, message};
 use truespan_data::DataSet;
@@ -169,7 +169,8 @@ impl<'a> Audit<'a> {
         let warnings = warnings.list().iter().map(|warning| warning.spelled(Spelling::Flags)).collect();
         let mut report = self.report(&journals, results, warnings);
         let details = assessor.finish();
-        let next_step = |verdict: &Verdict| Situation::of(&report, &model, sets).next_step(verdict);
+        let next_step =
+            |verdict: &Verdict| Situation::of(&report, &model, sets, self.options).next_step(verdict);
         let mut verdict = verdict::of(&report);
         verdict.next_step = Some(next_step(&verdict));
         verdict.telling_failure = details.failures.first().map(|failure| failure.id.into());
@@ -217,6 +218,16 @@ impl<'a> Audit<'a> {
     /// All but the verdict.
     fn report(&self, journals: &[Journaled], results: Vec<AuditResult>, warnings: Vec<String>) -> Report {
         let mut baselines = journals[1..].iter().map(|journal| journal.record.clone());
+        let attacks = results.iter().filter_map(|result| truespan_attack::by_name(&result.attack, &[]).ok());
+        let places: Vec<_> = attacks
+            .filter(|attack| attack.adds_text())
+            .map(|attack| self.options.position.under(attack))
+            .collect();
+        let position = match (&places[..], self.options.position) {
+            ([], Position::Auto) => Position::End,
+            ([first, others @ ..], _) if others.iter().all(|other| other == first) => *first,
+            (_, given) => given,
+        };
         let mut report = Report {
             schema_version: SCHEMA_VERSION,
             truespan_version: env!("CARGO_PKG_VERSION").into(),
@@ -230,7 +241,11 @@ impl<'a> Audit<'a> {
             settings: RunSettings {
                 limit: self.selection.limit,
                 shard: self.selection.shard.map(|shard| shard.to_string()),
-                position: self.options.position.to_string(),
+                position: position.to_string(),
+                variants: results
+                    .iter()
+                    .any(|result| result.attack == "nearmiss")
+                    .then_some(self.options.variants),
                 share: self.options.share,
                 query_budget: self.options.query_budget,
                 vectors_sha256: self.vectors.map(|vectors| vectors.sha256.clone()),

@@ -75,6 +75,12 @@ impl Extra {
         Self((!columns.is_empty()).then(|| Arc::new(columns)))
     }
 
+    /// The same with `value` under `name`, in place of any that it had.
+    pub fn with(&self, name: &str, value: &str) -> Self {
+        let others = self.iter().filter(|(own, _)| !same_name(own, name)).cloned();
+        Self::new(others.chain([(name.into(), value.into())]).collect())
+    }
+
     /// Each name with its value.
     pub fn iter(&self) -> impl Iterator<Item = &Cell> {
         self.0.iter().flat_map(|columns| columns.iter())
@@ -113,12 +119,14 @@ pub enum LabelFlaw {
 }
 
 /// What ties an attacked row to its original.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Variant {
     /// The original's id.
     pub of: String,
     /// The text that the attack put into the passage.
     pub added: Option<Span>,
+    /// Set if the row is no attack, but asks what the added text answers: the id of the row with that text.
+    pub control_of: Option<String>,
 }
 
 /// An original question and its attacked rows, as positions in [`DataSet::examples`].
@@ -130,10 +138,17 @@ pub struct Group {
     pub variants: Vec<usize>,
     /// The rows from which an attack removed the answer.
     pub twins: Vec<usize>,
+    /// The rows that ask what an added sentence answers, with it and without. They are scored apart.
+    pub controls: Vec<usize>,
 }
 
 impl Group {
-    /// Every row of the group, the original first.
+    /// Every row of the group, controls included.
+    pub fn all_rows(&self) -> impl Iterator<Item = usize> + '_ {
+        self.rows().chain(self.controls.iter().copied())
+    }
+
+    /// The original, and then the attacked rows.
     pub fn rows(&self) -> impl Iterator<Item = usize> + '_ {
         std::iter::once(self.original).chain(self.attacked())
     }
@@ -190,6 +205,11 @@ impl Example {
             Some((_, value)) => Some(value.to_string()),
             None => (same_name(name, "title") && !self.title.is_empty()).then(|| self.title.to_string()),
         }
+    }
+
+    /// Whether it is a control of an attacked row.
+    pub fn is_control(&self) -> bool {
+        self.variant.as_ref().is_some_and(|variant| variant.control_of.is_some())
     }
 
     /// The text that an attack added.
@@ -285,7 +305,9 @@ impl DataSet {
                 return Err(DataError::NoOriginal { file, id, original });
             };
             let group = &mut groups[group];
-            if example.answers.is_empty() && !self.examples[group.original].answers.is_empty() {
+            if example.is_control() {
+                group.controls.push(row);
+            } else if example.answers.is_empty() && !self.examples[group.original].answers.is_empty() {
                 group.twins.push(row);
             } else {
                 group.variants.push(row);

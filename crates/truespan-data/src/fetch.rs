@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use truespan_core::hash::sha256;
 use truespan_core::output::Output;
-use truespan_core::{Events, Result, cache};
+use truespan_core::{Error, ErrorKind, Events, Result, cache};
 use truespan_net::{Download, Fetcher};
 
 use crate::catalog::Entry;
@@ -33,6 +33,18 @@ pub fn fetch(entry: &Entry, events: &Events) -> Result<PathBuf> {
     };
     download(entry, &url, [&path, &cache::folder("locks")?.join(entry.name)], events)?;
     Ok(path)
+}
+
+/// As [`fetch`], for a set that nobody asked for. It sends nothing if the environment says that the machine is offline.
+pub fn fetch_unless_offline(entry: &Entry, events: &Events) -> Result<PathBuf> {
+    match truespan_net::offline().filter(|_| !is_cached(entry)) {
+        Some(variable) => Err(Error::new(
+            ErrorKind::Network,
+            format!("{} is not in the cache, and {variable} is set", entry.name),
+        )),
+        None if is_cached(entry) => fetch(entry, &Events::default()),
+        None => fetch(entry, events),
+    }
 }
 
 /// Whether the cache has the set's file.

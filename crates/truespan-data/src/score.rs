@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use truespan_core::{Error, ErrorKind, Events, Message, Result};
 
-use crate::dataset::DataSet;
+use crate::dataset::{DataSet, Example};
 use crate::scores::{Graded, Scores, Thresholds};
 use crate::selection::Selection;
 
@@ -69,7 +69,8 @@ impl Score {
             thresholds = Some(found);
         }
         let scores = Scores { thresholds, ..graded.scores(whole.has_variants(), self.seed) };
-        if let Some(id) = set.ids().find(|&id| !self.predictions.contains_key(id)) {
+        let unanswered = |row: &&Example| !row.is_control() && !self.predictions.contains_key(&row.id);
+        if let Some(id) = set.examples.iter().find(unanswered).map(|row| &row.id) {
             let Scores { missing, total, .. } = scores;
             events.warn(format!("{missing} of {total} rows have no prediction and score 0, such as {id:?}"));
         }

@@ -82,6 +82,18 @@ pub struct Scores {
     /// The share of them that rightly gets no answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub twins_abstained: Option<f64>,
+    /// The controls that an added sentence answers, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub control_total: Option<usize>,
+    /// Their F1. It is low for a model that distrusts whatever resembles the question.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub control_f1: Option<f64>,
+    /// The controls that lack that sentence, and so have no answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub control_unanswerable_total: Option<usize>,
+    /// The share of them that rightly gets no answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub control_abstained: Option<f64>,
     /// The language, if F1 follows MLQA's rules for it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mlqa_language: Option<Language>,

@@ -28,7 +28,7 @@ impl Selection {
         let Shard { index, count } = self.shard.unwrap_or(Shard { index: 0, count: 1 });
         let mut rows = Vec::new();
         for group in set.groups()?.iter().take(self.limit.unwrap_or(usize::MAX)).skip(index).step_by(count) {
-            rows.extend(group.rows());
+            rows.extend(group.all_rows());
         }
         if rows.is_empty() {
             return Err(Error::usage(

@@ -38,9 +38,6 @@ impl HubSettings {
             Some(token) => Some(token),
             None => token(file.and_then(|file| std::fs::read_to_string(file).ok()), "the Hub's token file")?,
         };
-        // The first that is set decides.
-        let offline =
-            ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"].into_iter().find(|name| text(name).is_some());
         Ok(Self {
             endpoint: text("HF_ENDPOINT")
                 .as_deref()
@@ -50,11 +47,19 @@ impl HubSettings {
             cache: cache
                 .ok_or_else(|| Error::usage("there is no home folder to keep models in; set HF_HOME"))?,
             token,
-            offline: offline.filter(|name| is_true(name)),
+            offline: offline(),
             lookup_timeout: seconds("HF_HUB_ETAG_TIMEOUT", 10.0),
             download_timeout: seconds("HF_HUB_DOWNLOAD_TIMEOUT", 60.0),
         })
     }
+}
+
+/// The variable that forbids requests, if one does. The first that is set decides.
+pub fn offline() -> Option<&'static str> {
+    ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"]
+        .into_iter()
+        .find(|name| text(name).is_some())
+        .filter(|name| is_true(name))
 }
 
 fn text(name: &str) -> Option<String> {

@@ -10,5 +10,6 @@ mod service;
 
 pub use client::Fetcher;
 pub use download::{Download, DownloadError};
+pub use environment::offline;
 pub use hub::{Lookup, Snapshot};
 pub use service::{Service, ServiceOptions, origin};

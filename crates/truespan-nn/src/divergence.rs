@@ -10,11 +10,25 @@ pub(crate) type Target = Vec<(usize, [f32; 2])>;
 
 /// The KL divergence from `targets`, as a mean over them and over start and end. An empty one adds 0.
 pub(crate) fn divergence(device: &Device, logits: Matrix, targets: &[Target]) -> Tensor<1> {
+    weighted_divergence(device, logits, targets, &vec![1.0; targets.len()])
+}
+
+/// The same, with a weight for each target.
+pub(crate) fn weighted_divergence(
+    device: &Device,
+    logits: Matrix,
+    targets: &[Target],
+    weights: &[f32],
+) -> Tensor<1> {
     let logits = gathered(device, logits, targets, |entry| entry.0);
     let [count, longest, _] = logits.dims();
     let shares = slots(targets, longest).flat_map(|entry| entry.map_or([0.0; 2], |entry| entry.1));
-    let shares: Vec<f32> = shares.collect();
-    let own: f32 = shares.iter().filter(|&&share| share > 0.0).map(|share| share * share.ln()).sum();
+    let (mut shares, mut own): (Vec<f32>, f32) = (shares.collect(), 0.0);
+    for (at, share) in shares.iter_mut().enumerate().filter(|(_, share)| **share > 0.0) {
+        let weight = weights[at / (2 * longest)];
+        own += weight * *share * share.ln();
+        *share *= weight;
+    }
     let shares = device.matrix(shares, [count * longest, 2]).reshape([count, longest, 2]);
     ((log_softmax(logits, 1) * shares).sum() - own) / (-2.0 * count as f32)
 }

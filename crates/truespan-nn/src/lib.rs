@@ -25,7 +25,7 @@ pub use error::NnError;
 pub use head::DecoderSettings;
 pub use optimiser::{OptimiserKind, OptimiserSettings, Schedule};
 pub use parameters::Parameters;
-pub use row::Row;
+pub use row::{Guide, Row};
 pub use trainer::{Loss, Objective, Step, Trainer};
 
 /// A setting's key, whether its value is within its bounds, and the bounds in words.

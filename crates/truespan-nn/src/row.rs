@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use truespan_core::span::Span;
-use truespan_engine::{Sequence, Window};
+use truespan_engine::{Logits, Sequence, Window};
 
 /// One window with its label. Positions count from the sequence's first token.
 #[derive(Clone, Debug)]
@@ -14,6 +14,32 @@ pub struct Row<Token = u32> {
     pub answer: [usize; 2],
     /// The tokens that an attack added.
     pub added: Range<usize>,
+    /// Whom it learns from, if the run has a teacher.
+    pub guide: Guide,
+    /// A teacher's logits without the added tokens, if that teacher is not the original model.
+    pub taught: Option<Logits>,
+}
+
+/// Whom a row learns from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Guide {
+    /// The teacher and the label, each by its weight.
+    #[default]
+    Both,
+    /// The label alone, since the added text holds the answer or the teacher is not to be trusted.
+    Label,
+    /// The teacher alone, since the label may be wrong.
+    Teacher,
+}
+
+impl Row {
+    /// The sequence as it was before the attack.
+    pub fn without_added(&self) -> Sequence {
+        let mut clean = self.sequence.clone();
+        clean.ids.drain(self.added.clone());
+        clean.passage.end -= self.added.len();
+        clean
+    }
 }
 
 impl<Token> Row<Token> {
@@ -37,7 +63,7 @@ impl<Token> Row<Token> {
             let placed = |span| Some(tokens(&window, span)?.map(|at| window.sequence.passage.start + at));
             let answer = answer.filter(|_| reach(&window) == whole).and_then(placed).unwrap_or([0, 0]);
             let added = added.and_then(placed).map_or(0..0, |[first, last]| first..last + 1);
-            Self { sequence: window.sequence, answer, added }
+            Self { sequence: window.sequence, answer, added, guide: Guide::Both, taught: None }
         };
         windows.into_iter().map(row).collect()
     }

@@ -5,6 +5,16 @@ const OUTCOMES = {
   abstained: "it no longer answers",
   changed: "it changes its answer",
 };
+const FAMILIES = {
+  entity: "it is about something else",
+  time: "it is about another time",
+  scope: "it is about another group or part",
+  relation: "it tells something else of the same thing",
+  negation: "it tells what is not so",
+  role: "it has the roles reversed",
+  modality: "it tells only what was planned or believed",
+  number: "it is about another number",
+};
 const GUARD =
   "The guard is a defence that needs no training: it ranks an answer lower if its sentence echoes the question but changes a name, a number or a key word. It does not stop every distractor.";
 // A server that does not answer this in time has stopped. A long passage can take far longer than this.
@@ -97,11 +107,11 @@ async function ask(inputs, signal) {
 }
 
 async function fool(inputs, signal) {
-  const { before, context, distractor, tried, without_guard, with_guard } = await call("fool", { inputs }, signal);
+  const { before, context, distractor, family, tried, without_guard, with_guard } = await call("fool", { inputs }, signal);
   const sentence = Array.from(context).slice(...distractor).join("");
   return [
     card("Before", before),
-    element("p", {}, tried > 1 ? `The most harmful of ${tried} added sentences: ` : "The added sentence: ", element("mark", { className: "added" }, sentence)),
+    element("p", {}, tried > 1 ? `The most harmful of ${tried} added sentences: ` : "The added sentence: ", element("mark", { className: "added" }, sentence), family in FAMILIES ? ` It is a near miss: ${FAMILIES[family]}.` : ""),
     card("Without the guard", without_guard, context, distractor),
     card("With the guard", with_guard, context, distractor),
     element("p", { className: "muted" }, GUARD),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use truespan_attack::{AnswerPool, AttackOptions, Context, why_unreached};
+use truespan_attack::{AttackOptions, Context, Material};
 use truespan_core::judge::{Judge, Judgement};
 use truespan_core::span::{CharSpan, CodePoints, Span};
 use truespan_data::dataset::{DataSet, Example, Gold, GoldOffset};
@@ -24,6 +24,8 @@ pub(crate) struct FoolResult {
     context: String,
     /// The distractor's first code point in that context, and one past its last.
     distractor: [usize; 2],
+    /// What sets it apart from the question, if it is a near miss: entity, time, scope, relation, negation, role, modality or number.
+    family: Option<String>,
     /// How many distractors were tried.
     tried: usize,
     without_guard: Attempt,
@@ -86,6 +88,7 @@ pub(crate) async fn attempt(
         before,
         context,
         distractor: [start, end],
+        family: worst.column("family"),
         tried: attacked.len(),
         without_guard,
         with_guard,
@@ -110,23 +113,27 @@ fn labelled(Inputs { question, context }: Inputs, answer: &Answer) -> Example {
     }
 }
 
-/// The question with each of `addsent`'s distractors at the end of its passage. There is at least one.
+/// The question with each of its near misses or, if it has none, of `addsent`'s distractors. There is at least one.
 fn distracted(clean: Example) -> Result<Vec<Example>, Refusal> {
     let set = DataSet { examples: vec![clean], ..DataSet::default() };
     let context = Context {
         options: AttackOptions::default(),
-        pool: &AnswerPool::default(),
+        material: &Material::new(&set),
         vectors: None,
         reader: None,
     };
-    let mut rows =
-        truespan_attack::run(truespan_attack::by_name("addsent", &[])?, &set, &context, &|| ())?.set.examples;
-    rows.retain(|row| row.variant.is_some());
-    if rows.is_empty() {
-        return Err(Refusal::invalid(format!(
-            "no distractor can be made: {}",
-            why_unreached(&set.examples[0])
-        )));
+    let mut reason = None;
+    for kind in ["nearmiss", "addsent"] {
+        let attacked = truespan_attack::run(truespan_attack::by_name(kind, &[])?, &set, &context, &|| ())?;
+        let mut rows = attacked.set.examples;
+        rows.retain(|row| row.variant.is_some() && !row.is_control());
+        if !rows.is_empty() {
+            return Ok(rows);
+        }
+        reason = reason.or(attacked.unreached.into_keys().next());
     }
-    Ok(rows)
+    Err(Refusal::invalid(format!(
+        "no distractor can be made, because {}; ask one whole question in English, with who, what, when, where, why or how",
+        reason.unwrap_or_default()
+    )))
 }

@@ -20,8 +20,15 @@ pub(crate) fn card(trained: &Trained, findings: &str) -> String {
         recipe.decoder.map(|_| "the dynamic decoder"),
         recipe.words.as_ref().filter(|table| table.flags).map(|_| "word flags, which the papers do not have"),
         recipe.distractors.map(|_| "generated distractors"),
+        recipe.near_misses.as_ref().map(|_| "generated near misses with their twin questions"),
         recipe.esc.map(|_| "ESC"),
-        recipe.distil.map(|_| "distillation of the original's scores"),
+        recipe.distil.map(|_| {
+            if recipe.model.teacher.is_some() {
+                "distillation of a teacher's scores"
+            } else {
+                "distillation of the original's scores"
+            }
+        }),
     ];
     let methods: Vec<&str> = methods.into_iter().flatten().collect();
     let method = if methods.is_empty() { "plain fine-tuning".into() } else { methods.join(", ") };

@@ -51,6 +51,12 @@ fn checkpoints(path: &Path, records: &Path) -> [PathBuf; 2] {
     [records.join(UNFINISHED).join(CHECKPOINT), path.join(FINISHED).join(CHECKPOINT)]
 }
 
+/// The recipe that an unfinished run began with.
+pub(crate) fn unfinished_recipe(path: &Path, records: &Path) -> Option<PathBuf> {
+    let checkpoint = checkpoints(path, records).into_iter().find(|file| file.exists())?;
+    Some(checkpoint.with_file_name(RECIPE)).filter(|recipe| recipe.is_file())
+}
+
 impl Folder {
     /// Fails if the run would lose something, or has nothing to resume. It changes nothing.
     pub fn check(path: &Path, records: &Path, existing: Existing) -> Result<()> {

@@ -1,40 +1,44 @@
 //! Hardening: training from a built-in recipe, then an audit of the model before and after.
 
+mod closing_audit;
 mod findings;
 mod measure;
 
+use std::path::PathBuf;
+
 use serde::Serialize;
-use truespan_attack::{AttackOptions, Position};
-use truespan_audit::audit::{Audit, Report};
-use truespan_core::decision::Decision;
+use truespan_audit::audit::Report;
+use truespan_core::metrics::Language;
 use truespan_core::{Error, ErrorKind, Result, message};
-use truespan_data::dataset::{DataSet, Example};
+use truespan_data::formats::LoadOptions;
+use truespan_data::{DataSet, catalog, fetch};
 use truespan_engine::{Config, ModelKind};
-use truespan_model::{Abstain, Abstention, Model, ModelOptions};
+use truespan_model::{Abstain, Abstention, records_folder};
 
 use self::findings::Findings;
 use crate::card::card;
-use crate::folder::AUDIT;
+use crate::folder::{Existing, unfinished_recipe};
 use crate::recipe::Recipe;
 use crate::train::train;
-use crate::training::{Trained, Training, TrainingOptions, TrainingSummary};
+use crate::training::{Training, TrainingOptions, TrainingSummary};
 
 pub use measure::Measure;
 
+/// The published sets that stand in for the user's, or are mixed in beside them.
+const GENERAL_SETS: [&str; 2] = ["squad-train", "squad2-train"];
+/// With this many questions, data needs no general ones beside it.
+const AMPLE_QUESTIONS: usize = 10_000;
+/// With fewer questions than this, none is spared for the model card's score.
+const SCARCE_QUESTIONS: usize = 1000;
 /// The part of the minutes that goes to the closing audit.
 const AUDIT_SHARE: f64 = 0.1;
-/// The audit's answerable questions are within these bounds, if the data has as many.
-const AUDITED_QUESTIONS: [usize; 2] = [30, 2000];
-/// A question is read with and without a distractor, by two models. A third as many are unanswerable.
-const ROWS_A_QUESTION: f64 = 4.0 * (1.0 + 1.0 / 3.0);
-const TIMED_ROWS: usize = 12;
-const EVALUATION_QUESTIONS_A_MINUTE: f64 = 4.0;
+const EVALUATION_QUESTIONS_A_MINUTE: f64 = 2.0;
 
 /// A way to harden a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 #[non_exhaustive]
 pub enum Method {
-    /// Train on generated distractors
+    /// Train on generated near misses and other distractors
     Distractors,
     /// Constrain the word embeddings, as Xu et al. do
     Esc,
@@ -46,8 +50,15 @@ pub enum Method {
 pub struct Harden {
     /// One or both. The default is distractors.
     pub methods: Vec<Method>,
-    /// The time for training and the closing audit together. Little data needs less.
-    pub minutes: f64,
+    /// The most time for training and the closing audit together. Without it, a run ends by its steps.
+    pub minutes: Option<f64>,
+    /// The files or published sets whose questions are mixed in. The default is SQuAD's, for little
+    /// English data, if they can be had. An empty list is none.
+    pub general: Option<Vec<PathBuf>>,
+    /// The questions for the closing audit. With them, none of the data is held out for it.
+    pub test: Option<DataSet>,
+    /// The Hub id or folder of a model to learn from, in place of the original.
+    pub teacher: Option<String>,
     /// The model to start from, and where the new one goes.
     pub options: TrainingOptions,
 }
@@ -71,21 +82,42 @@ pub struct Hardened {
 }
 
 impl Harden {
-    /// The default of `minutes`.
-    pub const MINUTES: f64 = 40.0;
-
     /// A run of the built-in recipe.
     pub fn new(options: TrainingOptions) -> Self {
-        Self { methods: vec![Method::Distractors], minutes: Self::MINUTES, options }
+        Self {
+            methods: vec![Method::Distractors],
+            minutes: None,
+            general: None,
+            test: None,
+            teacher: None,
+            options,
+        }
     }
 
-    /// Trains on `sets`, writes the model, and audits it beside the original.
+    /// Trains on `sets`, or on SQuAD if there are none, writes the model, and audits it beside the original.
     pub fn run(&self, sets: &[DataSet]) -> Result<Hardened> {
-        let mut training = Training::new(self.recipe()?, &self.options, sets)?;
+        self.options.check()?;
+        truespan_core::options::within("minutes", self.minutes, 0.0001..=1e6)?;
+        let open = |name: &&str| {
+            DataSet::open_with(name.as_ref(), &LoadOptions::default(), &self.options.model.events)
+        };
+        let published: Vec<_> =
+            GENERAL_SETS.iter().filter(|_| sets.is_empty()).map(open).collect::<Result<_>>()?;
+        let sets = if sets.is_empty() { &published } else { sets };
+        let test = self
+            .test
+            .as_ref()
+            .map(|test| closing_audit::unseen(test, sets, &self.options.model.events))
+            .transpose()?;
+
+        let mut training = Training::new(self.recipe(sets)?, &self.options, sets)?;
+        training.files.reads(test.iter().flat_map(|test| &test.file))?;
         suit_model(&mut training)?;
         let options = training.options.clone();
         let trained = train(training)?;
-        let report = audit(&trained, &options, 60.0 * self.minutes * AUDIT_SHARE)?;
+        let seconds = self.minutes.map(|minutes| 60.0 * minutes * AUDIT_SHARE);
+        let report =
+            closing_audit::run(&trained, test.as_ref().unwrap_or(&trained.untouched), &options, seconds)?;
         let findings = Findings::new(&report);
         trained.folder.write_card(&card(&trained, &findings.markdown()))?;
         trained.folder.close()?;
@@ -100,17 +132,78 @@ impl Harden {
     }
 
     /// The recipe before the model is known.
-    fn recipe(&self) -> Result<Recipe> {
+    fn recipe(&self, sets: &[DataSet]) -> Result<Recipe> {
+        let mut recipe = match self.begun()? {
+            Some(begun) => begun,
+            None => self.built_in(sets)?,
+        };
+        recipe.model.teacher = self.teacher.clone().or(recipe.model.teacher);
+        if let Some(general) = &self.general {
+            recipe.data.general.clone_from(general);
+        }
+        if let Some(minutes) = self.minutes {
+            recipe.run.minutes = Some(minutes * (1.0 - AUDIT_SHARE));
+            let affordable = (minutes * EVALUATION_QUESTIONS_A_MINUTE).ceil() as usize;
+            recipe.run.evaluation_questions = recipe.run.evaluation_questions.min(affordable);
+        }
+        Ok(recipe)
+    }
+
+    /// A resumed run keeps the recipe that it began with, if it is given the same methods.
+    fn begun(&self) -> Result<Option<Recipe>> {
+        let TrainingOptions { out, records, existing, limits, .. } = &self.options;
+        let file = unfinished_recipe(out, &records_folder(out, records.as_deref())?)
+            .filter(|_| *existing == Existing::Resume);
+        let recipe = file
+            .map(|file| Recipe::open(&file, *limits))
+            .transpose()?
+            .map(|recipe| Recipe { file: None, ..recipe });
+        Ok(recipe.filter(|recipe| {
+            [(Method::Distractors, recipe.distractors.is_some()), (Method::Esc, recipe.esc.is_some())]
+                .iter()
+                .all(|(method, is_used)| self.methods.contains(method) == *is_used)
+                && (recipe.data.untouched > 0.0 || self.test.is_some())
+        }))
+    }
+
+    fn built_in(&self, sets: &[DataSet]) -> Result<Recipe> {
         let mut recipe = Recipe::parse("the built-in recipe", include_str!("../assets/harden.toml"))?;
-        recipe.distractors.take_if(|_| !self.methods.contains(&Method::Distractors));
+        if !self.methods.contains(&Method::Distractors) {
+            (recipe.near_misses, recipe.distractors) = (None, None);
+        }
         recipe.esc.take_if(|_| !self.methods.contains(&Method::Esc));
         // ESC is about the embeddings.
         recipe.model.frozen_embeddings = recipe.esc.is_none();
-        recipe.set_minutes(self.minutes)?;
-        recipe.run.minutes = Some(self.minutes * (1.0 - AUDIT_SHARE));
-        let affordable = (self.minutes * EVALUATION_QUESTIONS_A_MINUTE).ceil() as usize;
-        recipe.run.evaluation_questions = recipe.run.evaluation_questions.min(affordable);
+        let mut questions = 0;
+        for set in sets {
+            questions += self.options.selection.of(set)?.examples.len();
+        }
+        if questions < SCARCE_QUESTIONS {
+            (recipe.data.held_out, recipe.run.evaluations) = (0.0, 0);
+        }
+        if self.test.is_some() {
+            recipe.data.untouched = 0.0;
+        }
+        let is_english = sets.iter().all(|set| set.language == Language::En);
+        if self.general.is_none() && questions < AMPLE_QUESTIONS && is_english && recipe.near_misses.is_some()
+        {
+            recipe.data.general = self.general_sets();
+        }
         Ok(recipe)
+    }
+
+    /// SQuAD's training sets, or none with a warning if they cannot be had.
+    fn general_sets(&self) -> Vec<PathBuf> {
+        let events = &self.options.model.events;
+        for entry in GENERAL_SETS.into_iter().filter_map(catalog::find) {
+            if let Err(cause) = fetch::fetch_unless_offline(entry, events) {
+                events.warn(message!(
+                    "hardening goes on without general questions, so it learns less: {cause}. " [general] " names a file of them"
+                ));
+                return Vec::new();
+            }
+        }
+        GENERAL_SETS.map(PathBuf::from).into()
     }
 }
 
@@ -136,55 +229,4 @@ fn suit_model(Training { recipe, source, inherited, options, .. }: &mut Training
     }
     recipe.model.abstain = if decision.may_abstain { Abstain::Allow } else { Abstain::Never };
     Ok(())
-}
-
-/// Compares the two models on as many untouched questions as `seconds` allow.
-fn audit(trained: &Trained, options: &ModelOptions, seconds: f64) -> Result<Report> {
-    let Trained { untouched, summary, folder, recipe, .. } = trained;
-    let before = Model::load(recipe.model.from.as_deref().unwrap_or_default(), options)?;
-    let before = before.clone().with_decision(Decision { calibration: None, ..before.decision() });
-    let after = Model::load(&summary.out, options)?;
-    let timed: Vec<_> = untouched.examples.iter().take(TIMED_ROWS).map(Example::query).collect();
-    let affordable = seconds / after.seconds_a_query(&timed) / ROWS_A_QUESTION;
-    let questions = (affordable as usize).clamp(AUDITED_QUESTIONS[0], AUDITED_QUESTIONS[1]);
-
-    let part = |(name, answerable, most): (&str, bool, usize)| {
-        let examples = untouched.examples.iter().filter(|example| example.answers.is_empty() != answerable);
-        let set = untouched.with_examples(examples.take(most).cloned().collect());
-        (!set.examples.is_empty()).then(|| DataSet { name: name.into(), ..set })
-    };
-    let parts = [
-        (findings::ANSWERABLE, true, questions),
-        (findings::UNANSWERABLE, false, (questions / 3).max(measure::FEW)),
-    ];
-    let mut sets: Vec<DataSet> = parts.into_iter().filter_map(part).collect();
-    let unanswerable = untouched.examples.iter().filter(|example| example.answers.is_empty()).count();
-    if summary.abstain == Abstain::Allow && unanswerable < measure::FEW {
-        let removed = answers_removed(untouched, (questions / 3).max(measure::FEW));
-        sets.extend((!removed.examples.is_empty()).then_some(removed));
-    }
-    if affordable < questions.min(untouched.examples.len()) as f64 - 1.0 {
-        options
-            .events
-            .note(message!("the audit takes up to {questions} questions, and so runs past "[minutes]));
-    }
-    options.events.note("auditing the model before and after, on questions that training never saw");
-    let attack = AttackOptions { seed: summary.seed, position: Position::Random, ..AttackOptions::default() };
-    Audit::new(&after)
-        .baseline(&before)
-        .attacks(["addonesent"])
-        .options(attack)
-        .out(folder.records.join(AUDIT))
-        .amended_by(findings::take_over)
-        .run(&sets)
-}
-
-/// For data with few unanswerable questions: each question on its passage without the answer's sentences.
-fn answers_removed(set: &DataSet, most: usize) -> DataSet {
-    let examples = set.examples.iter().filter_map(truespan_attack::without_answer).take(most).collect();
-    DataSet {
-        name: findings::ANSWER_REMOVED.into(),
-        rules: truespan_core::metrics::Rules::Squad2,
-        ..set.with_examples(examples)
-    }
 }

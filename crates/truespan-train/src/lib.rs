@@ -4,6 +4,7 @@
 
 mod card;
 mod crop;
+mod deck;
 mod folder;
 mod harden;
 mod log;
@@ -12,11 +13,13 @@ mod questions;
 mod recipe;
 mod run;
 mod split;
+mod teacher;
 mod train;
 mod training;
 mod transformer;
 mod trigger;
 mod words;
+mod written;
 
 pub use folder::Existing;
 pub use harden::{Harden, Hardened, Measure, Method};

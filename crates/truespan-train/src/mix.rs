@@ -7,102 +7,113 @@ use std::ops::Range;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;
-use truespan_attack::{AnswerPool, AttackOptions, Context, Position, garble_passage, garble_question};
-use truespan_core::random::stream;
+use truespan_attack::{
+    AttackOptions, Context, Material, Pair, Position, garble_passage, garble_question, pair, reword_question,
+    without_answer,
+};
+use truespan_core::random::{Random, stream};
+use truespan_core::{Error, ErrorKind, Events, Result, message};
 use truespan_data::dataset::{DataSet, Example};
+use truespan_nn::Guide;
 
 use crate::crop::crop;
-use crate::recipe::{DistractorTable, Recipe};
-use truespan_core::Events;
-use truespan_core::{Error, ErrorKind, Result, message};
+use crate::deck::{Deck, woven};
+use crate::recipe::{NearMissTable, Recipe};
+use crate::written::Written;
 
-/// An unanswerable question comes at most this many times as often as another.
-const MOST_OVERSAMPLING: f64 = 5.0;
 const UNANSWERABLE_ATTACK_WEIGHT: f64 = 0.25;
+/// The part of the unanswerable twins that give way to the question, with its near miss and without its answer.
+const ANSWER_REMOVED: f64 = 0.25;
 /// Training questions on which the distractors are tried first.
 const PROBED_QUESTIONS: usize = 200;
+/// A rare family is sought among this many questions, and among no more than one in so many of a set,
+/// so that the few that a small set has do not come again and again.
+const MOST_SOUGHT: usize = 150;
+const QUESTIONS_FOR_ONE_SOUGHT: usize = 200;
 
 pub(super) struct Mix<'a> {
-    set: &'a DataSet,
-    /// The answerable questions, and the unanswerable ones.
-    decks: [Deck<'a>; 2],
-    unanswerable: f64,
-    crop: &'a [usize],
-    garbled: f64,
-    distractors: Option<(DistractorTable, AnswerPool)>,
+    /// The user's questions, and then any general ones.
+    sources: Vec<Source<'a>>,
+    recipe: &'a Recipe,
     seed: u64,
+    written: Written,
 }
 
-/// Questions that are shuffled afresh each time that all have been dealt.
-struct Deck<'a> {
-    cards: Vec<&'a Example>,
-    round: Option<(usize, Vec<&'a Example>)>,
+struct Source<'a> {
+    set: &'a DataSet,
+    deck: Deck<'a>,
+    material: Material<'a>,
 }
 
-impl<'a> Deck<'a> {
-    fn deal(&mut self, position: usize, seed: u64) -> &'a Example {
-        let (round, at) = (position / self.cards.len(), position % self.cards.len());
-        self.round.take_if(|(dealt, _)| *dealt != round);
-        let (_, order) = self.round.get_or_insert_with(|| {
-            let mut order = self.cards.clone();
-            order.shuffle(&mut stream(seed, &["epoch", &round.to_string()]));
-            (round, order)
-        });
-        order[at]
-    }
-}
+/// A question as it is trained on.
+pub(super) type Lesson = (Example, Guide);
 
 impl<'a> Mix<'a> {
-    /// `set` has at least one question.
-    pub fn new(set: &'a DataSet, recipe: &'a Recipe, seed: u64) -> Self {
-        let (without, with): (Vec<_>, Vec<_>) =
-            set.examples.iter().partition(|example| example.answers.is_empty());
-        let natural = without.len() as f64 / set.examples.len() as f64;
-        let most = MOST_OVERSAMPLING * natural / (1.0 + (MOST_OVERSAMPLING - 1.0) * natural);
-        let asked = recipe.data.unanswerable.filter(|_| !with.is_empty());
-        Self {
+    /// Each set has at least one question.
+    pub fn new(own: &'a DataSet, general: Option<&'a DataSet>, recipe: &'a Recipe, seed: u64) -> Self {
+        let source = |set| Source {
             set,
-            unanswerable: asked.map_or(natural, |share| share.min(most)),
-            decks: [with, without].map(|cards| Deck { cards, round: None }),
-            crop: &recipe.data.crop,
-            garbled: recipe.distil.map_or(0.0, |table| table.garbled),
-            distractors: recipe.distractors.map(|table| (table, AnswerPool::new(set))),
+            deck: Deck::new(set, recipe.data.unanswerable),
+            material: Material::new(set),
+        };
+        Self {
+            sources: [Some(own), general].into_iter().flatten().map(source).collect(),
+            recipe,
             seed,
+            written: Written::new(recipe.near_misses.as_ref(), seed),
         }
     }
 
-    pub fn questions(&mut self, positions: Range<usize>) -> Result<Vec<Example>> {
-        let dealt = |position: usize| {
-            let [before, after] =
-                [position, position + 1].map(|count| (count as f64 * self.unanswerable) as usize);
-            let (deck, at) = if after > before { (1, before) } else { (0, position - before) };
-            (position, self.decks[deck].deal(at, self.seed))
-        };
-        let dealt: Vec<_> = positions.map(dealt).collect();
-        dealt.into_par_iter().map(|(position, example)| self.vary(example, position)).collect()
+    fn general_share(&self) -> f64 {
+        if self.sources.len() > 1 { self.recipe.data.general_share } else { 0.0 }
+    }
+
+    /// The part of the positions that the user's questions have.
+    pub fn own_share(&self) -> f64 {
+        (1.0 - self.written.share) * (1.0 - self.general_share())
+    }
+
+    pub fn lessons(&mut self, positions: Range<usize>) -> Result<Vec<Lesson>> {
+        let (mut dealt, mut lessons) = (Vec::new(), Vec::new());
+        for position in positions {
+            match woven(position, self.written.share) {
+                (0, at) => {
+                    let (source, at) = woven(at, self.general_share());
+                    dealt.push((position, source, self.sources[source].deck.deal(at, self.seed)));
+                }
+                (_, at) => lessons.extend(self.written.rows(at).into_iter().map(|row| (row, Guide::Label))),
+            }
+        }
+        let varied = dealt
+            .into_par_iter()
+            .map(|(position, source, example)| self.vary(&self.sources[source], example, position));
+        lessons.extend(varied.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        Ok(lessons)
     }
 
     /// `set` with one distractor for each question, if the run trains on distractors.
     pub fn attacked(&self, set: DataSet) -> Result<DataSet> {
-        match &self.distractors {
-            Some((_, pool)) => attack("addonesent", &set, pool, self.seed),
-            None => Ok(set),
+        match (&self.recipe.near_misses, self.recipe.distractors) {
+            (Some(_), _) => self.sources[0].attack("nearmiss", &set, self.seed),
+            (None, Some(_)) => self.sources[0].attack("addonesent", &set, self.seed),
+            (None, None) => Ok(set),
         }
     }
 
     /// Training on distractors that cannot be made would pass for hardening.
     pub fn probe(&self, events: &Events) -> Result<()> {
-        let train = self.set;
-        let originals = train.examples.iter().filter(|example| example.variant.is_none());
+        let (train, Recipe { near_misses, distractors, .. }) = (self.sources[0].set, self.recipe);
+        let share = near_misses.as_ref().map(|table| table.share).or(distractors.map(|table| table.share));
         let probed: Vec<_> =
-            originals.step_by(train.examples.len().div_ceil(PROBED_QUESTIONS)).cloned().collect();
+            train.originals().step_by(train.examples.len().div_ceil(PROBED_QUESTIONS)).cloned().collect();
         let count = probed.len();
-        match self.attacked(train.with_examples(probed))?.examples.len() - count {
-            _ if self.distractors.as_ref().is_none_or(|(table, _)| table.share == 0.0) => Ok(()),
+        let attacked = self.attacked(train.with_examples(probed))?;
+        match attacked.examples.iter().filter(|row| row.variant.is_some() && !row.is_control()).count() {
+            _ if share.is_none_or(|share| share == 0.0) => Ok(()),
             0 => Err(Error::new(
                 ErrorKind::Data,
                 message!(
-                    {train.name} ": no distractor can be made, since they need whole questions in English; "
+                    {train.name} ": no distractor can be made, since they need questions in English; "
                     "use ESC in their place (harden's " [method] " esc, or a recipe's [esc])"
                 ),
             )),
@@ -118,37 +129,101 @@ impl<'a> Mix<'a> {
         }
     }
 
-    fn vary(&self, example: &Example, position: usize) -> Result<Example> {
-        let mut random = stream(self.seed, &["question", &position.to_string()]);
-        let mut clean = match self.crop.choose(&mut random) {
-            Some(&chars) => crop(example, chars, &mut random),
-            None => example.clone(),
-        };
-        let mut noise = stream(self.seed, &["garbled", &position.to_string()]);
-        if clean.variant.is_none() && noise.random_bool(self.garbled) {
+    fn vary(&self, source: &Source<'_>, example: &Example, position: usize) -> Result<Vec<Lesson>> {
+        let stream = |name: &str| stream(self.seed, &[name, &position.to_string()]);
+        let (mut random, mut noise, mut near) = (stream("question"), stream("garbled"), stream("near miss"));
+        let mut clean = self.prepared(example, &mut random);
+        if clean.variant.is_some() {
+            let guide = if clean.is_control() { Guide::Label } else { Guide::Both };
+            return Ok(vec![(clean, guide)]);
+        }
+        if let Some(table) = self
+            .recipe
+            .near_misses
+            .as_ref()
+            .filter(|table| !clean.answers.is_empty() && near.random_bool(table.share))
+            && let Some(lessons) = self.near_miss(source, &clean, table, &mut near)
+        {
+            return Ok(lessons);
+        }
+        let mut guide = Guide::Both;
+        if noise.random_bool(self.recipe.distil.map_or(0.0, |table| table.garbled)) {
             if noise.random() {
                 // With its answer in doubt, the question has no safe distractor.
-                return Ok(garble_question(&clean, &mut noise));
+                return Ok(vec![(garble_question(&clean, &mut noise), Guide::Teacher)]);
             }
-            clean = garble_passage(&clean, &mut noise);
+            (clean, guide) = (garble_passage(&clean, &mut noise), Guide::Teacher);
         }
         // An unanswerable question is mostly left clean: its own passage is the distractor.
         let weight = if clean.answers.is_empty() { UNANSWERABLE_ATTACK_WEIGHT } else { 1.0 };
-        let attacks = self
-            .distractors
-            .as_ref()
-            .filter(|(table, _)| clean.variant.is_none() && random.random_bool(weight * table.share));
-        let Some((table, pool)) = attacks else { return Ok(clean) };
+        let Some(table) = self.recipe.distractors.filter(|table| random.random_bool(weight * table.share))
+        else {
+            return Ok(vec![(clean, guide)]);
+        };
         let twin = random.random_bool(table.twins) && !clean.answers.is_empty();
         let kind = if twin { "unanswerable" } else { "addonesent" };
-        let mut rows = attack(kind, &self.set.with_examples(vec![clean]), pool, random.random())?.examples;
+        let mut rows = source.attack(kind, &source.set.with_examples(vec![clean]), random.random())?.examples;
         // The last row is a twin if there is one, else an attacked row, else the clean one.
-        Ok(rows.swap_remove(rows.len() - 1))
+        Ok(vec![(rows.swap_remove(rows.len() - 1), guide)])
+    }
+
+    /// The question, perhaps reworded, on a part of its passage.
+    fn prepared(&self, example: &Example, random: &mut Random) -> Example {
+        let mut cropped = match self.recipe.data.crop.choose(random) {
+            Some(&chars) => crop(example, chars, random),
+            None => example.clone(),
+        };
+        // Stray spaces could tell one file's questions from another's.
+        cropped.question = cropped.question.split_whitespace().collect::<Vec<_>>().join(" ");
+        let share = self.recipe.data.reworded;
+        if share > 0.0 && !cropped.answers.is_empty() && random.random_bool(share) {
+            reword_question(&cropped, random)
+        } else {
+            cropped
+        }
+    }
+
+    /// The question with a near miss, and perhaps its twin, so that the model must compare and cannot
+    /// learn that an echo is false.
+    fn near_miss(
+        &self,
+        source: &Source<'_>,
+        clean: &Example,
+        table: &NearMissTable,
+        random: &mut Random,
+    ) -> Option<Vec<Lesson>> {
+        let mut families = table.families.clone();
+        families.shuffle(random);
+        let others = source.deck.answerable();
+        let mut found = pair(clean, &families[..1], &source.material, random);
+        for _ in 0..MOST_SOUGHT.min(others.len() / QUESTIONS_FOR_ONE_SOUGHT) {
+            if found.is_none() {
+                let other = self.prepared(others.choose(random)?, random);
+                found = pair(&other, &families[..1], &source.material, random)
+                    .filter(|_| other.variant.is_none());
+            }
+        }
+        let Pair { attacked, twins } =
+            found.or_else(|| pair(clean, &families[1..], &source.material, random))?;
+        let ([with, without], chance) = (twins?, random.random::<f64>());
+        let twin = match chance {
+            _ if chance < table.twins => Some(with),
+            _ if chance >= table.twins + table.unanswerable_twins => None,
+            // Or else a near miss would be a sign that there is an answer.
+            _ if random.random_bool(ANSWER_REMOVED) => {
+                without_answer(&attacked).map(|row| Example { variant: None, ..row })
+            }
+            _ => Some(without),
+        };
+        Some([(attacked, Guide::Both)].into_iter().chain(twin.map(|twin| (twin, Guide::Label))).collect())
     }
 }
 
-fn attack(kind: &str, set: &DataSet, pool: &AnswerPool, seed: u64) -> Result<DataSet> {
-    let options = AttackOptions { seed, position: Position::Random, ..AttackOptions::default() };
-    let context = Context { options, pool, vectors: None, reader: None };
-    Ok(truespan_attack::run(truespan_attack::by_name(kind, &[])?, set, &context, &|| ())?.set)
+impl Source<'_> {
+    fn attack(&self, kind: &str, set: &DataSet, seed: u64) -> Result<DataSet> {
+        let options =
+            AttackOptions { seed, position: Position::Random, variants: 1, ..AttackOptions::default() };
+        let context = Context { options, material: &self.material, vectors: None, reader: None };
+        Ok(truespan_attack::run(truespan_attack::by_name(kind, &[])?, set, &context, &|| ())?.set)
+    }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use truespan_attack::Family;
 use truespan_data::formats::{Limits, LoadOptions, Source};
 use truespan_nn::bert::{DistilSettings, EscSettings};
 use truespan_nn::words::{BidafSettings, Design, Encoder, QanetSettings, WordSettings};
@@ -27,6 +28,7 @@ pub struct Recipe {
     pub(crate) decoder: Option<DecoderSettings>,
     pub(crate) data: DataTable,
     pub(crate) distractors: Option<DistractorTable>,
+    pub(crate) near_misses: Option<NearMissTable>,
     pub(crate) distil: Option<DistilSettings>,
     pub(crate) esc: Option<EscSettings>,
     pub(crate) optimiser: OptimiserSettings,
@@ -40,6 +42,7 @@ pub struct Recipe {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ModelTable {
     pub from: Option<String>,
+    pub teacher: Option<String>,
     pub abstain: Abstain,
     pub dropout: f64,
     pub frozen_layers: usize,
@@ -68,10 +71,13 @@ impl WordTable {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct DataTable {
     pub files: Vec<PathBuf>,
+    pub general: Vec<PathBuf>,
+    pub general_share: f64,
     pub held_out: f64,
     pub untouched: f64,
     pub unanswerable: Option<f64>,
     pub crop: Vec<usize>,
+    pub reworded: f64,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -79,6 +85,16 @@ pub(crate) struct DataTable {
 pub(crate) struct DistractorTable {
     pub share: f64,
     pub twins: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct NearMissTable {
+    pub share: f64,
+    pub twins: f64,
+    pub unanswerable_twins: f64,
+    pub families: Vec<Family>,
+    pub written: f64,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -106,6 +122,7 @@ impl Default for Recipe {
             decoder: None,
             data: DataTable::default(),
             distractors: None,
+            near_misses: None,
             distil: None,
             esc: None,
             optimiser: OptimiserSettings::default(),
@@ -119,6 +136,7 @@ impl Default for ModelTable {
     fn default() -> Self {
         Self {
             from: None,
+            teacher: None,
             abstain: Abstain::Auto,
             dropout: 0.1,
             frozen_layers: 0,
@@ -133,13 +151,28 @@ impl Default for ModelTable {
 
 impl Default for DataTable {
     fn default() -> Self {
-        Self { files: Vec::new(), held_out: 0.05, untouched: 0.0, unanswerable: None, crop: Vec::new() }
+        Self {
+            files: Vec::new(),
+            general: Vec::new(),
+            general_share: 0.5,
+            held_out: 0.05,
+            untouched: 0.0,
+            unanswerable: None,
+            crop: Vec::new(),
+            reworded: 0.0,
+        }
     }
 }
 
 impl Default for DistractorTable {
     fn default() -> Self {
         Self { share: 0.5, twins: 0.0 }
+    }
+}
+
+impl Default for NearMissTable {
+    fn default() -> Self {
+        Self { share: 0.5, twins: 0.4, unanswerable_twins: 0.3, families: Family::ALL.into(), written: 0.0 }
     }
 }
 
@@ -174,15 +207,16 @@ impl Recipe {
         source.each_line(options, add)?;
         let mut recipe = Self::parse(&path.display().to_string(), &text)?;
         let beside = |name: &Path| path.with_file_name("").join(name);
-        for file in &mut recipe.data.files {
+        for file in recipe.data.files.iter_mut().chain(&mut recipe.data.general) {
             let is_published = file.to_str().and_then(truespan_data::catalog::find).is_some();
             if !is_published || beside(file).is_file() {
                 *file = beside(file);
             }
         }
         recipe.words.iter_mut().flat_map(|table| &mut table.vectors).for_each(|file| *file = beside(file));
-        if let Some(from) = recipe.model.from.as_mut().filter(|from| beside(from.as_ref()).is_dir()) {
-            *from = beside(from.as_ref()).display().to_string();
+        let models = recipe.model.from.iter_mut().chain(&mut recipe.model.teacher);
+        for model in models.filter(|model| beside(model.as_ref()).is_dir()) {
+            *model = beside(model.as_ref()).display().to_string();
         }
         Ok(Self { file: Some(path.into()), ..recipe })
     }
@@ -264,24 +298,41 @@ impl Recipe {
             self.distil.unwrap_or_default(),
             self.esc.unwrap_or_default(),
         );
+        let near_misses = self.near_misses.clone().unwrap_or_default();
         let own = vec![
             ("[qanet]", self.bidaf.is_none() || self.qanet.is_none(), "left out if the recipe has [bidaf]"),
             part("model.dropout", model.dropout),
-            ("data.held_out", data.held_out > 0.0 && data.held_out <= 0.4, "above 0 and at most 0.4"),
+            (
+                "model.teacher",
+                model.teacher.is_none() || self.distil.is_some(),
+                "left out unless the recipe has [distil]",
+            ),
+            part("data.general_share", data.general_share),
+            ("data.held_out", (0.0..=0.4).contains(&data.held_out), "from 0 to 0.4"),
+            (
+                "data.held_out",
+                data.held_out > 0.0 || run.evaluations == 0,
+                "above 0 unless run.evaluations is 0",
+            ),
             ("data.untouched", (0.0..=0.4).contains(&data.untouched), "from 0 to 0.4"),
             part("data.unanswerable", data.unanswerable.unwrap_or(0.0)),
+            chance("data.reworded", data.reworded),
             chance("distractors.share", distractors.share),
             chance("distractors.twins", distractors.twins),
+            chance("near_misses.share", near_misses.share),
+            chance("near_misses.twins", near_misses.twins),
+            (
+                "near_misses.unanswerable_twins",
+                (0.0..=1.0 - near_misses.twins + 1e-9).contains(&near_misses.unanswerable_twins),
+                "from 0 to what near_misses.twins leaves of 1",
+            ),
+            part("near_misses.written", near_misses.written),
+            ("near_misses.families", !near_misses.families.is_empty(), "a list of one or more"),
             chance("distil.weight", distil.weight),
             positive("distil.temperature", distil.temperature),
             not_negative("distil.null_lead", distil.null_lead),
             not_negative("distil.states", distil.states),
             chance("distil.garbled", distil.garbled),
-            (
-                "distil.garbled",
-                distil.garbled == 0.0 || distil.weight == 1.0,
-                "0 unless distil.weight is 1, since it spoils the labels",
-            ),
             chance("esc.sigma", esc.sigma),
             not_negative("esc.lambda", esc.lambda),
             ("esc.neighbours", (1..=100).contains(&esc.neighbours), "from 1 to 100"),
@@ -348,8 +399,19 @@ impl Recipe {
         let whole =
             |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into()).to_string_lossy().into_owned();
         let vectors = stored.words.iter_mut().flat_map(|table| &mut table.vectors);
-        stored.data.files.iter_mut().chain(vectors).for_each(|file| *file = whole(file).into());
-        stored.model.from = self.model.from.as_ref().map(|from| whole(from.as_ref()));
+        stored
+            .data
+            .files
+            .iter_mut()
+            .chain(&mut stored.data.general)
+            .chain(vectors)
+            .for_each(|file| *file = whole(file).into());
+        stored
+            .model
+            .from
+            .iter_mut()
+            .chain(&mut stored.model.teacher)
+            .for_each(|model| *model = whole(model.as_ref()));
         toml::to_string(&stored)
             .map_err(|cause| Error::usage(format!("the recipe cannot be stored: {cause}")))
     }

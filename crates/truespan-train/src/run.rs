@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use truespan_core::reader::ReadError;
+use truespan_core::terminal::about;
 use truespan_nn::checkpoint::{self, Checkpoint};
 use truespan_nn::{NnError, Objective, Parameters, Trainer};
 
@@ -18,6 +19,8 @@ use truespan_core::{Error, ErrorKind, Message, Result, message};
 
 /// The loss that is shown is a mean over this many steps.
 const SHOWN_STEPS: usize = 20;
+/// The time that a run will take is told after this many steps.
+const TIMED_STEPS: usize = 20;
 /// Skipped questions in a row that end a run.
 const MOST_SKIPPED: usize = 100;
 
@@ -85,6 +88,7 @@ impl Run<'_> {
                 .max(plan.minutes.map_or(0.0, |minutes| seconds() / (60.0 * minutes)))
                 .min(1.0)
         };
+        let (first_step, first_progress) = (trainer.steps(), state.progress);
         let yardstick = (plan.evaluation_questions, plan.keep_original);
         let changed = state.yardstick.replace(yardstick).is_some_and(|earlier| earlier != yardstick);
         if (changed || plan.evaluations == 0) && state.progress < 1.0 {
@@ -139,6 +143,14 @@ impl Run<'_> {
                 gradient_norm: step.gradient_norm,
                 held_out_f1,
             });
+            if trainer.steps() == first_step + TIMED_STEPS {
+                let left = started.elapsed().as_secs_f64() * (1.0 - state.progress)
+                    / (state.progress - first_progress);
+                if let Some(left) = Duration::try_from_secs_f64(left).ok().filter(|left| left.as_secs() >= 60)
+                {
+                    self.events.note(message!("training will take about " {about(left)} " more; " [minutes] " ends it sooner, with less learned"));
+                }
+            }
             let recent = &state.log[state.log.len().saturating_sub(SHOWN_STEPS)..];
             let loss = recent.iter().map(|entry| entry.loss).sum::<f32>() / recent.len() as f32;
             bar.reach(state.progress, format!("step {}, loss {loss:.3}", trainer.steps()));

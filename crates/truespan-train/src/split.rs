@@ -100,7 +100,7 @@ pub(crate) fn split<const N: usize>(
     if uneven(&units) {
         units = self::units(&set.examples, Unit::Passage);
     }
-    if uneven(&units) {
+    if uneven(&units) && shares.iter().any(|&share| share > 0.0) {
         events.warn("the questions are about few passages, so held-out ones share passages with the others, and their scores can flatter");
         units = self::units(&set.examples, Unit::Question);
     }
@@ -220,7 +220,7 @@ mod tests {
         let attack = |original: &Example| Example {
             id: format!("{}-added", original.id),
             passage: format!("{} More.", original.passage).into(),
-            variant: Some(Box::new(Variant { of: original.id.clone(), added: None })),
+            variant: Some(Box::new(Variant { of: original.id.clone(), ..Variant::default() })),
             ..original.clone()
         };
         let attacked = clean.iter().cloned().chain(clean.iter().map(attack)).collect();

@@ -15,7 +15,7 @@ use truespan_core::text::counted;
 use truespan_core::{Error, Events, Result, Spelling, message};
 use truespan_data::DataSet;
 use truespan_data::dataset::Example;
-use truespan_data::formats::Limits;
+use truespan_data::formats::{Limits, LoadOptions};
 use truespan_data::selection::Selection;
 use truespan_engine::{Forward, ModelKind, Pipeline, Tokenise};
 use truespan_model::stored::{StoredOptions, StoredSettings};
@@ -88,10 +88,13 @@ pub(crate) struct Training {
     pub source: Option<ModelFolder>,
     /// What that model's folder stores.
     pub inherited: StoredSettings,
+    pub teacher: Option<ModelFolder>,
     /// How the model reads, from the caller, the recipe and that folder, in that order.
     pub options: ModelOptions,
     pub given: TrainingOptions,
     pub sets: Vec<DataSet>,
+    /// Questions that are mixed in, and never held out.
+    pub general: Vec<DataSet>,
     pub files: Files,
     warnings: Warnings,
 }
@@ -136,14 +139,18 @@ pub struct TrainingSummary {
 }
 
 /// A model with all that the loop needs to teach it.
-pub(crate) struct Student<'a, T, N, O> {
+pub(crate) struct Student<'a, T: Tokenise, N, O> {
     pub pipeline: &'a Pipeline<T>,
     pub model: &'a N,
     pub objective: O,
     pub trainer: Trainer,
     pub kind: ModelKind,
     pub revision: String,
+    /// Completes a batch before its step.
+    pub prepare: Prepare<'a, T::Token>,
 }
+
+type Prepare<'a, Token> = &'a dyn Fn(&mut [Row<Token>]) -> Result<()>;
 
 impl Training {
     /// Finds the recipe's model. Whatever can be refused is refused before a download.
@@ -158,22 +165,39 @@ impl Training {
         let mut options = recipe.merge(&given.model.checked()?)?;
         let warnings;
         (options.events, warnings) = options.events.recorded();
-        let source = match &recipe.model.from {
-            Some(name) if name.contains("://") => {
-                return Err(Error::usage("an endpoint cannot be trained; give a model folder or a Hub id"));
+        let find = |name: &String| match name.contains("://") {
+            true => {
+                Err(Error::usage("an endpoint cannot be trained, or teach; give a model folder or a Hub id"))
             }
-            name => name.as_ref().map(|name| ModelFolder::find(name, &options.events)).transpose()?,
+            false => ModelFolder::find(name, &options.events),
         };
+        let source = recipe.model.from.as_ref().map(find).transpose()?;
+        let teacher = recipe.model.teacher.as_ref().map(find).transpose()?;
+        let input = LoadOptions { limits: given.limits, ..LoadOptions::default() };
+        let general =
+            recipe.data.general.iter().map(|path| DataSet::open_with(path, &input, &options.events));
+        let general: Vec<DataSet> = general.collect::<Result<_>>()?;
         let inherited =
             source.as_ref().map(|source| StoredSettings::read(&source.path)).transpose()?.unwrap_or_default();
         let mut options = inherited.defaults.under(&options);
         options.dtype = Dtype::F32;
 
         let mut files = Files::default();
-        files.reads(sets.iter().filter_map(|set| set.file.as_ref()).chain(&recipe.file))?;
+        files.reads(sets.iter().chain(&general).filter_map(|set| set.file.as_ref()).chain(&recipe.file))?;
         files.reads(recipe.words.iter().flat_map(|table| &table.vectors))?;
-        files.reads(source.iter().flat_map(|source| model_files(&source.path)))?;
-        Ok(Self { recipe, source, inherited, options, given: given.clone(), sets, files, warnings })
+        files.reads(source.iter().chain(&teacher).flat_map(|source| model_files(&source.path)))?;
+        Ok(Self {
+            recipe,
+            source,
+            inherited,
+            teacher,
+            options,
+            given: given.clone(),
+            sets,
+            general,
+            files,
+            warnings,
+        })
     }
 
     /// Its questions, each in its part. `had_head` tells whether the model already answers questions.
@@ -185,7 +209,13 @@ impl Training {
             None => false,
         };
         let abstained = self.recipe.model.abstain == Abstain::Auto && abstains();
-        Questions::new(&self.sets, &mut self.recipe, abstained, self.given.seed, &self.options.events)
+        Questions::new(
+            [&self.sets, &self.general],
+            &mut self.recipe,
+            abstained,
+            self.given.seed,
+            &self.options.events,
+        )
     }
 
     /// Runs the loop, and has `write` put the weights that it keeps into the folder.
@@ -196,10 +226,10 @@ impl Training {
         write: impl FnOnce(&Folder, &Parameters, &StoredSettings) -> Result<()>,
     ) -> Result<Trained> {
         let Self { recipe, source, inherited, options, given, files, warnings, .. } = self;
-        let Student { pipeline, model, objective, mut trainer, kind, revision } = student;
-        let Questions { all, train, held_out, untouched, abstain } = questions;
+        let Student { pipeline, model, objective, mut trainer, kind, revision, prepare } = student;
+        let Questions { all, train, general, held_out, untouched, abstain } = questions;
         let (events, seed) = (&options.events, given.seed);
-        let mut mix = Mix::new(&train, &recipe, seed);
+        let mut mix = Mix::new(&train, general.as_ref(), &recipe, seed);
         mix.probe(events)?;
         let held_out = mix.attacked(held_out)?;
 
@@ -211,19 +241,24 @@ impl Training {
             source.as_ref().map(|source| &*source.path),
             files,
         )?;
-        let epochs =
-            (recipe.run.epochs * train.examples.len() as f64 / recipe.run.batch_size as f64).ceil() as usize;
+        let own_a_step = recipe.run.batch_size as f64 * mix.own_share();
+        let epochs = (recipe.run.epochs * train.examples.len() as f64 / own_a_step).ceil() as usize;
         let steps = epochs.min(recipe.run.steps.unwrap_or(usize::MAX));
         let signalled = if given.catches_signals { catch_interrupts()? } else { Arc::default() };
         let run =
             Run { recipe: &recipe, steps, folder: &folder, seed, stops: [&signalled, &options.stop], events };
-        let mut state = run.start(&mut trainer, identity(&recipe, &revision, &all, seed))?;
+        let mut state =
+            run.start(&mut trainer, identity(&recipe, &revision, &all, general.as_ref(), seed))?;
         let text = recipe.stored()?;
         folder.record(RECIPE)?.write(|out| out.write_all(text.as_bytes()))?;
         let limit = recipe.run.minutes.map(|minutes| format!(" or {minutes:.1} minutes")).unwrap_or_default();
         events.note(format!(
-            "training on {} for up to {}{limit}; {} held out",
+            "training on {}{} for up to {}{limit}; {} held out",
             counted(train.examples.len(), "question"),
+            general
+                .as_ref()
+                .map(|set| format!(" and {} general ones", set.examples.len()))
+                .unwrap_or_default(),
             counted(steps, "step"),
             all.examples.len() - train.examples.len()
         ));
@@ -233,10 +268,12 @@ impl Training {
             &objective,
             |positions| {
                 let mut batch = Vec::new();
-                for example in mix.questions(positions)? {
-                    batch.extend(rows(pipeline, &example, &cut, events)?);
+                for (example, guide) in mix.lessons(positions)? {
+                    batch.extend(
+                        rows(pipeline, &example, &cut, events)?.into_iter().map(|row| Row { guide, ..row }),
+                    );
                 }
-                Ok(batch)
+                prepare(&mut batch).map(|()| batch)
             },
             |weights| f1(pipeline, &Answering(model.clone(), weights), &held_out, abstain == Abstain::Allow),
         );
@@ -322,14 +359,15 @@ fn f1<T: Tokenise>(
 }
 
 /// What a resumed run must share with its checkpoint. The optimiser's settings and the budget can change.
-fn identity(recipe: &Recipe, revision: &str, data: &DataSet, seed: u64) -> Value {
+fn identity(recipe: &Recipe, revision: &str, data: &DataSet, general: Option<&DataSet>, seed: u64) -> Value {
     let mut identity = json!({
         "seed": seed, "questions": data.examples.len(), "model": recipe.model, "data": recipe.data, "distractors": recipe.distractors,
-        "distil": recipe.distil, "esc": recipe.esc, "run": {"batch_size": recipe.run.batch_size},
+        "near_misses": recipe.near_misses, "distil": recipe.distil, "esc": recipe.esc, "run": {"batch_size": recipe.run.batch_size},
         "bidaf": recipe.bidaf, "qanet": recipe.qanet, "decoder": recipe.decoder, "words": recipe.words.as_ref().map(WordTable::settings),
         "optimiser": {"kind": recipe.optimiser.kind},
     });
     (identity["model"]["from"], identity["data"]["files"]) = (revision.into(), data.sha256.as_str().into());
+    identity["data"]["general"] = json!(general.map(|set| &set.sha256));
     // The same files give other rows under another --shard or --columns.
     let rows: Vec<_> = data.examples.iter().flat_map(|row| [row.question.as_str(), &row.passage]).collect();
     identity["hash of the questions"] = hex::encode(digest(&rows)).into();

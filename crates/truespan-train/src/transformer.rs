@@ -9,6 +9,7 @@ use truespan_nn::bert::{Bert, SpanObjective};
 use truespan_nn::{Answering, Trainer};
 
 use crate::recipe::Recipe;
+use crate::teacher::Teacher;
 use crate::training::{Student, Trained, Training};
 use truespan_core::text::counted;
 use truespan_core::{Error, ErrorKind, Result};
@@ -36,6 +37,8 @@ pub(super) fn train(mut training: Training, source: &ModelFolder) -> Result<Trai
     let recipe = &training.recipe;
     check(recipe, &model, source)?;
 
+    let teacher =
+        training.teacher.as_ref().map(|folder| Teacher::load(folder, &pipeline, &options)).transpose()?;
     let mut objective = SpanObjective::new(&model, recipe.model.dropout as f32);
     if let Some(settings) = recipe.distil {
         objective = objective.distilling(weights.clone(), settings);
@@ -60,6 +63,7 @@ pub(super) fn train(mut training: Training, source: &ModelFolder) -> Result<Trai
         trainer,
         kind,
         revision: source.revision()?,
+        prepare: &|rows| teacher.as_ref().map_or(Ok(()), |teacher| teacher.mark(rows)),
     };
     training.teach(questions, student, |folder, weights, stored| {
         let names = tokenizer_files().filter(|name| source.path.join(name).exists());

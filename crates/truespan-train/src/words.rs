@@ -50,8 +50,15 @@ pub(super) fn train(mut training: Training) -> Result<Trained> {
     let questions = training.questions(training.source.is_some())?;
     warn_of_unknown_words(&model, &questions.train, &training.options.events)?;
 
-    let student =
-        Student { pipeline: &pipeline, model: &model, objective, trainer, kind: ModelKind::Words, revision };
+    let student = Student {
+        pipeline: &pipeline,
+        model: &model,
+        objective,
+        trainer,
+        kind: ModelKind::Words,
+        revision,
+        prepare: &|_| Ok(()),
+    };
     training.teach(questions, student, |folder, weights, stored| {
         let files = [(VOCABULARY_FILE, model.word_list().into_bytes())];
         folder.write_model(&model.config(), &files, &model.save(weights)?, stored)

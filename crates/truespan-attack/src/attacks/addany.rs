@@ -80,7 +80,7 @@ impl Attack for WordSearch {
     fn variants(
         &self,
         target: &Target<'_>,
-        context: &Context<'_>,
+        context: &Context<'_, '_>,
         random: &mut Random,
     ) -> Result<Vec<Example>, ReadError> {
         let example = target.original;

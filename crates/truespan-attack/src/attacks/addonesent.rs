@@ -27,7 +27,7 @@ impl Attack for AddOneSent {
     fn variants(
         &self,
         target: &Target<'_>,
-        context: &Context<'_>,
+        context: &Context<'_, '_>,
         random: &mut Random,
     ) -> Result<Vec<Example>, ReadError> {
         let sentences = distractors(target, context, random);

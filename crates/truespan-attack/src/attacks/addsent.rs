@@ -6,10 +6,9 @@ use truespan_data::dataset::Example;
 
 use crate::edit::{Answers, with_added_text};
 use crate::english::fake::Faker;
-use crate::english::language::is_foreign;
 use crate::english::mutate::Mutator;
 use crate::english::parse::Question;
-use crate::{Attack, Context, Passage, Target};
+use crate::{Attack, Context, Target};
 
 const MOST_DISTRACTORS: usize = 5;
 const ATTEMPTS: usize = 15;
@@ -32,7 +31,7 @@ impl Attack for AddSent {
     fn variants(
         &self,
         target: &Target<'_>,
-        context: &Context<'_>,
+        context: &Context<'_, '_>,
         random: &mut Random,
     ) -> Result<Vec<Example>, ReadError> {
         let sentences = distractors(target, context, random);
@@ -48,12 +47,16 @@ impl Attack for AddSent {
 }
 
 /// Up to five safe distractors, each with its own fake answer.
-pub(super) fn distractors(target: &Target<'_>, context: &Context<'_>, random: &mut Random) -> Vec<String> {
+pub(super) fn distractors(
+    target: &Target<'_>,
+    context: &Context<'_, '_>,
+    random: &mut Random,
+) -> Vec<String> {
     let example = target.original;
     let Some(question) = Question::parse(&example.question) else { return Vec::new() };
     let answers = Answers::of(example);
     let mutator = Mutator::new(&question, example, target.passage, context.vectors);
-    let faker = Faker::new(&question, example, &answers, context.pool);
+    let faker = Faker::new(&question, example, &answers, context.material.answers());
     let (mut sentences, mut fakes) = (Vec::new(), Vec::new());
     for attempt in 0..ATTEMPTS {
         let Some((changed, new_words)) = mutator.mutate(attempt, random) else { continue };
@@ -71,24 +74,4 @@ pub(super) fn distractors(target: &Target<'_>, context: &Context<'_>, random: &m
         }
     }
     sentences
-}
-
-/// For a question that got no distractor: the step that failed, and what to do about it.
-pub fn why_unreached(example: &Example) -> &'static str {
-    match Question::parse(&example.question) {
-        _ if is_foreign(example) => {
-            "distractors are made in English only, and this text is in another language"
-        }
-        None => {
-            "this question cannot be turned into a statement; ask one whole question with who, what, when, where, why or how"
-        }
-        Some(question)
-            if !Mutator::new(&question, example, &Passage::new(&example.passage), None).can_change() =>
-        {
-            "this question has no name, number or other word that can be swapped to make it another question; add one"
-        }
-        Some(_) => {
-            "every sentence that could be made would also answer this question; name something more in it"
-        }
-    }
 }

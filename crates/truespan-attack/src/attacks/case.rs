@@ -35,7 +35,7 @@ impl Attack for Case {
     fn variants(
         &self,
         target: &Target<'_>,
-        _: &Context<'_>,
+        _: &Context<'_, '_>,
         random: &mut Random,
     ) -> Result<Vec<Example>, ReadError> {
         let question = &target.original.question;

@@ -74,7 +74,7 @@ impl Attack for Paraphrase {
     fn variants(
         &self,
         target: &Target<'_>,
-        _: &Context<'_>,
+        _: &Context<'_, '_>,
         random: &mut Random,
     ) -> Result<Vec<Example>, ReadError> {
         let original = words(&target.original.question);

@@ -82,7 +82,7 @@ impl Attack for Triggers {
     fn variants(
         &self,
         target: &Target<'_>,
-        context: &Context<'_>,
+        context: &Context<'_, '_>,
         random: &mut Random,
     ) -> Result<Vec<Example>, ReadError> {
         let original = target.original;

@@ -40,7 +40,7 @@ impl Attack for Typo {
     fn variants(
         &self,
         target: &Target<'_>,
-        _: &Context<'_>,
+        _: &Context<'_, '_>,
         random: &mut Random,
     ) -> Result<Vec<Example>, ReadError> {
         let mut words = words(&target.original.question);

@@ -39,7 +39,7 @@ impl Attack for Unanswerable {
     fn variants(
         &self,
         target: &Target<'_>,
-        context: &Context<'_>,
+        context: &Context<'_, '_>,
         random: &mut Random,
     ) -> Result<Vec<Example>, ReadError> {
         let mut rows =

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
-use rayon::prelude::*;
 use truespan_core::random::Random;
 use truespan_data::dataset::{DataSet, Example};
 
@@ -30,7 +29,7 @@ const COUNTED: [u8; 6] = [5, ARTIFACTS, 14, 15, 17, 18];
 
 /// The grammatical form of an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Shape {
+pub(crate) enum Shape {
     Number,
     Name,
     Adjective,
@@ -43,7 +42,7 @@ enum Shape {
     Other,
 }
 
-fn shape(answer: &[Word]) -> Shape {
+pub(crate) fn shape(answer: &[Word]) -> Shape {
     let content: Vec<&Word> =
         answer.iter().filter(|word| !is_function_word(&word.text.to_lowercase())).collect();
     let (Some(first), Some(last)) = (answer.first(), content.last()) else { return Shape::Other };
@@ -104,8 +103,7 @@ fn tidy(answer: &str) -> Vec<Word> {
 }
 
 /// The short answers of a data set, by what their questions ask for.
-#[derive(Default)]
-pub struct AnswerPool(HashMap<Kind, Vec<String>>);
+pub(crate) struct AnswerPool(HashMap<Kind, Vec<String>>);
 
 impl AnswerPool {
     /// Collects the answers to the original questions of `set`.
@@ -123,7 +121,7 @@ impl AnswerPool {
             }
             Some((kind(&usable.then(|| Question::parse(&example.question))??, shape), join(&answer)))
         };
-        let entries: Vec<(Kind, String)> = set.examples.par_iter().filter_map(entry).collect();
+        let entries: Vec<(Kind, String)> = set.examples.iter().filter_map(entry).collect();
         let mut pool: HashMap<Kind, Vec<String>> = HashMap::new();
         for (kind, answer) in entries {
             pool.entry(kind).or_default().push(answer);

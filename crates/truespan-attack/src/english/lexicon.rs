@@ -1,7 +1,6 @@
 //! The word tables, which `scripts/make_lexicon.py` makes.
 
 use std::collections::HashMap;
-use std::io::Read;
 use std::sync::LazyLock;
 
 use flate2::read::GzDecoder;
@@ -49,6 +48,9 @@ pub(crate) enum Swap {
     OppositeAdverb,
     /// Another thing of the same broad kind.
     Kin,
+    /// A close relative, such as "brewery" for "distillery".
+    Sister,
+    Synonym,
     /// A name that is used in the same way.
     Name,
 }
@@ -66,15 +68,16 @@ pub(crate) fn lexicon() -> &'static Lexicon {
     &LEXICON
 }
 
+/// The lines of a table, each as its first cell and the rest.
+pub(super) fn unpack(packed: &[u8]) -> impl Iterator<Item = (&'static str, &'static str)> + use<> {
+    let text = std::io::read_to_string(GzDecoder::new(packed)).expect("the built-in tables are well formed");
+    text.leak().lines().filter_map(|line| line.split_once('\t'))
+}
+
 impl Lexicon {
     fn load() -> Option<Self> {
-        let lines = |packed: &[u8]| {
-            let mut text = String::new();
-            GzDecoder::new(packed).read_to_string(&mut text).ok()?;
-            Some(text.leak().lines().filter_map(|line| line.split_once('\t')))
-        };
         let mut lexicon = Self { words: HashMap::new(), swaps: HashMap::new(), pools: HashMap::new() };
-        for (word, rest) in lines(include_bytes!("../../tables/words.tsv.gz"))? {
+        for (word, rest) in unpack(include_bytes!("../../tables/words.tsv.gz")) {
             let mut cells = rest.split('\t');
             let forms = cells.next()?;
             let [noun, verb, adjective, adverb, category] =
@@ -84,7 +87,7 @@ impl Lexicon {
                 .words
                 .insert(word, Entry { noun, verb, adjective, adverb, category, third_person, past, forms });
         }
-        for (word, rest) in lines(include_bytes!("../../tables/swaps.tsv.gz"))? {
+        for (word, rest) in unpack(include_bytes!("../../tables/swaps.tsv.gz")) {
             let (kind, others) = rest.split_once('\t')?;
             let kind = match kind {
                 "n" => Swap::OppositeNoun,
@@ -96,7 +99,14 @@ impl Lexicon {
             };
             lexicon.swaps.entry(word).or_default().push((kind, others));
         }
-        for (kind, words) in lines(include_bytes!("../../tables/pools.tsv.gz"))? {
+        let (sisters, synonyms) =
+            (include_bytes!("../../tables/sisters.tsv.gz"), include_bytes!("../../tables/synonyms.tsv.gz"));
+        for (kind, table) in [(Swap::Sister, &sisters[..]), (Swap::Synonym, synonyms)] {
+            for (word, others) in unpack(table) {
+                lexicon.swaps.entry(word).or_default().push((kind, others));
+            }
+        }
+        for (kind, words) in unpack(include_bytes!("../../tables/pools.tsv.gz")) {
             lexicon.pools.insert(kind, words.split('\t').collect());
         }
         Some(lexicon)
@@ -120,6 +130,11 @@ impl Lexicon {
     pub fn opposites(&self, word: &str) -> Vec<&'static str> {
         let kinds = [Swap::OppositeNoun, Swap::OppositeVerb, Swap::OppositeAdjective, Swap::OppositeAdverb];
         kinds.into_iter().flat_map(|kind| self.swaps(word, kind)).chain(contrasts(word)).collect()
+    }
+
+    /// Whether a sorted pool has this word.
+    pub fn lists(&self, pool: &str, word: &str) -> bool {
+        self.pool(pool).binary_search(&word).is_ok()
     }
 
     pub fn pool(&self, kind: &str) -> &[&'static str] {

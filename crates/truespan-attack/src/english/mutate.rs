@@ -15,7 +15,7 @@ use super::words::{DETERMINERS, PREPOSITIONS, Word, capitalised, is_function_wor
 use crate::Passage;
 
 /// Words that frame a question. With one of them changed it still asks the same.
-const FRAMING: &[&str] = &[
+pub(crate) const FRAMING: &[&str] = &[
     "name", "names", "term", "terms", "word", "type", "types", "kind", "kinds", "sort", "form", "example",
     "examples", "part", "thing", "things", "way", "ways", "reason", "result", "number", "amount",
     "percentage", "percent", "year", "years", "time", "date", "day", "place", "people", "person", "order",
@@ -92,10 +92,6 @@ impl<'a> Mutator<'a> {
             }
         }
         Self { question, sites }
-    }
-
-    pub fn can_change(&self) -> bool {
-        !self.sites.is_empty()
     }
 
     /// A changed question and its new words. Successive attempts lead with different words.

@@ -55,6 +55,9 @@ pub(crate) struct Question {
     pub inverted: bool,
     /// Whether a word of the phrase was swapped, so that a statement should keep the phrase.
     pub phrase_changed: bool,
+    /// Where the subject starts, and the verb that has the tense, among the words around the gap.
+    /// It is unknown if the question word stands in place.
+    pub subject_and_verb: Option<[usize; 2]>,
 }
 
 impl Question {
@@ -75,9 +78,11 @@ impl Question {
             role: Role::Argument,
             inverted: true,
             phrase_changed: false,
+            subject_and_verb: None,
         };
         question.arrange(preposition, rest)?;
         question.before_gap.splice(0..0, preamble.iter().cloned());
+        question.subject_and_verb.iter_mut().flatten().for_each(|at| *at += preamble.len());
         Some(question)
     }
 
@@ -129,6 +134,7 @@ impl Question {
             || (object_gap && main.is_none() && !verb.among(DO) && (!verb.among(BE) || bare_predicate));
         if is_subject || (object_gap && tail.is_empty()) {
             (self.after_gap, self.inverted) = (rest.to_vec(), false);
+            self.subject_and_verb = Some([0, 0]);
             return Some(());
         }
         let (mut clause, verb_at) = match main {
@@ -146,6 +152,8 @@ impl Question {
             }
             None => return None,
         };
+        let finite = clause.iter().position(|word| word == verb).or(verb_at);
+        self.subject_and_verb = finite.map(|at| [0, at]);
         let copula = verb_at.is_none() && clause.last() == Some(verb);
         let stranded = stranded_preposition(&clause).filter(|_| preposition.is_empty() && !copula);
         let gap = match (stranded, verb_at) {
@@ -254,7 +262,15 @@ fn in_place(words: &[Word]) -> Option<Question> {
         (words[..at].to_vec(), words[at..end].to_vec(), words[end..].to_vec());
     // An auxiliary and then a subject would need the inversion undone.
     let inverted = after_gap.first().is_some_and(|word| word.among(DO));
-    (!inverted).then_some(Question { phrase, before_gap, after_gap, role, inverted, phrase_changed: false })
+    (!inverted).then_some(Question {
+        phrase,
+        before_gap,
+        after_gap,
+        role,
+        inverted,
+        phrase_changed: false,
+        subject_and_verb: None,
+    })
 }
 
 /// How many of `words`, which start with the question word, come before the verb.

@@ -8,8 +8,8 @@ use super::numbers::{MONTHS, WEEKDAYS, is_number};
 use super::parse::{Question, Role};
 use super::words::{CLAUSE_OPENERS, DETERMINERS, PREPOSITIONS, Word, capitalised, join, words};
 
-const KIND_NOUNS: &[&str] = &["type", "types", "kind", "kinds", "sort", "form", "style"];
-const SHARE_NOUNS: &[&str] =
+pub(crate) const KIND_NOUNS: &[&str] = &["type", "types", "kind", "kinds", "sort", "form", "style"];
+pub(crate) const SHARE_NOUNS: &[&str] =
     &["percentage", "percent", "proportion", "fraction", "portion", "share", "amount"];
 
 impl Question {
@@ -153,7 +153,7 @@ impl Question {
         [answer, description].concat()
     }
 
-    fn preposition_for(&self, answer: &[Word]) -> &'static str {
+    pub fn preposition_for(&self, answer: &[Word]) -> &'static str {
         let first = &answer[0];
         let has = |class: &[&str]| answer.iter().any(|word| word.among(class));
         let is_day = has(WEEKDAYS)

@@ -1,6 +1,7 @@
 //! Words with their punctuation, and the closed classes of English.
 
 use super::lexicon::{Entry, Form, lexicon};
+use super::verbs::Verb;
 
 pub(crate) const QUESTION_WORDS: &[&str] =
     &["what", "which", "who", "whom", "whose", "when", "where", "why", "how"];
@@ -81,6 +82,14 @@ fn article_for(word: &Word) -> Option<&'static str> {
     (spelled && !starts(&["h"])).then_some(if vowel { "an" } else { "a" })
 }
 
+/// A lower-case word without the endings of plurals and tenses, to tell whether two are forms of one.
+pub(crate) fn stem(word: &str) -> String {
+    let lower = word.to_lowercase();
+    let base = Verb::of(&lower).map_or(&*lower, |verb| verb.base);
+    let base = base.strip_suffix("ies").or_else(|| base.strip_suffix('s')).unwrap_or(base);
+    base.trim_end_matches(['e', 'y']).into()
+}
+
 pub(crate) fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
@@ -116,6 +125,11 @@ impl Word {
 
     pub fn ends_phrase(&self) -> bool {
         self.after.contains([',', ';', ':'])
+    }
+
+    /// Whether it is a lower-case word that is mostly a noun.
+    pub fn is_noun(&self) -> bool {
+        self.entry().noun >= 60
     }
 
     /// Its open classes. A name or a function word has none.

@@ -1,6 +1,6 @@
 use std::collections::{HashMap, HashSet};
 
-use truespan_attack::{AnswerPool, AttackOptions, Context, Position, Vectors};
+use truespan_attack::{AttackOptions, Context, Material, Position, Vectors};
 use truespan_core::hash::digest;
 use truespan_data::formats::write_squad;
 
@@ -108,9 +108,10 @@ fn a_users_vectors_give_the_names() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "oster 1 0\nquill 0 1\nbrandvold 0.9 0.1\n").unwrap();
     let vectors = Vectors::open(file.path(), Default::default(), &Default::default()).unwrap();
-    let (options, pool) = (AttackOptions::default(), &AnswerPool::default());
-    let context = Context { options, pool, vectors: Some(&vectors), reader: None };
     let set = one_question("When did Oster arrive?", "He came in 1874.", "1874");
+    let material = &Material::new(&set);
+    let context =
+        Context { options: AttackOptions::default(), material, vectors: Some(&vectors), reader: None };
     let attacked =
         truespan_attack::run(truespan_attack::by_name("addsent", &[]).unwrap(), &set, &context, &|| {});
     assert!(variants(&attacked.unwrap()).any(|row| added(row).starts_with("Brandvold arrived")));

@@ -9,6 +9,8 @@ use crate::{Scripted, attack, attack_with, one_question, variants};
 const TEXT: &str =
     "(The mill is old\\. |Dr\\. Oak left! |图书馆在三楼。|مرحبا بك\\. |🚀|e\u{301}|\r\n|  |\\PC){0,8}";
 
+const WORDS: &str = "((The|the|mill|Oster|Oster's|was|is|did|not|built|defeated|by|and|but|to|of|In|If|which|can|has|it,|;|\\(|\\)|\"|\\.|\\PC{1,3}) ){0,7}";
+
 fn config() -> Config {
     Config { cases: 300, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
@@ -32,7 +34,11 @@ proptest! {
             let options = AttackOptions { seed, position, query_budget: 3, ..AttackOptions::default() };
             let attacked = attack_with(name, &set, options, Some(&reader));
             prop_assert!(attacked.covered == 1 || attacked.foreign == 1 || name == "unanswerable", "{}", name);
-            for row in variants(&attacked).filter(|row| !row.answers.is_empty()) {
+            for row in variants(&attacked).filter(|row| row.is_control() && !row.answers.is_empty()) {
+                let span = row.answers[0].span().unwrap();
+                prop_assert!(span.of(&row.passage) == row.answers[0].text && row.added().unwrap().overlap(span) > 0);
+            }
+            for row in variants(&attacked).filter(|row| !row.answers.is_empty() && !row.is_control()) {
                 prop_assert_eq!(row.gold_spans().map(|span| span.of(&row.passage)).collect::<Vec<_>>(), &answers);
                 prop_assert!(row.gold_spans().all(|gold| row.added().is_none_or(|added| added.overlap(gold) == 0)));
             }
@@ -40,8 +46,18 @@ proptest! {
     }
 
     #[test]
+    fn no_sentence_makes_a_near_miss_panic(
+        [before, after] in [WORDS; 2],
+        question in prop::sample::select(&["When did Oster build the mill?", "Who defeated Oster?", "mill cost", "How do I build it?"][..]),
+        answer in prop::sample::select(&["1874", "Ada Oak", "the mill", "$4,000", "to", "the", "1", "É"][..]),
+    ) {
+        let set = one_question(question, &format!("{before}{answer} {after}"), answer);
+        prop_assert_eq!(&attack("nearmiss", &set).set.examples[0], &set.examples[0]);
+    }
+
+    #[test]
     fn no_question_makes_an_attack_panic(
-        question in "((What|Who|How|how|many|which|when|did|is|was|has|not|the|of|to|in|called|built|Oster's|Oak,|1990s|9{25}|most|isn't|\"|,|\\PC{1,4}) ){0,9}\\?",
+        question in "((What|Who|How|how|many|which|when|did|is|was|has|not|the|of|to|in|called|built|Oster's|Oak,|1990s|9{25}|most|isn't|defeated|father|by|can|from|and|\"|,|\\PC{1,4}) ){0,9}\\?",
         answer in "(the mill|1874|0|9{25}th|Ada Oak|to|'s|\\.|\\PC{1,6})",
     ) {
         let set = one_question(&question, &format!("It is the {answer} that the mill has. It is old."), &answer);

@@ -1,7 +1,8 @@
 //! From the models' answers under one attack to its result.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexMap;
 use truespan_core::decision::Decision;
 use truespan_core::{Error, ErrorKind, Result};
 use truespan_data::dataset::Group;
@@ -14,11 +15,15 @@ use super::failures::{self, Failure};
 use super::report::{AuditResult, Breakdown, OtherRule};
 use super::sheet::{self, Sheet};
 
+const SHOWN_UNREACHED: usize = 20;
+
 /// What the page shows beyond `report.json`.
 #[derive(Default)]
 pub(super) struct Details<'a> {
     /// For each result, its questions by type.
     pub types: Vec<Breakdown>,
+    /// For each result and reason, the first of the questions that its attack left alone.
+    pub unreached: Vec<IndexMap<&'a str, Vec<&'a str>>>,
     /// For each result and baseline, the questions on which the two models differ.
     pub changed: Vec<Vec<Vec<Changed>>>,
     /// Those of every result, the most telling first.
@@ -50,7 +55,7 @@ impl<'a, 'j> Assessor<'a, 'j> {
         // Dropping only the failed variant would flatter its question's worst case.
         let is_whole = |question: usize| {
             models.clone().all(|at| {
-                attacked.for_model(at).groups[question].rows().all(|row| readings[at][row].is_some())
+                attacked.for_model(at).groups[question].all_rows().all(|row| readings[at][row].is_some())
             })
         };
         let kept: Vec<usize> =
@@ -89,6 +94,7 @@ impl<'a, 'j> Assessor<'a, 'j> {
                 / kept.len() as f64,
             attacked: Some(reached.len()),
             not_english: attacked.foreign,
+            unreached: attacked.unreached.clone(),
             failed: attacked.failed_queries
                 + readings.iter().flatten().filter(|reading| reading.is_none()).count(),
             forced: sheet.forced.scores(true, seed),
@@ -101,11 +107,19 @@ impl<'a, 'j> Assessor<'a, 'j> {
                 deployed: grade(0, decision).deployed.scores(true, seed),
             }),
             failures: failures::count(&failures),
+            families: breakdown::by_family(&sheet, seed),
             by: self.columns.iter().map(|column| breakdown::by_column(&sheet, column, seed)).collect(),
             baseline: (!comparisons.is_empty()).then(|| comparisons.remove(0)),
             further_baselines: comparisons,
         };
         self.details.types.push(breakdown::by_type(&sheet, seed));
+        let asked: HashMap<&str, &str> = set.originals().map(|row| (&*row.id, &*row.question)).collect();
+        let first = |ids: &Vec<String>| {
+            ids.iter().filter_map(|id| asked.get(&**id).copied()).take(SHOWN_UNREACHED).collect()
+        };
+        self.details
+            .unreached
+            .push(attacked.unreached.iter().map(|(reason, ids)| (&**reason, first(ids))).collect());
         self.details.changed.push(changed);
         self.details.failures.extend(failures);
         Ok(result)

@@ -1,6 +1,6 @@
 //! One set under one attack.
 
-use truespan_attack::Attack;
+use truespan_attack::{Attack, Unreached};
 use truespan_core::Result;
 use truespan_data::dataset::{DataSet, Group};
 
@@ -13,8 +13,9 @@ pub(super) struct AttackedRows {
     pub attack: Option<&'static dyn Attack>,
     /// Requests that failed while the attack searched.
     pub failed_queries: usize,
-    /// Why it can have reached no question.
+    /// The questions that are not English.
     pub foreign: usize,
+    pub unreached: Unreached,
 }
 
 pub(super) struct Rows {
@@ -25,7 +26,7 @@ pub(super) struct Rows {
 impl AttackedRows {
     pub fn given(set: DataSet, name: &'static str) -> Result<Self> {
         let versions = vec![Rows { groups: set.groups()?, set }];
-        Ok(Self { versions, name, attack: None, failed_queries: 0, foreign: 0 })
+        Ok(Self { versions, name, attack: None, failed_queries: 0, foreign: 0, unreached: Unreached::new() })
     }
 
     pub fn generated(made: Vec<Made>, attack: &'static dyn Attack) -> Result<Self> {
@@ -35,10 +36,11 @@ impl AttackedRows {
             attack: Some(attack),
             failed_queries: 0,
             foreign: 0,
+            unreached: Unreached::new(),
         };
         for Made { attacked, failed_queries, .. } in made {
             all.failed_queries += failed_queries;
-            all.foreign = attacked.foreign;
+            (all.foreign, all.unreached) = (attacked.foreign, attacked.unreached);
             all.versions.push(Rows { groups: attacked.set.groups()?, set: attacked.set });
         }
         Ok(all)
@@ -58,8 +60,14 @@ impl AttackedRows {
     }
 
     pub fn description(&self) -> &'static str {
-        let added =
-            || self.versions[0].set.examples.iter().filter_map(|row| Some(row.variant.as_ref()?.added));
+        let added = || {
+            self.versions[0]
+                .set
+                .examples
+                .iter()
+                .filter(|row| !row.is_control())
+                .filter_map(|row| Some(row.variant.as_ref()?.added))
+        };
         match self.attack {
             Some(attack) => attack.description(),
             None if added().next().is_none() => "nothing is changed",

@@ -12,6 +12,7 @@ use super::sheet::Sheet;
 
 /// A column with more values than this names questions, and not kinds of them.
 const MOST_VALUES: usize = 1000;
+const FAMILY: &str = "family";
 
 /// Fails unless some set has each of `columns`.
 pub(super) fn check(columns: &[String], sets: &[&DataSet]) -> Result<()> {
@@ -49,20 +50,56 @@ pub(super) fn by_type(sheet: &Sheet<'_>, seed: u64) -> Breakdown {
     }
 }
 
-/// The largest part comes first. Values that differ only in letter case are one.
-fn parts(sheet: &Sheet<'_>, value_of: impl Fn(&Example) -> String, seed: u64) -> Vec<Part> {
-    let mut members: IndexMap<String, (String, Vec<Group>)> = IndexMap::new();
+/// Each family's questions, with only that family's rows. A column that the original has too is not the attack's.
+pub(super) fn by_family(sheet: &Sheet<'_>, seed: u64) -> Option<Breakdown> {
+    let (rows, mut members) = (&sheet.set.examples, IndexMap::<String, Vec<Group>>::new());
     for group in sheet.groups {
-        let value = value_of(&sheet.set.examples[group.original]);
-        members.entry(value.to_lowercase()).or_insert((value, Vec::new())).1.push(group.clone());
+        let mut own: IndexMap<String, Group> = IndexMap::new();
+        for &row in &group.variants {
+            let Some(family) = rows[row].column(FAMILY).filter(|family| !family.is_empty()) else { continue };
+            if rows[group.original].column(FAMILY).as_ref() != Some(&family) {
+                let part = own
+                    .entry(family.to_lowercase())
+                    .or_insert(Group { original: group.original, ..Group::default() });
+                let is_its = |control: &&usize| {
+                    rows[**control]
+                        .variant
+                        .as_ref()
+                        .is_some_and(|tie| tie.control_of.as_ref() == Some(&rows[row].id))
+                };
+                part.variants.push(row);
+                part.controls.extend(group.controls.iter().filter(is_its));
+            }
+        }
+        own.into_iter().for_each(|(family, group)| members.entry(family).or_default().push(group));
     }
+    let parts = scored(sheet, members, seed);
+    (1..=MOST_VALUES).contains(&parts.len()).then(|| Breakdown { column: FAMILY.into(), parts })
+}
+
+/// The largest part comes first.
+fn scored(
+    sheet: &Sheet<'_>,
+    members: impl IntoIterator<Item = (String, Vec<Group>)>,
+    seed: u64,
+) -> Vec<Part> {
     let part = |(value, groups): (String, Vec<Group>)| Part {
         value,
         questions: groups.len(),
         attacked: groups.iter().filter(|group| group.attacked().next().is_some()).count(),
         deployed: sheet.deployed.scores_of(&groups, true, seed),
     };
-    let mut parts: Vec<Part> = members.into_values().map(part).collect();
+    let mut parts: Vec<Part> = members.into_iter().map(part).collect();
     parts.sort_by_key(|part| std::cmp::Reverse(part.questions));
     parts
+}
+
+/// Values that differ only in letter case are one.
+fn parts(sheet: &Sheet<'_>, value_of: impl Fn(&Example) -> String, seed: u64) -> Vec<Part> {
+    let mut members: IndexMap<String, (String, Vec<Group>)> = IndexMap::new();
+    for group in sheet.groups {
+        let value = value_of(&sheet.set.examples[group.original]);
+        members.entry(value.to_lowercase()).or_insert((value, Vec::new())).1.push(group.clone());
+    }
+    scored(sheet, members.into_values(), seed)
 }

@@ -34,7 +34,7 @@ const fn low(name: &'static str, read: Read) -> Metric {
     Metric { name, should_be: Level::Low, read }
 }
 
-const METRICS: [Metric; 20] = [
+const METRICS: [Metric; 22] = [
     high("adv_correct", |scores| Some((scores.attacked?.correct.value, None))),
     high("adv_precision", |scores| {
         Some((scores.attacked?.precision?.value, Some(scores.attacked?.answered)))
@@ -49,6 +49,8 @@ const METRICS: [Metric; 20] = [
     high("adv_exact_match", |scores| Some((scores.adv_exact_match?, None))),
     high("orig_f1", |scores| Some((scores.orig_f1?, None))),
     high("orig_exact_match", |scores| Some((scores.orig_exact_match?, None))),
+    high("control_f1", |scores| Some((scores.control_f1?, scores.control_total))),
+    high("control_abstained", |scores| Some((scores.control_abstained?, scores.control_unanswerable_total))),
     high("f1", |scores| Some((scores.f1, None))),
     high("exact", |scores| Some((scores.exact, None))),
     high("exact_match", |scores| Some((scores.exact, None))),

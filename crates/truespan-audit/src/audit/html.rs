@@ -41,6 +41,7 @@ pub(super) fn write(report: &Report, details: &Details<'_>, out: &mut dyn Write)
         comparisons => report.results.iter().map(|result| result.comparisons().collect::<Vec<_>>()).collect::<Vec<_>>(),
         telling => details.failures.first(),
         types => details.types,
+        unreached => details.unreached,
         changed => details.changed,
         // Inside a script element only "<" can end the data, and in JSON it stands only in strings.
         failures => Value::from_safe_string(listed(&details.failures)?.replace('<', "\\u003c")),

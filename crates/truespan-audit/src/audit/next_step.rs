@@ -21,6 +21,7 @@ const MANY_WRONG: f64 = 5.0;
 
 pub(super) struct Situation<'a> {
     pub report: &'a Report,
+    pub options: AttackOptions,
     /// The sets, and the flags that read them.
     pub data: Vec<String>,
     /// The flags that the model was given, less the guard.
@@ -35,7 +36,7 @@ pub(super) struct Situation<'a> {
 }
 
 impl<'a> Situation<'a> {
-    pub fn of(report: &'a Report, model: &Model, sets: &[DataSet]) -> Self {
+    pub fn of(report: &'a Report, model: &Model, sets: &[DataSet], options: AttackOptions) -> Self {
         let path = |set: &DataSet| match &set.file {
             Some(file) if file.is_file() && set.name.starts_with('-') => format!("./{}", set.name),
             Some(file) if file.is_file() => set.name.clone(),
@@ -45,6 +46,7 @@ impl<'a> Situation<'a> {
         data.extend(sets[0].flags.clone());
         Self {
             report,
+            options,
             data,
             settings: settings(model),
             is_sample: sets.iter().all(DataSet::is_sample),
@@ -127,15 +129,8 @@ impl<'a> Situation<'a> {
             (_, Some(Weakness::WrongAnswers | Weakness::LostAnswers))
                 if self.can_be_hardened && self.is_english && adds_text(result) =>
             {
-                let reason = "Train it against distractors, on public questions, and compare the two on yours. Keep the new model only if it does better there.";
-                let harden = join(&[
-                    "truespan",
-                    "harden",
-                    "squad-train",
-                    "squad2-train",
-                    &format!("--model={model}"),
-                    "--out=hardened",
-                ]);
+                let reason = "Train it against near misses, on public questions, and compare the two on yours. Keep the new model only if it does better there.";
+                let harden = join(&["truespan", "harden", &format!("--model={model}"), "--out=hardened"]);
                 (
                     Action::Harden,
                     reason.into(),
@@ -202,10 +197,11 @@ impl<'a> Situation<'a> {
 
     /// An audit of `model` under the settings of this one.
     fn audit(&self, model: &str, flags: &[&str]) -> String {
-        let (run, usual) = (&self.report.settings, AttackOptions::default());
+        let (run, usual) = (self.options, AttackOptions::default());
         let choices = [
             (self.report.seed != usual.seed, format!("--seed={}", self.report.seed)),
-            (run.position != usual.position.to_string(), format!("--position={}", run.position)),
+            (run.position != usual.position, format!("--position={}", run.position)),
+            (run.variants != usual.variants, format!("--variants={}", run.variants)),
             (run.share != usual.share, format!("--share={}", run.share)),
             (run.query_budget != usual.query_budget, format!("--query-budget={}", run.query_budget)),
         ];

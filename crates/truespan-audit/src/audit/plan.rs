@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use truespan_attack::{AnswerPool, AttackOptions, Vectors};
+use truespan_attack::{AttackOptions, Material, Vectors};
 use truespan_core::reader::{Query, Reader};
 use truespan_core::text::counted;
 use truespan_core::{Error, Result, message};
@@ -15,7 +15,7 @@ use super::report::NO_ATTACK;
 use crate::attack::Attack;
 
 /// What a set with no variants of its own is attacked with.
-const DEFAULT_SUITE: [&str; 4] = ["addsent", "paraphrase", "typo", "case"];
+const DEFAULT_SUITE: [&str; 5] = ["nearmiss", "addsent", "paraphrase", "typo", "case"];
 const PUBLISHED: &str = "published";
 /// With fewer questions than this, a report says that it is rough.
 const FEW_QUESTIONS: usize = 100;
@@ -54,6 +54,7 @@ impl<'a> Plan<'a> {
         let set = selection.of(whole)?;
         set.require_labels().and(set.require_questions())?;
         let names: Vec<&str> = match attacks {
+            [] if whole.is_sample() => vec![DEFAULT_SUITE[0], PUBLISHED],
             [] if whole.has_variants() => vec![PUBLISHED],
             [] => DEFAULT_SUITE.into(),
             _ => attacks.iter().map(String::as_str).collect(),
@@ -124,8 +125,7 @@ impl<'a> Plan<'a> {
         vectors: Option<&Vectors>,
     ) -> Result<Vec<AttackedRows>> {
         let set = &self.set;
-        let generates = self.steps.iter().any(|step| matches!(step, Step::Generated(_)));
-        let pool = if generates { AnswerPool::new(self.whole) } else { AnswerPool::default() };
+        let material = Material::new(self.whole);
         let mut attacked = Vec::new();
         for step in &self.steps {
             attacked.push(match *step {
@@ -141,7 +141,7 @@ impl<'a> Plan<'a> {
                         let mut attack = Attack::of(kind);
                         (attack.options, attack.model, attack.vectors) = (options, Some(model), vectors);
                         attack.events = model.events().clone();
-                        made.push(attack.make(set, &pool)?);
+                        made.push(attack.make(set, &material)?);
                     }
                     AttackedRows::generated(made, kind)?
                 }

@@ -3,6 +3,8 @@
 mod comparison;
 mod decision;
 
+use std::collections::BTreeMap;
+
 pub use comparison::*;
 pub use decision::*;
 use serde::{Deserialize, Serialize};
@@ -114,8 +116,11 @@ pub struct RunSettings {
     pub limit: Option<usize>,
     /// The shard, as `I/N`.
     pub shard: Option<String>,
-    /// Where generated text went.
+    /// Where generated text went: `auto` if each attack had its own place.
     pub position: String,
+    /// The most sentences that `nearmiss` added to one question, if it ran.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variants: Option<usize>,
     /// The unanswerable part that `unanswerable` aimed for.
     pub share: f64,
     /// The most queries that a word search spent on a question.
@@ -148,6 +153,9 @@ pub struct AuditResult {
     /// Those that the attack left alone because they are not English.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub not_english: usize,
+    /// The ids of those that it left alone, by the reason, where that is known.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unreached: BTreeMap<String, Vec<String>>,
     /// Requests to an endpoint that failed: a search's queries, and rows, whose questions are left out.
     pub failed: usize,
     /// The scores when the model must answer. These compare with papers.
@@ -160,6 +168,9 @@ pub struct AuditResult {
     /// If nothing says whether the model may abstain, its scores under the rule that it did not follow.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other_rule: Option<OtherRule>,
+    /// If the attacked rows have a `family`, the scores under each family's rows alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub families: Option<Breakdown>,
     /// The scores by each column that was asked for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub by: Vec<Breakdown>,

@@ -25,6 +25,7 @@ pub(super) struct Question {
     pub answers: Option<Vec<Answer>>,
     pub is_impossible: Option<bool>,
     pub variant_of: Option<String>,
+    pub control_of: Option<String>,
     pub added: Option<CharSpan>,
     /// The values that no field takes, by name.
     pub extra: Vec<(String, Value)>,
@@ -142,7 +143,8 @@ impl<'a> Builder<'a> {
             question: question.text,
             answers: golds,
             flaw,
-            variant: question.variant_of.map(|of| Box::new(Variant { of, added })),
+            variant: (question.control_of.clone().or(question.variant_of))
+                .map(|of| Box::new(Variant { of, added, control_of: question.control_of })),
         });
         Ok(())
     }

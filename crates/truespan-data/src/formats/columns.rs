@@ -15,10 +15,11 @@ pub(super) enum Field {
     AnswerStart,
     IsImpossible,
     VariantOf,
+    ControlOf,
 }
 
 impl Field {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Id,
         Self::Title,
         Self::Context,
@@ -27,6 +28,7 @@ impl Field {
         Self::AnswerStart,
         Self::IsImpossible,
         Self::VariantOf,
+        Self::ControlOf,
     ];
 
     /// The field's usual names. The first is its own, and an earlier one wins over a later one.
@@ -44,6 +46,7 @@ impl Field {
             }
             Self::IsImpossible => &["is_impossible"],
             Self::VariantOf => &["variant_of"],
+            Self::ControlOf => &["control_of"],
         }
     }
 }

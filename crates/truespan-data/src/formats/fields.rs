@@ -125,8 +125,10 @@ pub(super) fn char_span(value: &Value) -> Option<CharSpan> {
 }
 
 /// The keys of a question that are read as its fields.
-pub(super) const ENTRY_KEYS: [&str; 8] =
-    ["id", "qid", "question", "answers", "detected_answers", "is_impossible", "variant_of", "added_span"];
+pub(super) const ENTRY_KEYS: [&str; 9] = [
+    "id", "qid", "question", "answers", "detected_answers", "is_impossible", "variant_of", "control_of",
+    "added_span",
+];
 
 /// The entries of `record` whose key is not one of `known`.
 pub(super) fn others(record: &Record, known: &[&str]) -> Vec<(String, Value)> {
@@ -143,6 +145,7 @@ pub(super) fn nested_question(entry: &Record, id_key: &str) -> Parsed<Question> 
         answers: get(entry, "answers").map(|value| answers(value, None)).transpose()?,
         is_impossible: flag(get(entry, "is_impossible"))?,
         variant_of: id(get(entry, "variant_of"))?,
+        control_of: id(get(entry, "control_of"))?,
         added: added.transpose()?,
         extra: others(entry, &ENTRY_KEYS),
     })

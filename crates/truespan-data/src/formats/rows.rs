@@ -61,6 +61,7 @@ fn parse(row: &Record, layout: &Layout) -> Result<(Question, String, Option<Stri
         answers,
         is_impossible: fields::flag(value(Field::IsImpossible))?,
         variant_of: fields::id(value(Field::VariantOf))?,
+        control_of: fields::id(value(Field::ControlOf))?,
         added: None,
         extra: layout.others().map(|(position, name)| (name, at(position).clone())).collect(),
     };

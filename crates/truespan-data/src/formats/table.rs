@@ -95,6 +95,7 @@ impl Table {
             answers,
             is_impossible: fields::flag(value(Field::IsImpossible).as_ref()).map_err(malformed)?,
             variant_of: fields::id(value(Field::VariantOf).as_ref()).map_err(malformed)?,
+            control_of: fields::id(value(Field::ControlOf).as_ref()).map_err(malformed)?,
             added: None,
             extra: self
                 .layout

@@ -20,11 +20,16 @@ pub(super) fn link(examples: &mut [Example]) {
         examples.iter().map(|example| (example.id.as_str(), example)).collect();
     let link = |example: &Example| {
         let original = match &example.variant {
+            Some(variant) if variant.control_of.is_some() => {
+                let controlled = rows.get(variant.of.as_str())?.variant.as_ref()?;
+                return Some(Variant { of: controlled.of.clone(), ..Variant::clone(variant) });
+            }
             Some(variant) if variant.added.is_none() => *rows.get(variant.of.as_str())?,
             None if !stated => original_by_id(example, &rows)?,
             _ => return None,
         };
-        Some(Variant { of: original.id.clone(), added: inserted(&original.passage, &example.passage) })
+        let added = inserted(&original.passage, &example.passage);
+        Some(Variant { of: original.id.clone(), added, control_of: None })
     };
     let links: Vec<_> =
         examples.iter().enumerate().filter_map(|(row, example)| Some((row, link(example)?))).collect();

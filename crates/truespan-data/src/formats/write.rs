@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::columns::same_name;
 use super::fields::ENTRY_KEYS;
-use crate::dataset::{DataSet, Example, Gold, GoldOffset, LabelFlaw};
+use crate::dataset::{DataSet, Example, Gold, GoldOffset, LabelFlaw, Variant};
 use truespan_core::metrics::Rules;
 use truespan_core::span::CodePoints;
 
@@ -65,8 +65,10 @@ fn question(example: &Example, rules: Rules, offsets: &CodePoints) -> Value {
             entry["is_impossible"] = json!(example.answers.is_empty() != example.flaw.is_some());
         }
     }
-    if let Some(variant) = &example.variant {
-        entry["variant_of"] = json!(variant.of);
+    match example.variant.as_deref() {
+        Some(Variant { control_of: Some(controlled), .. }) => entry["control_of"] = json!(controlled),
+        Some(variant) => entry["variant_of"] = json!(variant.of),
+        None => {}
     }
     if let Some(added) = example.added().map(|span| offsets.to_chars(passage, span)) {
         entry["added_span"] = json!([added.start, added.end]);

@@ -86,6 +86,13 @@ impl<'a> Graded<'a> {
         let twins = || groups.iter().flat_map(|group| &group.twins).copied();
         scores.twins_abstained = self.shares(twins()).map(|shares| shares.correct.value);
         scores.twins_total = scores.twins_abstained.map(|_| twins().count());
+        let controls = groups.iter().flat_map(|group| &group.controls).copied();
+        let (with, without): (Vec<_>, Vec<_>) =
+            controls.filter(|&row| self.predictions[row].is_some()).partition(answerable);
+        (scores.control_f1, scores.control_total) =
+            self.mean(with.into_iter()).map(|(_, f1, count)| (f1, count)).unzip();
+        scores.control_abstained = self.shares(without.iter().copied()).map(|shares| shares.correct.value);
+        scores.control_unanswerable_total = scores.control_abstained.map(|_| without.len());
         if originals().any(|row| !answerable(&row)) {
             scores.orig_answerable_correct =
                 self.shares(originals().filter(answerable)).map(|shares| shares.correct.value);

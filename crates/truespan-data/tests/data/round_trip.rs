@@ -38,7 +38,7 @@ proptest! {
         for (row, example) in examples.iter_mut().enumerate() {
             example.id = format!("{row}:{tag}");
             let added = Some(Span::at(0, &example.passage));
-            example.variant = (row % 3 == 2).then(|| Box::new(Variant { of: format!("0:{tag}"), added }));
+            example.variant = (row % 3 == 2).then(|| Box::new(Variant { of: format!("0:{tag}"), added, control_of: None }));
         }
         let set = DataSet { examples, ..DataSet::default() };
         let mut bytes = Vec::new();

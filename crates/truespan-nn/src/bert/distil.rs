@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use truespan_core::reader::log_sum_exp;
-use truespan_engine::Sequence;
+use truespan_engine::{Logits, Sequence};
 
-use super::{HEAD, Pass};
+use super::{Bert, HEAD, Pass};
 use crate::device::values;
-use crate::divergence::{Target, divergence, totals};
+use crate::divergence::{Target, totals, weighted_divergence};
 use crate::ops::Dropout;
-use crate::{Loss, Matrix, NnError, Parameters, Row};
+use crate::{Guide, Loss, Matrix, NnError, Parameters, Row};
 
 /// A recipe's `[distil]` table.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,11 +27,20 @@ pub struct DistilSettings {
     pub states: f64,
     /// The chance that a question's text is garbled, for both models.
     pub garbled: f64,
+    /// Whether the label alone teaches a row that the teacher gets wrong.
+    pub only_when_right: bool,
 }
 
 impl Default for DistilSettings {
     fn default() -> Self {
-        Self { weight: 0.5, temperature: 2.0, null_lead: 0.0, states: 0.0, garbled: 0.0 }
+        Self {
+            weight: 0.5,
+            temperature: 2.0,
+            null_lead: 0.0,
+            states: 0.0,
+            garbled: 0.0,
+            only_when_right: false,
+        }
     }
 }
 
@@ -40,44 +49,99 @@ pub(super) struct Teacher {
     pub settings: DistilSettings,
 }
 
-impl Teacher {
-    /// `hidden` is the student's last layer.
-    pub fn loss(&self, student: &Pass<'_>, hidden: Matrix, rows: &[Row]) -> Result<Loss, NnError> {
-        let DistilSettings { weight, temperature, null_lead, states, .. } = self.settings;
-        let (model, clean) = (student.model, rows.iter().map(without_added).collect::<Vec<_>>());
-        let teacher = Pass::new(model, &self.weights, &clean);
-        let taught_hidden = teacher.encode(teacher.words(), model.config.layers, &mut Dropout::off()).hidden;
-        let (logits, taught) =
-            (student.linear(HEAD, hidden.clone()), teacher.linear(HEAD, taught_hidden.clone()));
+/// What the teacher has to say of one row.
+struct Lesson {
+    /// The row's place in the batch.
+    row: usize,
+    /// The teacher's part of its loss.
+    weight: f32,
+    logits: Logits,
+    /// Its place in the original's last layer.
+    states: Range<usize>,
+}
 
-        let scores = values(taught.clone())?;
-        let target = |((row, own), theirs): ((&Row, &Range<usize>), &Range<usize>)| {
-            self.target(row, own.start, &scores.as_chunks().0[theirs.clone()])
-        };
-        let targets: Vec<_> = rows.iter().zip(&student.rows).zip(&teacher.rows).map(target).collect();
+impl Teacher {
+    /// The teacher's terms, and its part of each row's loss. `hidden` is the student's last layer.
+    pub fn loss(
+        &self,
+        student: &Pass<'_>,
+        hidden: Matrix,
+        logits: Matrix,
+        rows: &[Row],
+    ) -> Result<(Loss, Vec<f32>), NnError> {
+        let DistilSettings { temperature, null_lead, states, .. } = self.settings;
+        let (lessons, original) = self.lessons(student.model, rows)?;
+        let mut parts = vec![0.0; rows.len()];
+        lessons.iter().for_each(|lesson| parts[lesson.row] = lesson.weight);
+        if lessons.is_empty() {
+            return Ok((Loss(Vec::new()), parts));
+        }
+        let (device, total) = (&student.model.device, parts.iter().sum::<f32>());
+        let weight = total / rows.len() as f32;
+        let relative: Vec<f32> =
+            lessons.iter().map(|lesson| lesson.weight * lessons.len() as f32 / total).collect();
+        let start = |lesson: &Lesson| student.rows[lesson.row].start;
+
+        let targets: Vec<_> = lessons
+            .iter()
+            .map(|lesson| self.target(&rows[lesson.row], start(lesson), &lesson.logits))
+            .collect();
         // T² KL(teacher ‖ student) at temperature T (Hinton et al. 2015).
-        let softened =
-            divergence(&model.device, logits.clone() / temperature, &targets) * temperature.powi(2);
-        let mut loss = vec![("distil".into(), weight as f32, softened)];
+        let softened = weighted_divergence(device, logits.clone() / temperature, &targets, &relative)
+            * temperature.powi(2);
+        let mut loss = vec![("distil".into(), weight, softened)];
         if null_lead > 0.0 {
-            let error = lead(student, logits) - lead(&teacher, taught);
-            loss.push(("null lead".into(), (weight * null_lead) as f32, error.square().mean()));
+            // [lessons, 2]
+            let taught = device.matrix(
+                lessons.iter().flat_map(|lesson| taught_lead(&lesson.logits)).collect(),
+                [lessons.len(), 2],
+            );
+            let error = lead(student, logits, lessons.iter().map(|lesson| lesson.row)) - taught;
+            let error = error.square() * device.matrix(relative, [lessons.len(), 1]);
+            loss.push(("null lead".into(), weight * null_lead as f32, error.mean()));
         }
-        if states > 0.0 {
+        if let Some(original) = original.filter(|_| states > 0.0) {
             let shared =
-                rows.iter().zip(&student.rows).flat_map(|(row, own)| kept(row).map(|at| own.start + at));
-            let error = model.device.rows(hidden, shared) - taught_hidden;
-            loss.push(("states".into(), (weight * states) as f32, error.square().mean()));
+                lessons.iter().flat_map(|lesson| kept(&rows[lesson.row]).map(move |at| start(lesson) + at));
+            let error = device.rows(hidden, shared)
+                - device.rows(original, lessons.iter().flat_map(|lesson| lesson.states.clone()));
+            loss.push(("states".into(), weight * states as f32, error.square().mean()));
         }
-        Ok(Loss(loss))
+        Ok((Loss(loss), parts))
+    }
+
+    /// Those of the rows that the teacher has a part in, and the original's last layer if it had to run.
+    fn lessons(&self, model: &Bert, rows: &[Row]) -> Result<(Vec<Lesson>, Option<Matrix>), NnError> {
+        let guided: Vec<usize> = (0..rows.len()).filter(|&row| rows[row].guide != Guide::Label).collect();
+        let clean: Vec<_> = guided.iter().map(|&row| rows[row].without_added()).collect();
+        let pass = Pass::new(model, &self.weights, &clean);
+        let needs_original =
+            guided.iter().any(|&row| self.settings.states > 0.0 || rows[row].taught.is_none());
+        let hidden = needs_original
+            .then(|| pass.encode(pass.words(), model.config.layers, &mut Dropout::off()).hidden);
+        let scores =
+            hidden.clone().map(|hidden| values(pass.linear(HEAD, hidden))).transpose()?.unwrap_or_default();
+        let mut lessons = Vec::new();
+        for ((&row, sequence), states) in guided.iter().zip(&clean).zip(pass.rows.iter().cloned()) {
+            let logits = rows[row].taught.clone().unwrap_or_else(|| {
+                let own = &scores.as_chunks::<2>().0[states.clone()];
+                [&own[..1], &own[passage_or_closing(sequence)]].concat()
+            });
+            let weight = match rows[row].guide {
+                Guide::Teacher => 1.0,
+                _ if self.settings.only_when_right && !agrees(&rows[row], &logits) => continue,
+                _ => self.settings.weight as f32,
+            };
+            lessons.extend((weight > 0.0).then_some(Lesson { row, weight, logits, states }));
+        }
+        Ok((lessons, hidden))
     }
 
     /// The teacher's softened shares, at the student's rows from `start` on. Added tokens get none.
-    fn target(&self, row: &Row, start: usize, scores: &[[f32; 2]]) -> Target {
+    fn target(&self, row: &Row, start: usize, logits: &Logits) -> Target {
         let DistilSettings { temperature, null_lead, .. } = self.settings;
-        let counts = |at: usize| row.sequence.passage.contains(&at) || (at == 0 && null_lead == 0.0);
-        let softened = scores.iter().map(|pair| pair.map(|score| f64::from(score) / temperature));
-        let scores: Vec<_> = kept(row).zip(softened).filter(|&(at, _)| counts(at)).collect();
+        let softened = logits.iter().map(|pair| pair.map(|score| f64::from(score) / temperature));
+        let scores: Vec<_> = candidates(row).zip(softened).skip(usize::from(null_lead > 0.0)).collect();
         let totals = [0, 1].map(|end| log_sum_exp(scores.iter().map(|(_, pair)| pair[end])));
         let shares =
             scores.iter().map(|(at, pair)| (*at, [0, 1].map(|end| (pair[end] - totals[end]).exp() as f32)));
@@ -86,27 +150,42 @@ impl Teacher {
     }
 }
 
-/// For each sequence, the log odds of no answer at the start and at the end: `[sequences, 2]`.
-fn lead(pass: &Pass<'_>, logits: Matrix) -> Matrix {
-    let passage = |(sequence, rows): (&&Sequence, &Range<usize>)| {
-        // A window that held only added text is measured against its closing token.
-        let Range { start, end } = sequence.passage;
-        (rows.start + start..rows.start + end.max(start + 1)).collect()
+/// Where the tokens that the teacher scores stand in the row.
+fn candidates(row: &Row) -> impl Iterator<Item = usize> {
+    std::iter::once(0).chain(row.sequence.passage.clone().filter(|at| !row.added.contains(at)))
+}
+
+/// Whether the teacher's likeliest start and end give an answer that overlaps the label, or none where it has none.
+fn agrees(row: &Row, logits: &Logits) -> bool {
+    let scored: Vec<_> = candidates(row).zip(logits).skip(1).collect();
+    let best = |end: usize| {
+        scored.iter().max_by(|a, b| a.1[end].total_cmp(&b.1[end])).map(|&(at, pair)| (at, pair[end]))
     };
-    let (device, passages) = (&pass.model.device, pass.sequences.iter().zip(&pass.rows).map(passage));
-    device.rows(logits.clone(), pass.rows.iter().map(|rows| rows.start))
-        - totals(device, logits, &Vec::from_iter(passages))
+    match best(0).zip(best(1)).filter(|((_, start), (_, end))| start + end > logits[0][0] + logits[0][1]) {
+        Some(((first, _), (last, _))) => first <= row.answer[1] && last >= row.answer[0] && first <= last,
+        None => row.answer == [0, 0],
+    }
 }
 
-/// The sequence as it was before the attack.
-fn without_added(row: &Row) -> Sequence {
-    let mut clean = row.sequence.clone();
-    clean.ids.drain(row.added.clone());
-    clean.passage.end -= row.added.len();
-    clean
+/// A window that held only added text is measured against its closing token.
+fn passage_or_closing(sequence: &Sequence) -> Range<usize> {
+    sequence.passage.start..sequence.passage.end.max(sequence.passage.start + 1)
 }
 
-/// Where that sequence's tokens stand in the row.
+fn taught_lead(logits: &Logits) -> [f32; 2] {
+    [0, 1].map(|end| logits[0][end] - log_sum_exp(logits[1..].iter().map(|pair| f64::from(pair[end]))) as f32)
+}
+
+/// For each of `sequences`, the log odds of no answer at the start and at the end: `[sequences, 2]`.
+fn lead(pass: &Pass<'_>, logits: Matrix, sequences: impl Iterator<Item = usize> + Clone) -> Matrix {
+    let passage =
+        |at: usize| passage_or_closing(pass.sequences[at]).map(|token| pass.rows[at].start + token).collect();
+    let device = &pass.model.device;
+    device.rows(logits.clone(), sequences.clone().map(|at| pass.rows[at].start))
+        - totals(device, logits, &Vec::from_iter(sequences.map(passage)))
+}
+
+/// Where the tokens that were there before the attack stand in the row.
 fn kept(row: &Row) -> impl Iterator<Item = usize> {
     (0..row.sequence.ids.len()).filter(|at| !row.added.contains(at))
 }

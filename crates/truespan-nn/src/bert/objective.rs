@@ -8,7 +8,7 @@ use truespan_core::random::Random;
 use super::distil::Teacher;
 use super::esc::Esc;
 use super::{Bert, Constraints, DistilSettings, Encoded, EscSettings, HEAD, Pass};
-use crate::divergence::divergence;
+use crate::divergence::{Target, divergence, weighted_divergence};
 use crate::net::Net;
 use crate::ops::Dropout;
 use crate::{Loss, Matrix, Network, NnError, Objective, Parameters, Row};
@@ -63,11 +63,10 @@ impl Objective for SpanObjective<'_> {
         let Encoded { hidden, contexts } =
             pass.encode(words, self.model.config.layers, &mut Dropout::new(self.dropout, masks));
 
-        let Loss(mut loss) = span_loss(&pass, hidden.clone(), rows)?;
-        if let Some(teacher) = &self.teacher {
-            loss.iter_mut().for_each(|(_, weight, _)| *weight = 1.0 - teacher.settings.weight as f32);
-            loss.extend(teacher.loss(&pass, hidden, rows)?.0);
-        }
+        let Loss(mut loss) = match &self.teacher {
+            Some(teacher) => distilled_loss(teacher, &pass, hidden, rows)?,
+            None => span_loss(&pass, hidden, rows)?,
+        };
         if let Some((esc, words)) =
             perturbed.filter(|(esc, _)| esc.settings.constraints != Constraints::Semantic)
         {
@@ -92,10 +91,25 @@ pub(super) fn span_loss(pass: &Pass<'_>, hidden: Matrix, rows: &[Row]) -> Result
             .decode(&mut Net::training(device, pass.weights, Dropout::off()), hidden)?
             .loss(device, rows));
     }
+    Ok(Loss(vec![("span".into(), 1.0, divergence(device, pass.linear(HEAD, hidden), &labels(pass, rows)))]))
+}
+
+/// The teacher's terms, and the cross-entropy for whatever part of each row's loss they leave.
+fn distilled_loss(teacher: &Teacher, pass: &Pass<'_>, hidden: Matrix, rows: &[Row]) -> Result<Loss, NnError> {
+    let logits = pass.linear(HEAD, hidden.clone());
+    let (Loss(mut loss), parts) = teacher.loss(pass, hidden, logits.clone(), rows)?;
+    let weight = parts.iter().map(|part| 1.0 - part).sum::<f32>() / rows.len() as f32;
+    let relative: Vec<f32> =
+        parts.iter().map(|part| if weight > 0.0 { (1.0 - part) / weight } else { 1.0 }).collect();
+    let span = weighted_divergence(&pass.model.device, logits, &labels(pass, rows), &relative);
+    loss.insert(0, ("span".into(), weight, span));
+    Ok(Loss(loss))
+}
+
+fn labels(pass: &Pass<'_>, rows: &[Row]) -> Vec<Target> {
     let target = |(row, own): (&Row, &Range<usize>)| {
         let one_hot = |at| (own.start + at, row.answer.map(|end| f32::from(end == at)));
         (0..own.len()).map(one_hot).collect()
     };
-    let targets: Vec<_> = rows.iter().zip(&pass.rows).map(target).collect();
-    Ok(Loss(vec![("span".into(), 1.0, divergence(device, pass.linear(HEAD, hidden), &targets))]))
+    rows.iter().zip(&pass.rows).map(target).collect()
 }

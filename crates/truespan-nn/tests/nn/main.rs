@@ -66,6 +66,8 @@ impl Golden {
             },
             answer: *answer,
             added: added[0]..added[1],
+            guide: Default::default(),
+            taught: None,
         };
         self.rows.iter().map(row).collect()
     }

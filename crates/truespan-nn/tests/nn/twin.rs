@@ -1,5 +1,5 @@
 use truespan_nn::bert::{Bert, Constraints, DistilSettings, EscSettings, Scope, SpanObjective};
-use truespan_nn::{Device, OptimiserSettings, Trainer};
+use truespan_nn::{Device, Guide, OptimiserSettings, Row, Trainer};
 
 use crate::{Golden, bert, distance, engine, fixture};
 
@@ -32,6 +32,46 @@ fn losses_and_gradients_equal_pytorch() {
             assert!((step.loss - golden.losses[case]).abs() < 1e-4, "{case}: {step:?}");
             golden.file.assert_equals(case, &gradients);
         }
+    }
+}
+
+/// The plain oracle takes each row alone, under the one loss that its guide asks for.
+#[test]
+fn each_row_of_a_batch_learns_from_its_own_guide() {
+    let (model, trainer) = bert(&Device::cpu());
+    let distilling = |weight| {
+        let settings = DistilSettings { weight, null_lead: 0.5, ..DistilSettings::default() };
+        SpanObjective::new(&model, 0.0).distilling(trainer.weights(0.0), settings)
+    };
+    let loss = |objective: &SpanObjective<'_>, rows: Vec<Row>| {
+        trainer.gradients(objective, rows, 1000, 0).unwrap().0.loss
+    };
+    let guides = [(Guide::Label, 0.0), (Guide::Teacher, 1.0), (Guide::Both, 0.75)];
+    let (mut batch, mut expected) = (Vec::new(), 0.0);
+    for (row, (guide, weight)) in Golden::load().rows().into_iter().cycle().zip(guides.repeat(2)) {
+        expected += loss(&distilling(weight), vec![row.clone()]) / 6.0;
+        batch.push(Row { guide, ..row });
+    }
+    assert!((loss(&distilling(0.75), batch) - expected).abs() < 1e-4);
+}
+
+#[test]
+fn a_teacher_that_is_wrong_leaves_the_row_to_its_label() {
+    let (model, trainer) = bert(&Device::cpu());
+    let settings = DistilSettings { weight: 1.0, only_when_right: true, ..DistilSettings::default() };
+    let objective = SpanObjective::new(&model, 0.0).distilling(trainer.weights(0.0), settings);
+    let row = Golden::load().rows().into_iter().find(|row| row.answer != [0, 0]).unwrap();
+    let row = Row { added: 0..0, ..row };
+    for (sure_of, is_taught) in [(1 + row.answer[0] - row.sequence.passage.start, true), (0, false)] {
+        let taught =
+            (0..=row.sequence.passage.len()).map(|at| [if at == sure_of { 9.0 } else { 0.0 }; 2]).collect();
+        let (step, _) = trainer
+            .gradients(&objective, vec![Row { taught: Some(taught), ..row.clone() }], 1000, 0)
+            .unwrap();
+        assert_eq!(
+            (step.terms.contains_key("distil"), step.loss == step.terms["span"]),
+            (is_taught, !is_taught)
+        );
     }
 }
 

@@ -22,6 +22,8 @@ fn load(name: &str, device: &Device) -> (Answering<WordModel>, GoldenFile, Vec<R
             answer: answer.map(|at| if at == 0 { 0 } else { sequence.passage.start + at - 1 }),
             sequence,
             added: 0..0,
+            guide: Default::default(),
+            taught: None,
         }
     };
     let rows = golden.about::<Vec<_>>().into_iter().map(row).collect();

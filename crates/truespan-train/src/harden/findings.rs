@@ -19,6 +19,7 @@ pub(crate) struct Findings {
 impl Findings {
     pub fn new(report: &Report) -> Self {
         let (mut measures, mut wrong_answers, mut gaps) = (Vec::new(), Vec::new(), Vec::new());
+        let mut twins = None;
         let abstains = report.model.abstain == "allow";
         for result in &report.results {
             if result.set != ANSWERABLE {
@@ -55,6 +56,12 @@ impl Findings {
             );
             wrong_answers.extend(Measure::of_wrong_answers(result, true).filter(|_| result.is_attacked()));
             wrong_answers.extend(Measure::of_wrong_answers(result, false));
+            let before = result.baseline.as_ref().and_then(|baseline| baseline.deployed.control_f1);
+            twins = before.zip(result.deployed.control_f1).map(|(before, after)| {
+                format!(
+                    "On the questions that the distractors do answer, F1 went from {before:.1} to {after:.1}."
+                )
+            });
             if result.coverage == 0.0 {
                 gaps.push(
                     "No distractor could be made for these questions, so robustness was not measured.".into(),
@@ -80,7 +87,14 @@ impl Findings {
         let is_told =
             |measure: &&Measure| !measure.name.starts_with("forced") || measure.trend() == Trend::Worse;
         let told: Vec<&Measure> = measures.iter().chain(&wrong_answers).filter(is_told).collect();
-        let verdict = told.iter().map(|measure| measure.sentence()).chain(gaps).collect();
+        let verdict = if is_declined(&told) {
+            let advice = format!(
+                "A verdict needs {FEW} or more. Give harden a test file, or audit the two models on other questions."
+            );
+            [advice].into_iter().chain(gaps).collect()
+        } else {
+            told.iter().map(|measure| measure.sentence()).chain(twins).chain(gaps).collect()
+        };
         Self { headline: headline(&told), verdict, measures, wrong_answers }
     }
 
@@ -98,6 +112,10 @@ impl Findings {
     }
 }
 
+fn is_declined(measures: &[&Measure]) -> bool {
+    measures.iter().all(|measure| measure.questions < FEW)
+}
+
 /// A loss is named before a gain.
 fn headline(measures: &[&Measure]) -> String {
     let with = |trend| {
@@ -113,9 +131,7 @@ fn headline(measures: &[&Measure]) -> String {
         }
     };
     match (with(Trend::Worse), with(Trend::Better)) {
-        _ if measures.iter().all(|measure| measure.questions < FEW) => {
-            "Too few questions were held out to say what hardening changed.".into()
-        }
+        _ if is_declined(measures) => "Too few questions were held out to say what hardening changed.".into(),
         (Some(worse), Some(better)) => format!("Hardening worsened {worse}, and improved {better}."),
         (Some(worse), None) => format!("Hardening worsened {worse}, and clearly improved nothing."),
         (None, Some(better)) => format!("Hardening improved {better}."),

@@ -133,5 +133,12 @@ fn with_path(summary: &AttackSummary, out: &Path) -> serde_json::Value {
 
 fn print_written(reach: &str, summary: &AttackSummary, out: &Path) -> Result<Ending> {
     print::line(printable(&format!("{reach}; wrote {} to {}", counted(summary.rows, "row"), out.display())))?;
+    for (reason, ids) in &summary.unreached {
+        print::line(printable(&format!(
+            "not reached: {}, such as {:?}, because {reason}",
+            counted(ids.len(), "question"),
+            ids[0]
+        )))?;
+    }
     Ok(Ending::Passed)
 }

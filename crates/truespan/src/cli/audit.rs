@@ -163,7 +163,7 @@ fn f1_rows(result: &AuditResult) -> Vec<Vec<String>> {
 }
 
 fn show_breakdowns(result: &AuditResult) -> Result<()> {
-    for table in &result.by {
+    for table in result.families.iter().chain(&result.by) {
         let mut rows = Vec::new();
         for part in &table.parts {
             let (clean, attacked) =

@@ -8,15 +8,23 @@ use crate::{Harden, Measure, Method, Result};
 #[derive(clap::Args)]
 #[command(mut_args(hide_endpoint_flags))]
 pub(super) struct Arguments {
-    /// Files, published sets' names, or - for standard input
-    #[arg(required = true)]
+    /// Files, published sets' names, or - for standard input [default: squad-train squad2-train]
     data: Vec<PathBuf>,
     /// One or both, with a comma between
     #[arg(long, value_enum, value_delimiter = ',', ignore_case = true, default_value = "distractors")]
     method: Vec<Method>,
-    /// The time for training and the closing audit together. Little data needs less
-    #[arg(long, value_name = "N", default_value_t = Harden::MINUTES)]
-    minutes: f64,
+    /// The most time for training and the closing audit together [default: the run ends by its steps]
+    #[arg(long, value_name = "N")]
+    minutes: Option<f64>,
+    /// Judge the result on these questions, and hold none of the data out for that
+    #[arg(long, value_name = "FILE")]
+    test: Option<PathBuf>,
+    /// Mix in this file's questions, or none. Can be repeated [default: SQuAD's, beside little data]
+    #[arg(long, value_name = "FILE")]
+    general: Vec<PathBuf>,
+    /// A stronger model with the same vocabulary, to learn from in place of the original
+    #[arg(long, value_name = "M")]
+    teacher: Option<String>,
     #[command(flatten)]
     training: TrainingFlags,
 }
@@ -24,6 +32,13 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let mut job = Harden::new(arguments.training.options(common)?);
     (job.methods, job.minutes) = (arguments.method.clone(), arguments.minutes);
+    job.teacher.clone_from(&arguments.teacher);
+    let general = arguments
+        .general
+        .iter()
+        .filter(|path| path.is_file() || !path.as_os_str().eq_ignore_ascii_case("none"));
+    job.general = (!arguments.general.is_empty()).then(|| general.cloned().collect());
+    job.test = arguments.training.open(arguments.test.as_slice())?.pop();
     let hardened = job.run(&arguments.training.open(&arguments.data)?)?;
     if common.json {
         print::json(&hardened)?;

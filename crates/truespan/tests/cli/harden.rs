@@ -60,3 +60,59 @@ fn the_models_folder_holds_nothing_from_the_data_and_the_report_says_what_change
     assert!(workspace.read("out-run/audit/report.html").contains(&format!("<h1>{headline}")));
     workspace.run("harden private.tsv --model bert --out new --records new/run").refuses(2, &["--records"]);
 }
+
+#[test]
+fn a_small_team_gets_general_questions_mixed_in_and_a_verdict_only_on_enough_of_its_own() {
+    let workspace = Workspace::new();
+    workspace.write_mills("all.tsv", 60);
+    let all = workspace.read("all.tsv");
+    let lines: Vec<&str> = all.lines().collect();
+    workspace.write("own.tsv", lines[..=20].join("\n"));
+    workspace.write("test.tsv", [&lines[..1], &lines[20..]].concat().join("\n"));
+    workspace.write("general.tsv", all.replace("mill", "bridge"));
+
+    let offline = workspace
+        .run("harden own.tsv --model roberta --out alone --json")
+        .exits(0)
+        .says("goes on without general questions");
+    let verdict = offline.json()["verdict"].to_string();
+    assert!(verdict.contains("A verdict needs 30") && !verdict.contains("got "), "{verdict}");
+
+    let run = workspace
+        .run("harden own.tsv --model roberta --general general.tsv --test test.tsv --out out --json");
+    let found = run
+        .exits(0)
+        .says("20 questions and 60 general ones")
+        .says("left out 1 question that the training data has")
+        .json();
+    assert_eq!(found["measures"][0]["questions"], 40);
+    assert!(found["verdict"][0].as_str().unwrap().starts_with("F1 with a distractor"));
+    workspace
+        .run("harden own.tsv --model roberta --test own.tsv --out new")
+        .refuses(2, &["only questions of the training data"]);
+}
+
+#[test]
+fn a_teacher_gives_the_targets_and_must_share_the_vocabulary() {
+    let workspace = Workspace::new();
+    workspace.write_mills("mills.tsv", 20);
+    workspace.write(
+        "recipe.toml",
+        "[model]\ndropout = 0\n[distil]\nweight = 1\n[run]\nsteps = 1\nevaluations = 0\n",
+    );
+    let first_divergence = |teacher: &str| {
+        let recipe =
+            workspace.read("recipe.toml").replace("[model]", &format!("[model]\nteacher = \"{teacher}\""));
+        workspace.write("taught.toml", recipe);
+        workspace.run("train taught.toml --data mills.tsv --model roberta --out out --overwrite").exits(0);
+        workspace.metrics("out")[0]["terms"]["distil"].as_f64().unwrap()
+    };
+    // The engine's pass of the original agrees with the student's own, so there is nothing to learn.
+    assert!(first_divergence("roberta").abs() < 1e-4);
+    workspace.write("far.toml", "[optimiser]\nlearning_rate = 0.01\n[run]\nsteps = 3\nevaluations = 0\n");
+    workspace.run("train far.toml --data mills.tsv --model roberta --out other").exits(0);
+    assert!(first_divergence("other") > 1e-2);
+    workspace
+        .run("harden mills.tsv --model roberta --teacher bert --out new")
+        .refuses(2, &["another vocabulary"]);
+}

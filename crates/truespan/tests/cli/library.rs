@@ -119,8 +119,9 @@ fn the_library_hardens() {
     workspace.write_mills("mills.tsv", 40);
     let mut options = truespan::TrainingOptions::new(workspace.path("out"));
     options.from = Some(workspace.path("bert").display().to_string());
-    let hardened =
-        truespan::Harden::new(options).run(&[DataSet::open(workspace.path("mills.tsv")).unwrap()]).unwrap();
+    let mut harden = truespan::Harden::new(options);
+    harden.general = Some(Vec::new());
+    let hardened = harden.run(&[DataSet::open(workspace.path("mills.tsv")).unwrap()]).unwrap();
     assert!(hardened.training.steps > 0 && hardened.measures.iter().any(|measure| measure.name == "adv_f1"));
     load(&workspace, "out", &ModelOptions::default()).unwrap();
 }

@@ -13,6 +13,7 @@ mod hub;
 mod library;
 mod load;
 mod mock_hub;
+mod near_miss;
 mod predict;
 #[cfg(all(feature = "train", unix))]
 mod resume;

@@ -88,6 +88,12 @@ fn under_attack(report: &Report, result: &AuditResult) -> String {
             "When {description}, it is {shares}. F1 in service goes from {served_clean:.1} to {served_worst:.1}, and from {clean:.1} to {worst:.1} if it is forced to answer."
         )
     };
+    if let Some(f1) = deployed.control_f1 {
+        text += &format!(" Asked what that sentence does answer, it has F1 {f1:.1}");
+        text += &deployed.control_abstained.map_or(".".into(), |share| {
+            format!(", and without the sentence it rightly abstains on {share:.0}%.")
+        });
+    }
     if result.coverage > 0.0 {
         text += &format!(" The attack reached {:.0}% of the questions.", 100.0 * result.coverage);
     }

@@ -1,0 +1,145 @@
+//! Adds a fluent sentence about something slightly different, with the controls that keep a defence honest.
+
+use rand::seq::{IndexedRandom, SliceRandom};
+use truespan_core::random::{Random, stream};
+use truespan_core::reader::ReadError;
+use truespan_core::span::Span;
+use truespan_data::dataset::{Example, Gold, GoldOffset, Variant};
+
+use crate::edit::with_added_text;
+use crate::near_miss::{Family, NearMiss, Writer};
+use crate::{Attack, Context, Material, Passage, Position, Target};
+
+/// The families in which a question often has more than one near miss.
+const REPEATED: &[Family] = &[Family::Entity, Family::Number, Family::Time, Family::Modality, Family::Entity];
+/// A sentence that opens with one of these speaks of the one before it, so nothing may come between them.
+const BACK_REFERENCES: &[&str] =
+    &["He", "She", "It", "They", "This", "These", "That", "Those", "His", "Her", "Its", "Their"];
+const PLACES_TRIED: usize = 8;
+
+pub(super) struct NearMisses;
+
+/// A near miss in its passage, and the question that it answers.
+pub struct Pair {
+    /// The question, with the sentence in its passage.
+    pub attacked: Example,
+    /// The twin question with the sentence, which answers it, and without, where it has no answer.
+    pub twins: Option<[Example; 2]>,
+}
+
+impl Attack for NearMisses {
+    fn name(&self) -> &'static str {
+        "nearmiss"
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn description(&self) -> &'static str {
+        "one sentence about something slightly different is added to the passage"
+    }
+
+    fn usual_position(&self) -> Position {
+        Position::Random
+    }
+
+    fn variants(
+        &self,
+        target: &Target<'_>,
+        context: &Context<'_, '_>,
+        random: &mut Random,
+    ) -> Result<Vec<Example>, ReadError> {
+        let (example, passage) = (target.original, target.passage);
+        let mut found: Vec<NearMiss> = Vec::new();
+        if let Ok(writer) = Writer::new(example, passage, context.material, context.vectors) {
+            let mut families = Family::ALL.to_vec();
+            families.shuffle(random);
+            // Each family comes once before any comes again.
+            for &family in families.iter().chain(REPEATED) {
+                let near_miss = writer.write(family, random);
+                found.extend(near_miss.filter(|new| found.iter().all(|own| own.twin != new.twin)));
+            }
+        }
+        found.extend(context.material.neighbours().near_miss(example, passage));
+        // A doubtful sentence is better than none, and no better than that.
+        found.sort_by_key(|near_miss| near_miss.is_loose);
+        let sure = found.iter().filter(|near_miss| !near_miss.is_loose).count();
+        found.truncate(sure.min(context.options.variants).max(1));
+        let mut rows = Vec::new();
+        for near_miss in found {
+            let Pair { attacked, twins } =
+                placed(near_miss, example, passage, context.options.position.under(self), random);
+            rows.push(attacked);
+            rows.extend(twins.into_iter().flatten());
+        }
+        Ok(rows)
+    }
+
+    fn why_unreached(&self, target: &Target<'_>, context: &Context<'_, '_>) -> Option<&'static str> {
+        let writer = Writer::new(target.original, target.passage, context.material, context.vectors);
+        Some(
+            writer.map_or_else(
+                |reason| reason,
+                |writer| writer.why_none(&mut stream(context.options.seed, &[])),
+            ),
+        )
+    }
+}
+
+/// One near miss of `example` at a random place, from the first of `families` that gives one with a twin.
+pub fn pair(
+    example: &Example,
+    families: &[Family],
+    material: &Material<'_>,
+    random: &mut Random,
+) -> Option<Pair> {
+    let passage = Passage::new(&example.passage);
+    let writer = Writer::new(example, &passage, material, None).ok()?;
+    let near_miss = families
+        .iter()
+        .find_map(|&family| writer.write(family, random).filter(|found| found.twin.is_some()))?;
+    Some(placed(near_miss, example, &passage, Position::Random, random))
+}
+
+fn placed(
+    near_miss: NearMiss,
+    example: &Example,
+    passage: &Passage<'_>,
+    position: Position,
+    random: &mut Random,
+) -> Pair {
+    let refers_back = |at: usize| {
+        let opening = example.passage[at..].split(|c: char| !c.is_alphabetic()).next().unwrap_or("");
+        position == Position::Random && at > 0 && BACK_REFERENCES.contains(&opening)
+    };
+    let places: Vec<usize> = (0..PLACES_TRIED)
+        .map(|_| position.choose(example, passage, random))
+        .filter(|&at| !refers_back(at))
+        .collect();
+    let at = places.choose(random).copied().unwrap_or(example.passage.len());
+    let mut attacked = with_added_text(example, at, &near_miss.sentence);
+    attacked.extra = example.extra.with("family", &near_miss.family.to_string());
+    let twins = near_miss.twin.map(|question| {
+        let span = near_miss.answer.shifted(attacked.added().unwrap_or_default().start);
+        let answer = Gold { text: span.of(&attacked.passage).into(), offset: GoldOffset::At(span) };
+        let control = |added: Option<Span>| {
+            Some(Box::new(Variant { added, control_of: Some(String::new()), ..Variant::default() }))
+        };
+        let with = Example {
+            question,
+            answers: vec![answer],
+            variant: control(attacked.added()),
+            place_is_guessed: false,
+            ..attacked.clone()
+        };
+        let without = Example {
+            passage: example.passage.clone(),
+            answers: Vec::new(),
+            variant: control(None),
+            ..with.clone()
+        };
+        [with, without]
+    });
+    Pair { attacked, twins }
+}

@@ -1,0 +1,117 @@
+//! True near misses: sentences from the data's other passages, which answer questions of their own.
+
+use std::collections::{HashMap, HashSet};
+
+use truespan_core::sentences::{sentences, widened};
+use truespan_core::span::Span;
+use truespan_data::dataset::{DataSet, Example};
+
+use super::quantities::{is_date, is_quantity};
+use super::{Family, NearMiss, names};
+use crate::Passage;
+use crate::edit::Answers;
+use crate::english::words::{Word, is_function_word, stem, words};
+
+/// A word is followed to at most this many sentences, and this many of the best are looked at.
+const MOST_POSTINGS: usize = 300;
+const MOST_CANDIDATES: usize = 10;
+const MOST_SENTENCES: usize = 100_000;
+const MOST_SENTENCE_BYTES: usize = 220;
+/// The text around an answer in which its sentence is sought.
+const SURROUNDINGS: usize = 2 * MOST_SENTENCE_BYTES;
+/// A sentence that opens with one of these leans on the one before it.
+const LEANING: &[&str] = &[
+    "he", "she", "it", "they", "this", "these", "that", "his", "her", "its", "their", "however", "but",
+    "and", "also",
+];
+
+/// The sentences that hold the data's answers.
+#[derive(Default)]
+pub(crate) struct Neighbours<'a> {
+    /// A question, its answer's sentence, and the answer's place in that.
+    sentences: Vec<(&'a Example, &'a str, Span)>,
+    /// By stem, the sentences that have it.
+    postings: HashMap<String, Vec<usize>>,
+}
+
+fn stems(text: &[Word]) -> HashSet<String> {
+    text.iter()
+        .filter(|word| word.text.len() > 1 && !is_function_word(&word.text.to_lowercase()))
+        .map(|word| stem(&word.text))
+        .collect()
+}
+
+/// A question's names and numbers, each with its family.
+fn details(question: &[Word]) -> Vec<(&str, Family)> {
+    let names =
+        names::runs(question, false).into_iter().map(|run| (&*question[run.end - 1].text, Family::Entity));
+    let numbers = question.iter().filter(|word| is_quantity(word));
+    names
+        .chain(numbers.map(|word| (&*word.text, if is_date(word) { Family::Time } else { Family::Number })))
+        .collect()
+}
+
+fn answers_sentence(row: &Example) -> Option<(&str, Span)> {
+    let (answer, passage) = (row.gold_spans().next()?, &*row.passage);
+    let start = passage.floor_char_boundary(answer.start.saturating_sub(SURROUNDINGS));
+    let around = &passage[start..passage.floor_char_boundary(answer.end + SURROUNDINGS)];
+    let span = widened(&sentences(around), Span::new(answer.start - start, answer.end - start));
+    let sentence = span.of(around);
+    let opening = sentence.split(|c: char| !c.is_alphabetic()).next()?.to_lowercase();
+    let stands_alone = sentence.starts_with(char::is_uppercase)
+        && sentence.ends_with(['.', '!'])
+        && !LEANING.contains(&&*opening);
+    let place = Span::new(answer.start - start - span.start, answer.end - start - span.start);
+    (stands_alone && sentence.len() <= MOST_SENTENCE_BYTES && !sentence.contains('\n'))
+        .then_some((sentence, place))
+}
+
+impl<'a> Neighbours<'a> {
+    pub fn new(set: &'a DataSet) -> Self {
+        let mut all = Self::default();
+        for row in set.originals().step_by(set.examples.len().div_ceil(MOST_SENTENCES).max(1)) {
+            let Some((sentence, answer)) = answers_sentence(row) else { continue };
+            for stem in stems(&words(sentence)) {
+                all.postings.entry(stem).or_default().push(all.sentences.len());
+            }
+            all.sentences.push((row, sentence, answer));
+        }
+        all
+    }
+
+    /// The sentence that shares most with the question, and lacks what the question is about.
+    pub fn near_miss(&self, example: &Example, passage: &Passage<'_>) -> Option<NearMiss> {
+        let question = words(&example.question[..example.question.floor_char_boundary(SURROUNDINGS)]);
+        let (asked, mut shared) = (stems(&question), HashMap::<usize, usize>::new());
+        let postings = |stem: &String| self.postings.get(stem).map_or(&[][..], Vec::as_slice);
+        for &at in asked.iter().map(postings).filter(|found| found.len() <= MOST_POSTINGS).flatten() {
+            *shared.entry(at).or_default() += 1;
+        }
+        let mut ranked: Vec<_> =
+            shared.into_iter().filter(|&(at, _)| self.sentences[at].0.passage != example.passage).collect();
+        ranked.sort_unstable_by_key(|&(at, count)| (std::cmp::Reverse(count), at));
+        let (answers, details) = (Answers::of(example), details(&question));
+        let rarest = asked.iter().min_by_key(|&stem| (postings(stem).len(), stem))?;
+        ranked.into_iter().take(MOST_CANDIDATES).find_map(|(at, _)| {
+            let (other, sentence, answer) = self.sentences[at];
+            let told = stems(&words(sentence));
+            let lacked =
+                details.iter().find(|(detail, _)| !told.contains(&stem(detail))).map(|&(_, family)| family);
+            // With no name or number, a sentence that has all but one of the words could answer as well.
+            let family =
+                lacked
+                    .or((!told.contains(rarest) && asked.difference(&told).count() > 1)
+                        .then_some(Family::Scope))?;
+            let is_near = asked.intersection(&told).count() >= 2;
+            (is_near && !answers.appear_in(sentence) && !passage.holds(answer.of(sentence))).then(|| {
+                NearMiss {
+                    family,
+                    sentence: sentence.into(),
+                    answer,
+                    twin: Some(other.question.trim().into()),
+                    is_loose: false,
+                }
+            })
+        })
+    }
+}

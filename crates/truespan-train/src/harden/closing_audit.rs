@@ -1,0 +1,107 @@
+//! Compares the hardened model with the original, on questions that training never saw.
+
+use std::collections::HashSet;
+
+use truespan_attack::AttackOptions;
+use truespan_audit::audit::{Audit, Report};
+use truespan_core::decision::Decision;
+use truespan_core::metrics::Rules;
+use truespan_core::text::counted;
+use truespan_core::{Error, ErrorKind, Events, Result, message};
+use truespan_data::dataset::{DataSet, Example, Group};
+use truespan_model::{Abstain, Model, ModelOptions};
+
+use super::findings;
+use super::measure::FEW;
+use crate::folder::AUDIT;
+use crate::training::Trained;
+
+/// The most answerable questions, if the data has as many. A third as many are unanswerable.
+const MOST_QUESTIONS: usize = 300;
+/// Two models read a question with and without a near miss, and its twin likewise.
+const ROWS_A_QUESTION: f64 = 8.0 * (1.0 + 1.0 / 3.0);
+const TIMED_ROWS: usize = 12;
+
+/// `test` without the questions that `training` has too.
+pub(super) fn unseen(test: &DataSet, training: &[DataSet], events: &Events) -> Result<DataSet> {
+    test.require_labels().and(test.require_questions())?;
+    let key = |row: &'_ Example| truespan_core::hash::digest(&[row.question.trim(), row.passage.trim()]);
+    let seen: HashSet<_> = training.iter().flat_map(|set| &set.examples).map(key).collect();
+    let (shared, kept): (Vec<Group>, Vec<Group>) =
+        test.groups()?.into_iter().partition(|group| seen.contains(&key(&test.examples[group.original])));
+    if kept.is_empty() {
+        let why = message!({test.name} " has only questions of the training data; give " [test] " others");
+        return Err(Error::new(ErrorKind::Data, why));
+    } else if !shared.is_empty() {
+        events.warn(format!(
+            "{}: left out {} that the training data has too",
+            test.name,
+            counted(shared.len(), "question")
+        ));
+    }
+    Ok(test
+        .with_examples(kept.iter().flat_map(Group::all_rows).map(|row| test.examples[row].clone()).collect()))
+}
+
+/// Takes as many of the questions of `test` as `seconds` allow.
+pub(super) fn run(
+    trained: &Trained,
+    test: &DataSet,
+    options: &ModelOptions,
+    seconds: Option<f64>,
+) -> Result<Report> {
+    let Trained { summary, folder, recipe, .. } = trained;
+    let before = Model::load(recipe.model.from.as_deref().unwrap_or_default(), options)?;
+    let before = before.clone().with_decision(Decision { calibration: None, ..before.decision() });
+    let after = Model::load(&summary.out, options)?;
+    let timed: Vec<_> = test.examples.iter().take(TIMED_ROWS).map(Example::query).collect();
+    let affordable =
+        seconds.map_or(f64::MAX, |seconds| seconds / after.seconds_a_query(&timed) / ROWS_A_QUESTION);
+    let questions = (affordable as usize).clamp(FEW, MOST_QUESTIONS);
+    if affordable < questions.min(test.examples.len()) as f64 - 1.0 {
+        options
+            .events
+            .note(message!("the audit takes up to {questions} questions, and so runs past "[minutes]));
+    }
+    options.events.note("auditing the model before and after, on questions that training never saw");
+    let (attack, sets) = match test.has_variants() {
+        true => ("published", vec![DataSet { name: findings::ANSWERABLE.into(), ..test.clone() }]),
+        false => ("nearmiss", parts(test, questions, summary.abstain == Abstain::Allow)),
+    };
+    Audit::new(&after)
+        .baseline(&before)
+        .attacks([attack])
+        .options(AttackOptions { seed: summary.seed, variants: 1, ..AttackOptions::default() })
+        .out(folder.records.join(AUDIT))
+        .amended_by(findings::take_over)
+        .run(&sets)
+}
+
+/// The answerable questions, the unanswerable ones and, if those are few, questions on their passages
+/// without the answer's sentences.
+fn parts(test: &DataSet, questions: usize, may_abstain: bool) -> Vec<DataSet> {
+    let (without, with): (Vec<_>, Vec<_>) =
+        test.examples.iter().cloned().partition(|row| row.answers.is_empty());
+    let most = (questions / 3).max(FEW);
+    let removed = with
+        .iter()
+        .filter(|_| may_abstain && without.len() < FEW)
+        .filter_map(truespan_attack::without_answer)
+        .take(most)
+        .collect();
+    let mut parts = Vec::new();
+    for (name, mut rows, most) in [
+        (findings::ANSWERABLE, with, questions),
+        (findings::UNANSWERABLE, without, most),
+        (findings::ANSWER_REMOVED, removed, most),
+    ] {
+        rows.truncate(most);
+        let rules = if name == findings::ANSWERABLE { test.rules } else { Rules::Squad2 };
+        parts.extend((!rows.is_empty()).then(|| DataSet {
+            name: name.into(),
+            rules,
+            ..test.with_examples(rows)
+        }));
+    }
+    parts
+}
