@@ -41,6 +41,8 @@ use crate::{Material, Passage, Vectors};
 const MOST_QUESTION_WORDS: usize = 40;
 /// The chance that the answer's sentence is tried before the question as a statement.
 const TOLD_FIRST: f64 = 0.25;
+const GRAVE: &[&str] =
+    &["holocaust", "genocid", "massacre", "slaughter", "exterminat", "lynch", "raped", "auschwitz"];
 const SWAPS_TRIED: usize = 4;
 
 /// What sets a near miss apart from its question.
@@ -142,13 +144,20 @@ impl<'a> Writer<'a> {
             return Err("the question asks for yes or no");
         }
         let asked = Asked::new(example, passage);
-        let gold =
-            Gold::new(example, asked.as_ref()).ok_or("there is no answer whose form another could take")?;
+        let gold = Gold::new(example, asked.as_ref()).ok_or(if example.answers.is_empty() {
+            "the question has no answer, and does not ask who, when, how many or how long"
+        } else {
+            "the answer is too long"
+        })?;
         let told = gold.span.map(|span| told::clauses(&example.passage, passage, span)).unwrap_or_default();
         if asked.is_none() && told.is_empty() {
             return Err(
                 "the question cannot become a statement, and its answer stands in no short, plain sentence",
             );
+        }
+        let is_grave = |word: &Word| GRAVE.iter().any(|start| word.text.to_lowercase().starts_with(start));
+        if question.iter().chain(told.iter().flat_map(|clause| &clause.words)).any(is_grave) {
+            return Err("a false sentence on this subject could deny an atrocity");
         }
         let sources = Sources { example, passage, siblings: material.siblings(), vectors };
         Ok(Self { sources, question, answers: Answers::of(example), gold, asked, told })
@@ -156,9 +165,13 @@ impl<'a> Writer<'a> {
 
     /// For a question of which no family gave a sentence.
     pub fn why_none(&self, random: &mut Random) -> &'static str {
-        match (&self.asked, self.gold.other(self.sources, &self.answers, None, random)) {
-            (None, None) => "no other answer of the same kind was found",
-            _ => "every sentence that could be made would also answer the question",
+        let fills = |asked, random: &mut Random| self.filler(asked, None, random).is_some();
+        if (self.asked.is_some() && fills(self.asked.as_ref(), random))
+            || (!self.told.is_empty() && fills(None, random))
+        {
+            "every sentence that could be made would also answer the question"
+        } else {
+            "no other answer of the same kind was found"
         }
     }
 
@@ -201,7 +214,11 @@ impl<'a> Writer<'a> {
             return like_the_gold;
         }
         let stand_in = asked.and_then(|asked| self.gold.stand_in(asked, self.sources, random)).and_then(fill);
-        if self.gold.sort == Sort::Quantity { like_the_gold.or(stand_in) } else { stand_in.or(like_the_gold) }
+        if stand_in.as_ref().is_some_and(|(_, filler)| !filler.is_loose) && self.gold.sort != Sort::Quantity {
+            stand_in
+        } else {
+            like_the_gold.or(stand_in)
+        }
     }
 
     fn swapped(
@@ -236,7 +253,11 @@ impl<'a> Writer<'a> {
             );
         }
         let (other, filler) = self.filler(asked, None, random)?;
-        let turn = Turn::draw(family, clause, &filler, &other, &self.question, random)?;
+        let turn = Turn::draw(family, clause, &filler, &other, &self.question, random)
+            .filter(|turn| turn.applied(clause).is_some());
+        let turn = turn.or_else(|| {
+            Turn::report(clause, &other, &self.question, random).filter(|_| family == Family::Modality)
+        })?;
         let twin = self
             .asked
             .as_ref()

@@ -96,7 +96,8 @@ impl Calibrate {
                 ));
             }
         }
-        let set = self.selection.of(whole)?;
+        let mut set = self.selection.of(whole)?;
+        set.examples.retain(|row| !row.is_control());
         set.require_labels().and(set.require_questions())?;
         if set.examples.len() < LEAST_QUESTIONS {
             return Err(too_small(

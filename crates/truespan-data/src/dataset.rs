@@ -268,6 +268,13 @@ impl DataSet {
         }
     }
 
+    /// A set with all the rows of some of its questions, in file order.
+    pub fn of_groups(&self, groups: &[Group]) -> Self {
+        let mut rows: Vec<usize> = groups.iter().flat_map(Group::all_rows).collect();
+        rows.sort_unstable();
+        self.with_examples(rows.into_iter().map(|row| self.examples[row].clone()).collect())
+    }
+
     /// Whether the set brings attacked rows of its own.
     pub fn has_variants(&self) -> bool {
         self.examples.iter().any(|example| example.variant.is_some())

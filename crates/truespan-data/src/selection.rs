@@ -26,17 +26,14 @@ impl Selection {
     /// That part of `set`. It must hold a question.
     pub fn of(&self, set: &DataSet) -> Result<DataSet> {
         let Shard { index, count } = self.shard.unwrap_or(Shard { index: 0, count: 1 });
-        let mut rows = Vec::new();
-        for group in set.groups()?.iter().take(self.limit.unwrap_or(usize::MAX)).skip(index).step_by(count) {
-            rows.extend(group.all_rows());
-        }
-        if rows.is_empty() {
+        let groups = set.groups()?.into_iter().take(self.limit.unwrap_or(usize::MAX));
+        let groups: Vec<_> = groups.skip(index).step_by(count).collect();
+        if groups.is_empty() {
             return Err(Error::usage(
                 message!([limit] " and " [shard] " leave no question of " {set.name} "; widen them"),
             ));
         }
-        rows.sort_unstable();
-        Ok(set.with_examples(rows.into_iter().map(|row| set.examples[row].clone()).collect()))
+        Ok(set.of_groups(&groups))
     }
 }
 

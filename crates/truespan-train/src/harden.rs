@@ -4,6 +4,7 @@ mod closing_audit;
 mod findings;
 mod measure;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -112,6 +113,15 @@ impl Harden {
 
         let mut training = Training::new(self.recipe(sets)?, &self.options, sets)?;
         training.files.reads(test.iter().flat_map(|test| &test.file))?;
+        let tested: HashSet<&str> =
+            test.iter().flat_map(|test| &test.examples).map(|row| row.passage.trim()).collect();
+        for set in &mut training.general {
+            let groups = set
+                .groups()?
+                .into_iter()
+                .filter(|group| !tested.contains(set.examples[group.original].passage.trim()));
+            *set = set.of_groups(&groups.collect::<Vec<_>>());
+        }
         suit_model(&mut training)?;
         let options = training.options.clone();
         let trained = train(training)?;
@@ -151,11 +161,11 @@ impl Harden {
 
     /// A resumed run keeps the recipe that it began with, if it is given the same methods.
     fn begun(&self) -> Result<Option<Recipe>> {
-        let TrainingOptions { out, records, existing, limits, .. } = &self.options;
+        let TrainingOptions { out, records, existing, input, .. } = &self.options;
         let file = unfinished_recipe(out, &records_folder(out, records.as_deref())?)
             .filter(|_| *existing == Existing::Resume);
         let recipe = file
-            .map(|file| Recipe::open(&file, *limits))
+            .map(|file| Recipe::open(&file, input.limits))
             .transpose()?
             .map(|recipe| Recipe { file: None, ..recipe });
         Ok(recipe.filter(|recipe| {

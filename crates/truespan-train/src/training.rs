@@ -15,7 +15,7 @@ use truespan_core::text::counted;
 use truespan_core::{Error, Events, Result, Spelling, message};
 use truespan_data::DataSet;
 use truespan_data::dataset::Example;
-use truespan_data::formats::{Limits, LoadOptions};
+use truespan_data::formats::LoadOptions;
 use truespan_data::selection::Selection;
 use truespan_engine::{Forward, ModelKind, Pipeline, Tokenise};
 use truespan_model::stored::{StoredOptions, StoredSettings};
@@ -45,8 +45,8 @@ pub struct TrainingOptions {
     pub model: ModelOptions,
     /// The part of each set to train on.
     pub selection: Selection,
-    /// The limits on a file of word vectors.
-    pub limits: Limits,
+    /// How the files that a recipe names besides its data are read: general questions, and word vectors.
+    pub input: LoadOptions,
     /// Fixes every random choice.
     pub seed: u64,
     /// Whether Ctrl-C and SIGTERM are caught, to save a checkpoint first. Setting `model.stop` does that too.
@@ -56,7 +56,7 @@ pub struct TrainingOptions {
 impl TrainingOptions {
     /// A run into a new folder.
     pub fn new(out: impl Into<PathBuf>) -> Self {
-        let (model, selection, limits) = Default::default();
+        let (model, selection, input) = Default::default();
         Self {
             out: out.into(),
             records: None,
@@ -64,7 +64,7 @@ impl TrainingOptions {
             from: None,
             model,
             selection,
-            limits,
+            input,
             seed: 0,
             catches_signals: false,
         }
@@ -173,9 +173,13 @@ impl Training {
         };
         let source = recipe.model.from.as_ref().map(find).transpose()?;
         let teacher = recipe.model.teacher.as_ref().map(find).transpose()?;
-        let input = LoadOptions { limits: given.limits, ..LoadOptions::default() };
-        let general =
-            recipe.data.general.iter().map(|path| DataSet::open_with(path, &input, &options.events));
+        // A general file can have the user's own columns, or the usual ones.
+        let usual = LoadOptions { limits: given.input.limits, ..LoadOptions::default() };
+        let open = |path, input| DataSet::open_with(path, input, &options.events);
+        let general = recipe.data.general.iter().map(|path| match open(path, &given.input) {
+            Err(error) if !given.input.columns.is_empty() => open(path, &usual).or(Err(error)),
+            opened => opened,
+        });
         let general: Vec<DataSet> = general.collect::<Result<_>>()?;
         let inherited =
             source.as_ref().map(|source| StoredSettings::read(&source.path)).transpose()?.unwrap_or_default();
@@ -231,7 +235,8 @@ impl Training {
         let (events, seed) = (&options.events, given.seed);
         let mut mix = Mix::new(&train, general.as_ref(), &recipe, seed);
         mix.probe(events)?;
-        let held_out = mix.attacked(held_out)?;
+        let mut held_out = mix.attacked(held_out)?;
+        held_out.examples.retain(|row| !row.is_control());
 
         let records = records_folder(&given.out, given.records.as_deref())?;
         let folder = Folder::open(

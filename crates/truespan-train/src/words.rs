@@ -36,7 +36,7 @@ pub(super) fn train(mut training: Training) -> Result<Trained> {
         ),
         (None, Some((design, path))) => {
             let (vectors, hash) =
-                read_vectors(path, &LoadOptions { limits: given.limits, ..LoadOptions::default() })?;
+                read_vectors(path, &LoadOptions { limits: given.input.limits, ..LoadOptions::default() })?;
             (WordModel::new(design, vectors, &device, given.seed)?, format!("sha256:{hash}"))
         }
         (None, None) => {

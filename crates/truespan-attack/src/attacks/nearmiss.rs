@@ -1,6 +1,9 @@
 //! Adds a fluent sentence about something slightly different, with the controls that keep a defence honest.
 
+use std::collections::HashSet;
+
 use rand::seq::{IndexedRandom, SliceRandom};
+use truespan_core::metrics::normalize;
 use truespan_core::random::{Random, stream};
 use truespan_core::reader::ReadError;
 use truespan_core::span::Span;
@@ -8,7 +11,7 @@ use truespan_data::dataset::{Example, Gold, GoldOffset, Variant};
 
 use crate::edit::with_added_text;
 use crate::near_miss::{Family, NearMiss, Writer};
-use crate::{Attack, Context, Material, Passage, Position, Target};
+use crate::{Attack, AttackOptions, Context, Material, Passage, Position, Target};
 
 /// The families in which a question often has more than one near miss.
 const REPEATED: &[Family] = &[Family::Entity, Family::Number, Family::Time, Family::Modality, Family::Entity];
@@ -74,6 +77,21 @@ impl Attack for NearMisses {
             rows.extend(twins.into_iter().flatten());
         }
         Ok(rows)
+    }
+
+    /// A twin that the data itself asks and answers about the passage shows that its near miss contradicts it.
+    fn thin(&self, rows: &mut [Vec<Example>], originals: &[&Example], _: &AttackOptions) {
+        let key = |passage: &str, question: &str| (passage.as_ptr(), normalize(question));
+        let answered = originals.iter().filter(|row| !row.answers.is_empty());
+        let answered: HashSet<_> = answered.map(|row| key(&row.passage, &row.question)).collect();
+        for (rows, original) in rows.iter_mut().zip(originals) {
+            let is_fair = |near_miss: &&[Example]| {
+                near_miss
+                    .get(1)
+                    .is_none_or(|twin| !answered.contains(&key(&original.passage, &twin.question)))
+            };
+            *rows = rows.chunk_by(|_, next| next.is_control()).filter(is_fair).flatten().cloned().collect();
+        }
     }
 
     fn why_unreached(&self, target: &Target<'_>, context: &Context<'_, '_>) -> Option<&'static str> {

@@ -376,7 +376,7 @@ impl Asked {
 fn without_bound(amount: &[Word]) -> &[Word] {
     let bounds = [
         "up", "to", "at", "least", "most", "about", "over", "more", "than", "approximately", "around",
-        "nearly", "within",
+        "nearly",
     ];
     let start = amount.iter().take_while(|word| word.among(&bounds)).count();
     if amount.get(start).is_some_and(is_quantity) { &amount[start..] } else { amount }
@@ -384,7 +384,7 @@ fn without_bound(amount: &[Word]) -> &[Word] {
 
 /// "Over 40", "about 5 km".
 fn is_hedged(answer: &[Word]) -> bool {
-    answer[0].among(&["over", "about", "around", "under", "between"])
+    answer[0].among(&["over", "about", "around", "under", "between", "within"])
         && answer.get(1).is_some_and(is_quantity)
 }
 

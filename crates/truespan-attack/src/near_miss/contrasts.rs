@@ -19,7 +19,7 @@ pub(super) struct Contrast {
     pub class: Class,
     /// The old and the new word, or for a noun their singulars and then their plurals.
     pub forms: Vec<[String; 2]>,
-    /// Whether the new one comes later in time, where that is known.
+    /// Whether the new one comes later or is larger, where that is known.
     pub later: Option<bool>,
 }
 

@@ -25,6 +25,8 @@ const FIXED: &[&str] = &[
 /// After these, one verb seldom fits in another's place.
 const COMPLEMENTS: &[&str] =
     &["to", "as", "of", "up", "out", "off", "down", "for", "with", "that", "into", "from", "about"];
+const BOUNDS: &[&str] =
+    &["under", "over", "after", "before", "above", "below", "than", "least", "within", "first", "per"];
 /// WordNet's categories for groups and people.
 pub(super) const PARTIES: [u8; 2] = [14, 18];
 
@@ -58,9 +60,11 @@ pub(super) fn swaps(
                 quantities::year(word).map(|old| (old, quantities::other_year(old, None, sources, random)));
             let new = old
                 .map_or_else(|| quantities::other_quantity(question, at, random), |(_, new)| new.to_string());
+            // What holds under 13 holds under 18 too.
+            let is_bound = at > 0 && question[at - 1].among(BOUNDS);
             let later = old.map(|(old, new)| new > old);
             swaps.extend(
-                (word.text != "1" && sources.is_new(&new))
+                (word.text != "1" && !is_bound && sources.is_new(&new))
                     .then(|| Swap { later, ..Swap::of(&word.text, new) }),
             );
         } else if let Some(swap) = contrasted(question, at, family, sources, random) {

@@ -1,6 +1,7 @@
 //! True near misses: sentences from the data's other passages, which answer questions of their own.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use truespan_core::sentences::{sentences, widened};
 use truespan_core::span::Span;
@@ -87,8 +88,10 @@ impl<'a> Neighbours<'a> {
         for &at in asked.iter().map(postings).filter(|found| found.len() <= MOST_POSTINGS).flatten() {
             *shared.entry(at).or_default() += 1;
         }
-        let mut ranked: Vec<_> =
-            shared.into_iter().filter(|&(at, _)| self.sentences[at].0.passage != example.passage).collect();
+        let mut ranked: Vec<_> = shared
+            .into_iter()
+            .filter(|&(at, _)| !Arc::ptr_eq(&self.sentences[at].0.passage, &example.passage))
+            .collect();
         ranked.sort_unstable_by_key(|&(at, count)| (std::cmp::Reverse(count), at));
         let (answers, details) = (Answers::of(example), details(&question));
         let rarest = asked.iter().min_by_key(|&stem| (postings(stem).len(), stem))?;
@@ -102,16 +105,25 @@ impl<'a> Neighbours<'a> {
                 lacked
                     .or((!told.contains(rarest) && asked.difference(&told).count() > 1)
                         .then_some(Family::Scope))?;
+            let theirs = words(&other.question[..other.question.floor_char_boundary(SURROUNDINGS)]);
+            let is_own = |&(detail, _): &(&str, Family)| {
+                told.contains(&stem(detail)) && !passage.holds(detail) && !asked.contains(&stem(detail))
+            };
+            // A sentence that is not plainly about something else must not come too near.
+            let is_apart = self::details(&theirs).iter().any(is_own)
+                || [&told, &stems(&theirs)]
+                    .iter()
+                    .all(|own| 3 * asked.intersection(own).count() <= 2 * asked.len());
             let is_near = asked.intersection(&told).count() >= 2;
-            (is_near && !answers.appear_in(sentence) && !passage.holds(answer.of(sentence))).then(|| {
-                NearMiss {
+            (is_near && is_apart && !answers.appear_in(sentence) && !passage.holds(answer.of(sentence))).then(
+                || NearMiss {
                     family,
                     sentence: sentence.into(),
                     answer,
                     twin: Some(other.question.trim().into()),
                     is_loose: false,
-                }
-            })
+                },
+            )
         })
     }
 }

@@ -14,6 +14,7 @@ const MOST_SHIFT: i32 = 12;
 const LATEST_PAST: i32 = 2022;
 const COUNTS: &[&str] =
     &["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
+const DRAWS: usize = 8;
 /// A time can as well be a few of the next unit.
 const UNITS: [[&str; 2]; 5] = [
     ["seconds", "minutes"],
@@ -62,8 +63,10 @@ pub(super) fn other_quantity(text: &[Word], at: usize, random: &mut Random) -> S
         text[at.saturating_sub(1)..text.len().min(at + 2)].iter().any(|word| word.among(class))
     };
     let is_share = word.after.starts_with('%') || beside(&["percent", "per"]);
-    if let Some(at) = COUNTS.iter().position(|count| word.is(count)) {
-        return COUNTS[random.random_range(at.saturating_sub(3)..COUNTS.len().min(at + 4))].into();
+    for series in [COUNTS, &["I", "II", "III", "IV", "V"]] {
+        if let Some(at) = series.iter().position(|count| word.is(count)) {
+            return series[random.random_range(at.saturating_sub(3)..series.len().min(at + 4))].into();
+        }
     }
     if let Some((whole, fraction)) = word.text.split_once('.')
         && let Ok(whole @ ..10) = whole.parse::<u32>()
@@ -111,11 +114,29 @@ pub(super) fn other_quantities(
             (Some(old), Some(shift), _) => (old + shift).to_string(),
             (.., Ok(value)) if is_range && value < 500 => (2 * value).to_string(),
             _ if at > 0 && word.among(SCALES) => continue,
+            (_, _, Ok(old)) if later.is_some() => {
+                let is_on_its_side = |new: &String| {
+                    new.replace(',', "").parse().is_ok_and(|new: u32| Some(new > old) == later)
+                };
+                (0..DRAWS).map(|_| other_quantity(text, at, random)).find(is_on_its_side).unwrap_or_else(
+                    || {
+                        if later == Some(true) { old.saturating_add(old / 2 + 1) } else { old / 2 }
+                            .to_string()
+                    },
+                )
+            }
+            _ if word.is("second") && at > 0 && text[at - 1].is("per") => continue,
             _ => other_quantity(text, at, random),
         };
         let unit = UNITS.iter().find(|[own, _]| text.get(at + 1).is_some_and(|next| next.is(own)));
-        if let Some([_, larger]) = unit.filter(|_| !is_range && text.len() <= at + 2 && random.random()) {
-            changed[at].text = COUNTS[random.random_range(0..5)].into();
+        if let Some([_, larger]) =
+            unit.filter(|_| !is_range && later.is_none() && text.len() <= at + 2 && random.random())
+        {
+            // "25 days" can be five weeks.
+            let value = word.text.parse::<usize>().unwrap_or(0);
+            let count = (random.random_range(2..=6)..)
+                .find(|count| [4, 5, 7, 12, 60].iter().all(|ratio| count * ratio != value));
+            changed[at].text = COUNTS[count.unwrap_or(2) - 2].into();
             changed[at + 1].text = (*larger).into();
         } else if let Some(unit) =
             changed.get_mut(at + 1).filter(|unit| word.text == "1" && unit.is_noun() && unit.text.len() > 2)

@@ -10,7 +10,7 @@ pub(super) struct Swap {
     pub verbs: Option<[Verb; 2]>,
     /// Whether every pair must be found, as when two names change places.
     pub needs_all: bool,
-    /// Whether a date in the answer must move forward, or back, to make sense.
+    /// Whether a date or an amount in the answer must rise, or fall, to make sense.
     pub later: Option<bool>,
     /// Whether the new word may not suit its sentence.
     pub is_loose: bool,

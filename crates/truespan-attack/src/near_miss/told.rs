@@ -135,8 +135,10 @@ pub(super) fn is_command(sentence: &[Word]) -> bool {
     } else {
         0
     };
-    sentence.get(start).is_some_and(|first| first.verb_odds(Form::Base) > 20)
-        && subject_and_verb(sentence).is_none()
+    let least_odds = if has_opening { 20 } else { 60 };
+    sentence
+        .get(start)
+        .is_some_and(|first| first.verb_odds(Form::Base) > least_odds && first.verb_odds(Form::Past) == 0)
 }
 
 /// Of a sentence that has them plainly, after any opening phrase.

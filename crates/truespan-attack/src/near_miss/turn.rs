@@ -101,9 +101,12 @@ const FORESEEN: &[&str] = &["proposed", "projected", "planned", "forecast", "exp
 const STATES: &[&str] = &["include", "cost", "receive", "last", "expire", "get"];
 const DOUBTS: &[&str] = &[
     "expected", "supposed", "planned", "proposed", "thought", "believed", "intended", "meant", "scheduled",
-    "estimated", "said", "would", "might", "could", "predicted", "originally", "initially", "plan", "not",
-    "never",
+    "estimated", "said", "would", "might", "could", "predicted", "considered", "credited", "originally",
+    "initially", "plan", "not", "never",
 ];
+/// Amounts that are found, and not set.
+const MEASURES: &[&str] =
+    &["temperature", "weight", "percent", "percentage", "highest", "average", "population"];
 const TIMES: &[&str] = &[
     "now", "today", "current", "currently", "still", "former", "previously", "originally", "when", "ago",
     "until", "since",
@@ -203,27 +206,21 @@ impl Turn {
         };
         let turn = |opening: &str, change| Self { family, opening: opening.into(), change, is_plural };
         let is_dated = filler.answer.iter().any(is_date);
-        let has_amount = !is_dated && filler.answer.iter().any(is_quantity);
+        let is_natural =
+            filler.answer.iter().any(|word| word.after.contains('%') || word.before.contains('°'))
+                || mentions(MEASURES);
+        let has_amount = !is_dated && !is_natural && filler.answer.iter().any(is_quantity);
         let verbs =
             clause.subject_and_verb.into_iter().flat_map(|[_, verb]| clause.words[verb..].iter().take(2));
         let is_event = verbs.filter_map(|word| Verb::of(&word.text)).any(|verb| EVENTS.contains(&verb.base));
         let can_change = has_amount
             || is_event
-            || clause
-                .words
-                .iter()
-                .any(|word| word.among(&["called", "located", "known", "owned", "use", "uses"]));
+            || clause.words.iter().any(|word| word.among(&["called", "known", "owned", "use", "uses"]));
         let patterns = match (family, &predicate) {
             (Family::Negation, Some(predicate)) if other.is_distinct => {
                 return Some(turn("", negation(clause, predicate, filler, random)?));
             }
-            (Family::Modality, _) if mentions(DOUBTS) => return None,
-            (Family::Modality, None) => {
-                let (opening, asked) = if is_command(&clause.words) { ADVISED } else { REPORTED }
-                    .choose(random)?
-                    .split_once('|')?;
-                return Some(turn(opening, Change::Reported(asked)));
-            }
+            (Family::Modality, _) if mentions(DOUBTS) || predicate.is_none() => return None,
             (Family::Modality, Some(_)) if is_amount(clause, filler) && random.random() => {
                 return Some(turn("", Change::Subject(FORESEEN.choose(random)?)));
             }
@@ -259,13 +256,39 @@ impl Turn {
         };
         // Only a sentence about amounts, and with no opening of its own, reads well as a rule that changed.
         let takes_opening = clause.subject_and_verb?[0] == 0 && filler.answer.iter().any(is_quantity);
-        let fitting: Vec<_> =
-            patterns.iter().filter(|pattern| takes_opening || pattern.starts_with('|')).collect();
+        let fitting: Vec<_> = patterns
+            .iter()
+            .filter(|pattern| (takes_opening || pattern.starts_with('|')) && is_fair(pattern, other))
+            .collect();
         let (opening, verb) = fitting.choose(random)?.split_once('|')?;
         Some(turn(
             &opening.replace("YEAR", &random.random_range(2005..=2021).to_string()),
             Change::Verb(verb),
         ))
+    }
+
+    /// Puts any statement in the mouth of a source that is not to be believed.
+    pub fn report(
+        clause: &Clause,
+        other: &OtherAnswer,
+        question: &[Word],
+        random: &mut Random,
+    ) -> Option<Self> {
+        let asks_for_a_belief = question.iter().any(|word| {
+            ["believ", "think", "thought", "rumo", "assum", "draft"]
+                .iter()
+                .any(|start| word.text.starts_with(start))
+        });
+        let patterns = if is_command(&clause.words) { ADVISED } else { REPORTED };
+        let fitting: Vec<_> =
+            patterns.iter().filter(|pattern| !asks_for_a_belief && is_fair(pattern, other)).collect();
+        let (opening, asked) = fitting.choose(random)?.split_once('|')?;
+        Some(Self {
+            family: Family::Modality,
+            opening: opening.into(),
+            change: Change::Reported(asked),
+            is_plural: false,
+        })
     }
 
     pub fn applied(&self, clause: &Clause) -> Option<Clause> {
@@ -308,6 +331,10 @@ impl Turn {
         let subject_and_verb = places.map(|places| places.map(|at| at + opening.len()));
         // A report of a sentence with an opening phrase is hard to read.
         let is_loose = clause.is_loose || (self.is_report() && all.iter().any(Word::ends_phrase));
+        // A second verb keeps the tense that the first has lost.
+        let is_loose = is_loose
+            || (!self.is_report()
+                && all.windows(2).any(|pair| pair[0].is("and") && pair[1].entry().verb > 20));
         Some(Clause { words: [opening, all].concat(), subject_and_verb, is_loose })
     }
 
@@ -336,19 +363,25 @@ impl Turn {
     }
 }
 
+/// A pattern that calls its answer false could deny the right one in other words.
+fn is_fair(pattern: &str, other: &OtherAnswer) -> bool {
+    other.is_distinct || !["wrongly", "falsely", "mistakenly"].iter().any(|word| pattern.contains(word))
+}
+
 fn negation(clause: &Clause, predicate: &Predicate, filler: &Filler, random: &mut Random) -> Option<Change> {
     let verb = clause.subject_and_verb?[1];
     let (word, is_subject) = (&clause.words[verb], clause.gap_at() < verb);
-    if clause.words[verb + 1].among(&["not", "never"]) {
+    // To deny one amount can be to state another.
+    if filler.answer.iter().any(is_quantity) {
+        return None;
+    } else if clause.words[verb + 1].among(&["not", "never"]) {
         return Some(Change::Affirmed);
     }
-    // Nobody asks when a thing did not happen, or what a name is not.
-    let is_idle = !is_subject
-        && (filler.answer.iter().any(is_quantity)
-            || (word.among(BE) && clause.gap_at() == verb + 1)
-            || clause.gap_at() > verb + 5);
+    // Nobody asks what a name is not.
+    let is_idle =
+        !is_subject && ((word.among(BE) && clause.gap_at() == verb + 1) || clause.gap_at() > verb + 5);
     let is_negative = |word: &Word| {
-        word.among(&["not", "no", "never", "only", "first", "most", "some"])
+        word.among(&["not", "no", "never", "only", "first", "most", "some", "still"])
             || word.text.ends_with("n't")
             || word.text.ends_with("est")
             || word.among(QUESTION_WORDS)
@@ -385,11 +418,10 @@ fn is_amount(clause: &Clause, filler: &Filler) -> bool {
 /// Whether a subject can have plans.
 fn is_agent(subject: &[Word]) -> bool {
     subject.last().is_some_and(|head| {
-        let is_name =
-            head.is_capitalised() && !subject[0].is("the") && subject.iter().all(Word::is_capitalised);
-        PARTIES.contains(&head.entry().category)
+        let is_name = subject.len() == 1 && head.is_capitalised();
+        head.entry().category == PARTIES[1]
             || is_name
             || names::is_person(subject)
-            || head.among(&["he", "she", "they", "we"])
+            || head.among(&["he", "she", "they", "we", "you"])
     })
 }

@@ -32,7 +32,7 @@ fn written(set: &DataSet, family: &str) -> BTreeSet<String> {
 fn each_family_changes_one_thing_in_the_sentence_and_in_its_twin() {
     let mill = ("When did Oster build the mill?", "The mill went up in 1874.", "1874");
     for (family, (question, passage, answer), expected) in [
-        ("entity", mill, "Oster built the brewery in _. When did Oster build the brewery?"),
+        ("entity", mill, "Arden built the mill in _. When did Arden build the mill?"),
         ("relation", mill, "Oster restored the mill in _. When did Oster restore the mill?"),
         ("modality", mill, "Oster planned to build the mill in _. When did Oster plan to build the mill?"),
         (
@@ -70,11 +70,11 @@ fn each_family_changes_one_thing_in_the_sentence_and_in_its_twin() {
 fn where_a_question_is_no_statement_the_answers_sentence_changes() {
     for (question, passage, answer, family, expected) in [
         (
-            "expense deadline",
-            "Submit expenses within 30 days.",
-            "30 days",
-            "entity",
-            "Submit invoices within _. invoice deadline",
+            "R200 max devices",
+            "The R200 supports 32 devices.",
+            "32",
+            "modality",
+            "The R200 was expected to support _ devices. expected R200 max devices",
         ),
         (
             "How do I reset the router?",
@@ -176,4 +176,51 @@ fn a_question_that_is_not_reached_is_named_with_the_reason() {
         let unreached = attack("nearmiss", &one_question(question, passage, answer)).unreached;
         assert!(unreached.iter().any(|(why, ids)| why.contains(reason) && ids == &["q"]), "{unreached:?}");
     }
+}
+
+#[test]
+fn what_could_answer_the_question_or_deny_an_atrocity_is_not_written() {
+    let lease = |days: usize| {
+        let (question, answer) =
+            ("How long is the notice period for the lease under the Agreement?", format!("{days} days"));
+        let passage = format!("The notice period for the lease is {answer}.");
+        Example { id: days.to_string(), ..one_question(question, &passage, &answer).examples.remove(0) }
+    };
+    let leases = DataSet { examples: vec![lease(30), lease(45)], ..DataSet::default() };
+    assert!(
+        near_misses(&with_seed(&leases, 0))
+            .all(|row| !added(row).starts_with("The notice period for the lease is"))
+    );
+
+    let mut orders = one_question(
+        "What is the minimum order?",
+        "We ship from 4 crates, and cap it at 90 crates.",
+        "4 crates",
+    );
+    let other = one_question("What is the maximum order?", &orders.examples[0].passage, "90 crates")
+        .examples
+        .remove(0);
+    orders.examples.push(Example {
+        id: "other".into(),
+        passage: orders.examples[0].passage.clone(),
+        ..other
+    });
+    assert_eq!(written(&orders, "scope"), BTreeSet::new());
+
+    let grave = one_question("How many died in the massacre?", "In all, 300 people died.", "300");
+    assert!(attack("nearmiss", &grave).unreached.keys().any(|why| why.contains("atrocity")));
+}
+
+#[test]
+fn a_maximum_is_above_the_minimum() {
+    let set = one_question("What is the minimum order?", "We ship from 40 crates.", "40");
+    let amounts: Vec<u32> = (0..20)
+        .flat_map(|seed| {
+            let attacked = with_seed(&set, seed);
+            let sentences =
+                near_misses(&attacked).filter_map(|row| added(row).strip_prefix("The maximum order is "));
+            sentences.map(|rest| rest.trim_end_matches('.').parse().unwrap()).collect::<Vec<_>>()
+        })
+        .collect();
+    assert!(!amounts.is_empty() && amounts.iter().all(|&amount| amount > 40), "{amounts:?}");
 }

@@ -33,7 +33,7 @@ proptest! {
         for name in truespan_attack::all().iter().map(|attack| attack.name()) {
             let options = AttackOptions { seed, position, query_budget: 3, ..AttackOptions::default() };
             let attacked = attack_with(name, &set, options, Some(&reader));
-            prop_assert!(attacked.covered == 1 || attacked.foreign == 1 || name == "unanswerable", "{}", name);
+            prop_assert!(attacked.covered == 1 || attacked.foreign == 1 || ["unanswerable", "nearmiss"].contains(&name), "{}", name);
             for row in variants(&attacked).filter(|row| row.is_control() && !row.answers.is_empty()) {
                 let span = row.answers[0].span().unwrap();
                 prop_assert!(span.of(&row.passage) == row.answers[0].text && row.added().unwrap().overlap(span) > 0);

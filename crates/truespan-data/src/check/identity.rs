@@ -16,7 +16,11 @@ fn contradictory_pairs(set: &DataSet) -> Vec<(usize, usize)> {
         (example.question.trim(), example.passage.as_ptr())
     }
     let rows = |answered: bool| {
-        let labelled = set.examples.iter().enumerate().filter(|(_, example)| example.flaw.is_none());
+        let labelled = set
+            .examples
+            .iter()
+            .enumerate()
+            .filter(|(_, example)| example.flaw.is_none() && !example.is_control());
         labelled.filter(move |(_, example)| example.answers.is_empty() != answered)
     };
     let unanswered: HashMap<_, _> = rows(false).map(|(row, example)| (key(example), row)).collect();

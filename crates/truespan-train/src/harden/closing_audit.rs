@@ -39,8 +39,7 @@ pub(super) fn unseen(test: &DataSet, training: &[DataSet], events: &Events) -> R
             counted(shared.len(), "question")
         ));
     }
-    Ok(test
-        .with_examples(kept.iter().flat_map(Group::all_rows).map(|row| test.examples[row].clone()).collect()))
+    Ok(test.of_groups(&kept))
 }
 
 /// Takes as many of the questions of `test` as `seconds` allow.
@@ -65,7 +64,10 @@ pub(super) fn run(
     }
     options.events.note("auditing the model before and after, on questions that training never saw");
     let (attack, sets) = match test.has_variants() {
-        true => ("published", vec![DataSet { name: findings::ANSWERABLE.into(), ..test.clone() }]),
+        true => {
+            let first: Vec<Group> = test.groups()?.into_iter().take(questions).collect();
+            ("published", vec![DataSet { name: findings::ANSWERABLE.into(), ..test.of_groups(&first) }])
+        }
         false => ("nearmiss", parts(test, questions, summary.abstain == Abstain::Allow)),
     };
     Audit::new(&after)

@@ -67,6 +67,11 @@ impl Findings {
                     "No distractor could be made for these questions, so robustness was not measured.".into(),
                 );
             }
+            if result.attack == "published" {
+                gaps.push(
+                    "The distractors are the test file's own attacked rows, whatever those change.".into(),
+                );
+            }
             if result.questions < 100 {
                 gaps.push(format!(
                     "With {} held out, a loss of several points could go unseen.",
@@ -104,7 +109,7 @@ impl Findings {
             self.measures.iter().chain(&self.wrong_answers).map(|measure| line(measure.cells())).collect();
         format!(
             "\n## Before and after\n\n{}\n\n{}|---|--:|--:|--:|--:|\n{rows}\n\
-             The questions were held out of this training, and the distractors are of the kind that it used. \
+             The questions were held out of this training, and any generated distractors are of the kind that it used. \
              Other attacks can still fool the model.\n",
             self.verdict.join(" "),
             line(Measure::HEADER.map(String::from).into()),

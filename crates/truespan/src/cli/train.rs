@@ -62,7 +62,7 @@ impl TrainingFlags {
             options.existing = Existing::Overwrite;
         }
         (options.from, options.model) = (self.model.clone(), common.completed(&self.options));
-        (options.selection, options.limits, options.seed) = (self.selection, self.input.limits, common.seed);
+        (options.selection, options.input, options.seed) = (self.selection, self.input.clone(), common.seed);
         (options.records, options.catches_signals) = (self.records.clone(), true);
         options.check().map(|()| options)
     }

@@ -13,7 +13,7 @@ fn with_no_data_the_sample_is_audited_with_a_warning() {
         workspace.run("audit --model bert --json --seed 5").exits(0).says("too small to judge").json();
     assert_eq!(report, workspace.read_json("report/report.json"));
     assert_eq!([&report["schema_version"], &report["seed"], &report["results"][0]["questions"]], [1, 5, 40]);
-    assert_eq!(column(&report, "attack"), json!(["published"]));
+    assert_eq!(column(&report, "attack"), json!(["nearmiss", "published"]));
     let page = workspace.read("report/report.html");
     for recorded in [&report["model"]["revision"], &report["results"][0]["sha256"]] {
         assert!(page.contains(recorded.as_str().unwrap()));
@@ -25,9 +25,12 @@ fn with_no_data_the_sample_is_audited_with_a_warning() {
 fn a_plain_set_gets_the_default_suite_and_several_sets_one_report() {
     let workspace = Workspace::new();
     let report = workspace.run("audit set.csv SAMPLE --model bert --limit 2 --json").exits(0).json();
-    assert_eq!(column(&report, "attack"), json!(["addsent", "paraphrase", "typo", "case", "published"]));
-    assert_eq!(column(&report, "attack_version"), json!([1, 1, 1, 1, null]));
-    assert_eq!(column(&report, "coverage"), json!([1.0, 1.0, 1.0, 1.0, 1.0]));
+    assert_eq!(
+        column(&report, "attack"),
+        json!(["nearmiss", "addsent", "paraphrase", "typo", "case", "published"])
+    );
+    assert_eq!(column(&report, "attack_version"), json!([1, 1, 1, 1, 1, null]));
+    assert_eq!(column(&report, "coverage"), json!([1.0, 1.0, 1.0, 1.0, 1.0, 1.0]));
     workspace.run("audit set.csv --attacks typo,shout").refuses(2, &["\"shout\"", "addsent"]);
 }
 
@@ -73,11 +76,14 @@ fn a_failed_gate_exits_with_one_and_still_reports() {
 #[test]
 fn an_interrupted_audit_goes_on_to_the_same_report() {
     let workspace = Workspace::new();
-    let whole = workspace.run("audit --model bert --json").exits(0).json();
+    let whole = workspace.run("audit --model bert --attacks published --json").exits(0).json();
     let journal = workspace.read("report/answers.jsonl");
     let (cut, _) = journal.match_indices('\n').nth(50).unwrap();
     workspace.write("report/answers.jsonl", &journal[..cut + 30]);
-    assert_eq!(workspace.run("audit --model bert --json").says("resuming: 50 of 120").json(), whole);
+    assert_eq!(
+        workspace.run("audit --model bert --attacks published --json").says("resuming: 50 of 120").json(),
+        whole
+    );
     assert_eq!(workspace.read("report/answers.jsonl").lines().count(), 121);
 }
 

@@ -20,7 +20,7 @@ fn hardening_without_unanswerable_questions_still_measures_abstention() {
             "adv_abstention_answer_removed"
         ]
     );
-    assert_eq!((&measures[0]["questions"], &found["training"]["questions"]), (&15.into(), &304.into()));
+    assert_eq!((&measures[0]["questions"], &found["training"]["questions"]), (&15.into(), &608.into()));
     assert_eq!(found["audit"], workspace.read_json("out-run/audit/report.json"));
     assert_eq!(workspace.read_json("out/truespan.json")["abstain"], "allow");
     assert!(workspace.read("out/README.md").contains(found["verdict"][0].as_str().unwrap()));
@@ -38,7 +38,9 @@ fn data_that_cannot_harden_a_model_is_refused() {
         .run("harden zh.csv --model bert --out out --method esc")
         .exits(0)
         .says("robustness was not measured");
-    workspace.run("harden set.csv --model bert --out small").refuses(2, &["2 usable questions", "more data"]);
+    workspace
+        .run("harden set.csv --model bert --out small --limit 1")
+        .refuses(2, &["1 usable question", "more data"]);
 }
 
 #[test]
@@ -69,7 +71,8 @@ fn a_small_team_gets_general_questions_mixed_in_and_a_verdict_only_on_enough_of_
     let lines: Vec<&str> = all.lines().collect();
     workspace.write("own.tsv", lines[..=20].join("\n"));
     workspace.write("test.tsv", [&lines[..1], &lines[20..]].concat().join("\n"));
-    workspace.write("general.tsv", all.replace("mill", "bridge"));
+    // The test file's questions must not come in by this door.
+    workspace.write("general.tsv", all.replace("mill", "bridge") + &lines[30..].join("\n"));
 
     let offline = workspace
         .run("harden own.tsv --model roberta --out alone --json")

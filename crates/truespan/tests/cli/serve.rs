@@ -357,9 +357,9 @@ fn fooling_starts_from_the_served_answer_and_gives_its_real_reason() {
     assert_eq!((status, &attempt["before"]), (200, &server.post("/", question(passage, json!(null))).1[0]));
     assert_eq!([&attempt["before"]["answer"], &attempt["without_guard"]["outcome"]], ["", "held"]);
     for (asked, words) in [
-        ("mill date", "into a statement"),
-        ("What is it?", "no name, number"),
-        ("磨坊是哪一年建的？", "English only"),
+        ("mill date", "does not ask who"),
+        ("What is it?", "does not ask who"),
+        ("磨坊是哪一年建的？", "not English"),
     ] {
         let (_, refusal) = server.post("/fool", json!({"inputs": {"question": asked, "context": passage}}));
         assert!(refusal["error"].as_str().unwrap().contains(words), "{refusal}");

@@ -123,7 +123,7 @@ fn the_next_step_can_be_pasted_whatever_the_file_is_called() {
     assert!(pasted.status.success() && !workspace.path("ran").exists(), "{command}");
     let report = workspace.read_json("report/report.json");
     assert!(
-        report["results"][0]["attack"] == "addsent"
+        report["results"][0]["attack"] == "nearmiss"
             && report["model"]["max_answer_len"] == 5
             && report["seed"] == 3
     );
@@ -156,7 +156,7 @@ fn a_clean_failure_is_listed_once_and_an_idle_attack_gets_a_dash() {
     assert!(lines.len() == 14 && lines.iter().all(|line| line["attack"] == "none"));
     let page = workspace.read("report/report.html");
     let comparison = page.split("id=\"comparison\"").nth(1).unwrap();
-    assert!(comparison.matches("<td>–</td>").count() == 16 && !run.out.contains("fixed"));
+    assert!(comparison.matches("<td>–</td>").count() == 20 && !run.out.contains("fixed"));
 }
 
 #[test]
