@@ -258,7 +258,10 @@ fn fooling_adds_one_marked_sentence() {
     let (status, trial) = server.post("/fool", question(passage, json!(null)));
     assert_eq!(status, 200, "{trial}");
     let context = trial["context"].as_str().unwrap();
-    assert_eq!(trial["distractor"], json!([passage.chars().count() + 1, context.chars().count()]));
+    // The sentence stands before or after the passage, and its place is counted in characters.
+    let [start, end] = [0, 1].map(|side| trial["distractor"][side].as_u64().unwrap() as usize);
+    let rest: String = context.chars().take(start).chain(context.chars().skip(end)).collect();
+    assert_eq!((rest.trim(), rest.chars().count()), (passage, passage.chars().count() + 1));
     let guarded = workspace.run_with(
         "ask --model bert --json --guard --max-answer-len 4",
         &["When did Oster build the mill?"],
