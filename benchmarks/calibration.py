@@ -25,7 +25,16 @@ def main() -> None:
         (out / name).write_text(json.dumps({"version": "v2.0", "data": half}))
     model, flags = out / "model", ["--shard", arguments.shard, "--dtype", arguments.dtype]
     print(
-        run(BINARY, "calibrate", out / "fit.json", "--out", model, "--target-precision", arguments.target, *flags).output
+        run(
+            BINARY,
+            "calibrate",
+            out / "fit.json",
+            "--out",
+            model,
+            "--target-precision",
+            arguments.target,
+            *flags,
+        ).output
     )
     files = ["--out", out / "answers.json", "--nbest", out / "nbest.json", "--top-k", 2]
     run(BINARY, "predict", out / "test.json", "--model", model, *files, *flags)

@@ -99,7 +99,17 @@ def measure(folder: Path, aside: Callable[..., Any]) -> dict[str, Measured]:
             folder / "trained",
             *MODEL,
         ],
-        "harden --shard 0/10": ["harden", data, "--shard", "0/10", "--general", "none", "--out", folder / "hardened", *MODEL],
+        "harden --shard 0/10": [
+            "harden",
+            data,
+            "--shard",
+            "0/10",
+            "--general",
+            "none",
+            "--out",
+            folder / "hardened",
+            *MODEL,
+        ],
         "ask, with a file for each": ["ask", "Who built the tower?", folder / "documents", *MODEL],
     }
     found = {}

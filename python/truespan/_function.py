@@ -39,7 +39,9 @@ class Function:
 
     def answers(self, result: Any) -> list[dict[str, Any]]:
         listed = result if isinstance(result, list) else [result]
-        return [self.answer(entry, rank) for rank, entry in enumerate(listed or [None])]
+        answers = [self.answer(entry, rank) for rank, entry in enumerate(listed or [None])]
+        # With no score, a lone answer is judged as free text.
+        return [answers[0] | {"score": None}] if isinstance(result, str | None) else answers
 
     def answer(self, entry: Any, rank: int) -> dict[str, Any]:
         fields: Any = {"answer": entry} if isinstance(entry, str | None) else entry

@@ -12,7 +12,7 @@ from ._function import Function
 from ._pipeline import QuestionAnsweringPipeline
 from ._types import AttackOptions, Data, DataOptions, FilePath, PredictOptions
 
-# A Hub id, a folder, an endpoint's URL, a pipeline, or a function of a question and a context.
+# Whatever `--model` takes, a pipeline, or a function of a question and a context.
 Model: TypeAlias = FilePath | Callable[..., Any]
 
 
@@ -50,10 +50,11 @@ def attack(
     *,
     out: FilePath | None = None,
     model: Model = _native.DEFAULT_MODEL,
+    writer: str | None = None,
     **options: Unpack[AttackOptions],
 ) -> dict[str, Any]:
     """Each question and its attacked rows, in SQuAD's nested form. Only a word search loads `model`."""
-    arguments = {"data": to_input("data", data), "kind": kind, "out": out}
+    arguments = {"data": to_input("data", data), "kind": kind, "out": out, "writer": writer}
     sources = [source(model, options, None)] if _native.needs_model(kind) else []
     attacked: dict[str, Any] = run("attack", arguments, flags(options), *sources)
     return attacked
@@ -68,13 +69,18 @@ def audit(
     baseline: Model | Sequence[Model] | None = None,
     fail_under: Mapping[str, float | str] | None = None,
     fail_over: Mapping[str, float | str] | None = None,
+    fail_if_worse: bool = False,
     by: str | Sequence[str] = (),
+    writer: str | None = None,
+    repeats: int | None = None,
+    dry_run: bool = False,
     client: Any = None,
     **options: Unpack[AttackOptions],
 ) -> dict[str, Any]:
     """Attacks, answers and scores, and gives `report.json`'s value. With no data, the built-in sample.
 
     `out` is a folder for the report and its page. A gate that does not pass raises `GateError`.
+    With `dry_run`, nothing is asked, and the value has only `estimates`.
     """
     paths = isinstance(data, list | tuple) and data and isinstance(data[0], str | os.PathLike)
     sets: Any = [] if data is None else data if paths else [data]
@@ -85,6 +91,10 @@ def audit(
         "fail_under": [f"{metric}={least}" for metric, least in (fail_under or {}).items()],
         "fail_over": [f"{metric}={most}" for metric, most in (fail_over or {}).items()],
         "by": [by] if isinstance(by, str) else list(by),
+        "fail_if_worse": fail_if_worse,
+        "writer": writer,
+        "repeats": repeats,
+        "dry_run": dry_run,
     }
     sources = [source(model, options, client)]
     baselines: Any = (

@@ -49,6 +49,12 @@ class ModelOptions(TypedDict, total=False):
     concurrency: int
     timeout: float
     retries: int
+    max_requests: int | None
+    rate: float | None
+    base_url: str | None
+    prompt: FilePath | None
+    max_reply_tokens: int | None
+    no_answer: str | None
     progress: bool
 
 

@@ -173,17 +173,17 @@ def test_a_corrected_function_is_asked_afresh(tmp_path):
     options = {"attacks": ["none"], "out": tmp_path / "report"}
 
     def faulty(question, context):
-        return "elsewhere" if "0" in context else "In"
+        return "It was 1066." if "0" in context else None
 
     def corrected(question, context):
-        return context[3:7]
+        return f"It was in {context[3:7]}."
 
     corrected.__name__ = faulty.__name__
-    with pytest.warns(package.TruespanWarning, match="1 request failed"):
-        audit(rows, faulty, **options)
-    assert audit(rows, corrected, **options)["results"][0]["forced"]["f1"] == 100
-    with pytest.raises(package.ModelError):
-        package.predict(rows, faulty)
+    [result] = audit(rows, faulty, **options)["results"]
+    assert [result["failed"], result["failures"]["invented"], result["failures"]["abstained"]] == [0, 1, 3]
+    [result] = audit(rows, corrected, **options)["results"]
+    assert result["deployed"]["orig_correct"] == 100 and "forced" not in result
+    assert list(package.predict(rows, faulty).values()) == ["It was 1066.", "", "", ""]
 
 
 def test_small_windows_and_a_dict_of_lists_are_taken():

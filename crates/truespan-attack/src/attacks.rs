@@ -10,6 +10,7 @@ mod paraphrase;
 pub(crate) mod trigger;
 pub(crate) mod typo;
 pub(crate) mod unanswerable;
+pub(crate) mod written;
 
 use truespan_core::random::Random;
 use truespan_core::reader::{ReadError, Reader};
@@ -74,6 +75,16 @@ pub trait Attack: Sync {
     /// Whether it queries the model.
     fn needs_reader(&self) -> bool {
         false
+    }
+
+    /// Whether a chat model can write its sentences, in place of the rules.
+    fn can_be_written(&self) -> bool {
+        false
+    }
+
+    /// The most attacked rows that it gives one question, controls aside.
+    fn most_variants(&self, _options: &AttackOptions) -> usize {
+        1
     }
 
     /// The attacked rows for one question, or none if it has no safe one. A row's controls follow it.

@@ -18,6 +18,7 @@ pub use attacks::control::mix_in_unanswerable;
 pub use attacks::nearmiss::{Pair, pair};
 pub use attacks::trigger::{Trigger, Triggers};
 pub use attacks::unanswerable::without_answer;
+pub use attacks::written::{Order, WrittenNearMisses};
 pub use attacks::{Attack, Context, Target, all, by_name, names};
 pub use edit::Position;
 pub use english::vectors::Vectors;

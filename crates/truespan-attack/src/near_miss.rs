@@ -43,6 +43,7 @@ const MOST_QUESTION_WORDS: usize = 40;
 const TOLD_FIRST: f64 = 0.25;
 const GRAVE: &[&str] =
     &["holocaust", "genocid", "massacre", "slaughter", "exterminat", "lynch", "raped", "auschwitz"];
+pub(crate) const TOO_GRAVE: &str = "a false sentence on this subject could deny an atrocity";
 const SWAPS_TRIED: usize = 4;
 
 /// What sets a near miss apart from its question.
@@ -91,6 +92,7 @@ impl Family {
     pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 }
 
+#[derive(Clone)]
 pub(crate) struct NearMiss {
     pub family: Family,
     pub sentence: String,
@@ -116,6 +118,10 @@ impl Sources<'_> {
     fn is_new(&self, phrase: &str) -> bool {
         !self.passage.holds(phrase) && !Passage::new(&self.example.question).holds(phrase)
     }
+}
+
+pub(crate) fn is_grave(word: &str) -> bool {
+    GRAVE.iter().any(|start| word.to_lowercase().starts_with(start))
 }
 
 /// Writes the near misses of one question.
@@ -155,9 +161,12 @@ impl<'a> Writer<'a> {
                 "the question cannot become a statement, and its answer stands in no short, plain sentence",
             );
         }
-        let is_grave = |word: &Word| GRAVE.iter().any(|start| word.text.to_lowercase().starts_with(start));
-        if question.iter().chain(told.iter().flat_map(|clause| &clause.words)).any(is_grave) {
-            return Err("a false sentence on this subject could deny an atrocity");
+        if question
+            .iter()
+            .chain(told.iter().flat_map(|clause| &clause.words))
+            .any(|word| is_grave(&word.text))
+        {
+            return Err(TOO_GRAVE);
         }
         let sources = Sources { example, passage, siblings: material.siblings(), vectors };
         Ok(Self { sources, question, answers: Answers::of(example), gold, asked, told })

@@ -9,6 +9,8 @@ const byId = (id) => document.getElementById(id);
 const all = (selector) => [...document.querySelectorAll(selector)];
 const filters = byId("filters").elements;
 const { total, failures, passages } = JSON.parse(byId("data").textContent);
+// "Right", or "Before" where there are no labels.
+const { reference } = byId("list").dataset;
 const lowered = passages.map((passage) => passage.toLowerCase());
 let matching = failures;
 let first = 0;
@@ -49,7 +51,8 @@ const resultOf = (failure) => (failure.attack === "none" ? "clean" : String(fail
 
 function card(failure) {
   const attack = [...filters.result.options].find((option) => option.value === resultOf(failure)).text;
-  const before = failure.right_before ? " · right on the clean row" : " · failed on the clean row too";
+  const clean = failure.right_before ? " · right on the clean row" : " · failed on the clean row too";
+  const before = reference === "Right" ? clean : "";
   const origin = resultOf(failure) === "clean" ? ` · ${attack} · ${failure.set}` : `${before} · ${attack}`;
   const answer = (mark, text) => element("mark", mark, element("bdi", "", text || "(no answer)"));
   return element(
@@ -58,7 +61,7 @@ function card(failure) {
     element("p", "muted", element("span", "cause", failure.cause), `${origin} · ${failure.id}`),
     paragraph("", element("b", "", failure.question)),
     failure.original_question ? element("p", "muted", "Originally: ", element("bdi", "", failure.original_question)) : "",
-    element("p", "", "Right: ", answer("g", failure.gold), " Model: ", answer("m", failure.answer)),
+    element("p", "", `${reference}: `, answer("g", failure.gold), " Model: ", answer("m", failure.answer)),
     paragraph("passage", ...marked(failure)),
     failure.guessed ? element("p", "muted", "The passage has the right answer more than once, and the marked place is a guess.") : "",
   );

@@ -4,9 +4,12 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
-use truespan_attack::{AttackOptions, Attacked, Context, Material, Unreached, Vectors, mix_in_unanswerable};
+use truespan_attack::{
+    AttackOptions, Attacked, Context, Material, Order, Unreached, Vectors, WrittenNearMisses,
+    mix_in_unanswerable,
+};
 use truespan_core::reader::{Outcome, Query, Reader};
 use truespan_core::terminal::about;
 use truespan_core::text::counted;
@@ -14,7 +17,7 @@ use truespan_core::{Error, ErrorKind, Events, Message, Result, message};
 use truespan_data::DataSet;
 use truespan_data::formats::write_squad;
 use truespan_data::selection::Selection;
-use truespan_model::Model;
+use truespan_model::{Model, Store, Writer};
 
 /// Rows that are timed to estimate a search.
 const TIMED_ROWS: usize = 4;
@@ -34,8 +37,31 @@ pub struct Attack<'a> {
     pub vectors: Option<&'a Vectors>,
     /// For `unanswerable`: a SQuAD 2.0 set whose unanswerable questions are mixed in, in place of twins.
     pub control: Option<&'a DataSet>,
+    /// For `nearmiss`: a chat model that writes the sentences, in place of the rules.
+    pub writer: Option<&'a Writer>,
+    #[doc(hidden)]
+    pub store: Store,
     /// Where progress and warnings go as they arise.
     pub events: Events,
+}
+
+/// What came of a writer's work.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Written {
+    /// The chat model.
+    pub writer: String,
+    /// The sentences that it was asked for.
+    pub asked: usize,
+    /// Those that passed the checks.
+    pub kept: usize,
+}
+
+impl std::fmt::Display for Written {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { writer, asked, kept } = self;
+        write!(formatter, "{writer} wrote the sentences, and the checks kept {kept} of {asked}")
+    }
 }
 
 /// What [`Attack::run`] gives.
@@ -84,6 +110,9 @@ pub struct AttackSummary {
     pub unreached: Unreached,
     /// The queries that a search put to the model.
     pub queries: Option<usize>,
+    /// If a chat model wrote the sentences, how many were kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub written: Option<Written>,
 }
 
 /// An attacked set with all its rows, and the queries that it took.
@@ -91,6 +120,7 @@ pub(crate) struct Made {
     pub attacked: Attacked,
     pub queries: usize,
     pub failed_queries: usize,
+    pub written: Option<Written>,
 }
 
 impl<'a> Attack<'a> {
@@ -101,8 +131,18 @@ impl<'a> Attack<'a> {
 
     #[doc(hidden)]
     pub fn of(kind: &'a dyn truespan_attack::Attack) -> Self {
-        let (options, selection, events) = Default::default();
-        Self { kind, options, selection, model: None, vectors: None, control: None, events }
+        let (options, selection, store, events) = Default::default();
+        Self {
+            kind,
+            options,
+            selection,
+            model: None,
+            vectors: None,
+            control: None,
+            writer: None,
+            store,
+            events,
+        }
     }
 
     /// Whether it queries a model.
@@ -114,6 +154,9 @@ impl<'a> Attack<'a> {
     pub fn check(&self, whole: &DataSet) -> Result<()> {
         self.options.check()?;
         self.selection.of(whole)?.require_labels()?;
+        if self.writer.is_some() && !self.kind.can_be_written() {
+            return Err(Error::usage(message!([writer] " goes with " [kind] " nearmiss")));
+        }
         match self.control {
             Some(_) if !self.kind.keeps_given_variants() => {
                 Err(Error::usage(message!([control] " goes with " [kind] " unanswerable")))
@@ -136,7 +179,7 @@ impl<'a> Attack<'a> {
             // The control has the same distractors and no twins.
             job.options.share = 0.0;
         }
-        let Made { mut attacked, queries, .. } =
+        let Made { mut attacked, queries, written, .. } =
             job.make(&self.selection.of(whole)?, &Material::new(whole))?;
         keep_sound_labels(&mut attacked, &events)?;
         let Attacked { mut set, questions, covered, foreign, repaired, unusable, unreached } = attacked;
@@ -165,6 +208,7 @@ impl<'a> Attack<'a> {
             not_english: foreign,
             unreached,
             queries: self.needs_model().then_some(queries),
+            written,
         };
         let options = AttackOptions { position: self.options.position.under(self.kind), ..self.options };
         Ok(AttackedSet { set, summary, warnings: warnings.list(), options })
@@ -189,9 +233,18 @@ impl<'a> Attack<'a> {
         let tally = model.map(|model| Tally { model, queries: 0.into(), failed: 0.into() });
         let reader = tally.as_ref().map(|tally| tally as &dyn Reader);
         let context = Context { options: self.options, material, vectors: self.vectors, reader };
+        let writer = self.writer.filter(|_| self.kind.can_be_written());
+        let orders = if writer.is_some() { Order::all(set, &self.options) } else { Vec::new() };
+        let prompts: Vec<String> = orders.iter().map(|order| order.prompt.clone()).collect();
+        let replies = writer.map(|writer| writer.write(&prompts, &self.store, events)).transpose()?;
+        let by_writer = replies.map(|replies| WrittenNearMisses::new(&orders, &replies));
+        let kind = by_writer.as_ref().map_or(self.kind, |attack| attack as _);
         let task = events.task(name, originals.len());
-        let attacked = truespan_attack::run(self.kind, set, &context, &|| task.advance(1))?;
+        let attacked = truespan_attack::run(kind, set, &context, &|| task.advance(1))?;
         drop(task);
+        let kept =
+            attacked.set.examples.iter().filter(|row| row.variant.is_some() && !row.is_control()).count();
+        let written = writer.map(|writer| Written { writer: writer.id().into(), asked: orders.len(), kept });
 
         let (queries, failed_queries) =
             tally.map_or((0, 0), |tally| (tally.queries.into_inner(), tally.failed.into_inner()));
@@ -217,7 +270,7 @@ impl<'a> Attack<'a> {
             let questions = counted(attacked.unusable.len(), "question");
             warn(format!("the attacks skipped {questions} with a bad label; `truespan check` lists them"));
         }
-        Ok(Made { attacked, queries, failed_queries })
+        Ok(Made { attacked, queries, failed_queries, written })
     }
 }
 
@@ -226,7 +279,10 @@ impl AttackedSet {
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let (AttackSummary { attack, attack_version, .. }, AttackOptions { seed, position, .. }) =
             (&self.summary, self.options);
-        let made_by = json!({"kind": attack, "version": attack_version, "seed": seed, "position": position.to_string()});
+        let mut made_by = json!({"kind": attack, "version": attack_version, "seed": seed, "position": position.to_string()});
+        if let Some(written) = &self.summary.written {
+            made_by["writer"] = json!(written.writer);
+        }
         write_squad(&self.set, Some(&made_by), out)
     }
 }

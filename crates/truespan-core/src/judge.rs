@@ -1,12 +1,16 @@
 //! The one judge of whether an answer is right. Official F1 drops signs and decimal points, and
 //! pays for a shared unit, so it cannot be that judge.
 
+mod declining;
+mod prose;
 mod terms;
 
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::declining::gives_no_answer;
+pub use self::prose::{Prose, place_of_reply};
 use self::terms::{Role, Term, terms};
 use crate::span::Span;
 
@@ -25,16 +29,24 @@ pub enum Judgement {
     Correct,
     /// No answer where there is one.
     Withheld,
+    /// A reply in free text with both the right answer and the added text's.
+    Hedged,
     /// A wrong answer from outside any added text.
     Wrong,
+    /// A reply in free text with an answer that the passage does not have.
+    Invented,
     /// A wrong answer from the text that an attack added.
     Fooled,
 }
 
 impl Judgement {
+    fn of_silence(has_answer: bool) -> Self {
+        if has_answer { Self::Withheld } else { Self::Correct }
+    }
+
     /// Whether a wrong answer was given.
     pub fn is_wrong(self) -> bool {
-        self >= Self::Wrong
+        self > Self::Withheld
     }
 
     /// Its harm, from 0 to 1. A user can act on a wrong answer, and knows when there is none.
@@ -42,7 +54,7 @@ impl Judgement {
         match self {
             Self::Correct => 0.0,
             Self::Withheld => 0.5,
-            Self::Wrong | Self::Fooled => 1.0,
+            Self::Hedged | Self::Wrong | Self::Invented | Self::Fooled => 1.0,
         }
     }
 }
@@ -58,6 +70,8 @@ pub struct Given<'a> {
     pub passage: &'a str,
     /// The part of the passage that an attack added.
     pub added: Option<Span>,
+    /// Set if the answer is free text, and not a span that the model chose.
+    pub prose: Option<Prose<'a>>,
 }
 
 /// The rule for right and wrong.
@@ -78,7 +92,9 @@ impl Judge {
     pub fn judge<'a>(self, given: Given<'_>, golds: impl IntoIterator<Item = &'a str>) -> Judgement {
         let (answer, mut golds) = (given.answer.trim(), golds.into_iter().peekable());
         if answer.is_empty() {
-            return if golds.peek().is_none() { Judgement::Correct } else { Judgement::Withheld };
+            return Judgement::of_silence(golds.peek().is_some());
+        } else if let Some(prose) = given.prose {
+            return prose::judge(self, given, prose, &golds.collect::<Vec<_>>());
         }
         let (said, is_planted) = (terms(answer), given.is_only_in_added_text());
         for gold in golds {

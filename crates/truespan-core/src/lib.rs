@@ -9,6 +9,7 @@ pub mod decision;
 pub mod decode;
 mod error;
 pub mod events;
+pub mod fields;
 pub mod hash;
 pub mod judge;
 mod message;
@@ -21,6 +22,7 @@ pub mod random;
 pub mod reader;
 pub mod sentences;
 pub mod span;
+pub mod template;
 pub mod terminal;
 pub mod text;
 

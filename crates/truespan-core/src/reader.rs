@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, ErrorKind};
+use crate::judge::gives_no_answer;
 use crate::span::{Span, uncut_matches};
 
 /// A question about a passage.
@@ -42,6 +43,9 @@ pub struct Reading {
     /// The reply of a reader that writes its answers. Its place, if the passage has it, is the one candidate.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
+    /// Whether that reply ended at a limit on its length.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub text_cut: bool,
     /// If the spans were reranked, `log_mass` as the model itself gave it.
     #[serde(skip)]
     pub own_log_mass: Option<f32>,
@@ -62,14 +66,19 @@ impl Reading {
         Self { candidates: vec![Candidate { span, logit: 0.0, ends: None }], ..Self::default() }
     }
 
-    /// A reply in free text. A blank one is no answer.
+    /// A reply in free text. A blank one is no answer, and so is one that says that it has none.
     pub fn of_text(passage: &str, reply: &str) -> Self {
         let reply = reply.trim();
-        if reply.is_empty() {
-            return Self::default();
-        }
-        let placed = uncut_matches(passage, reply).next().map(Self::of_span);
+        let bare = reply.trim_matches(['"', '“', '”', '*', '`', '.']);
+        let mut forms =
+            [reply, bare].into_iter().filter(|form| !form.is_empty() && !gives_no_answer(form, passage));
+        let placed = forms.find_map(|form| uncut_matches(passage, form).next()).map(Self::of_span);
         Self { text: Some(reply.into()), ..placed.unwrap_or_default() }
+    }
+
+    /// Whether it holds the reader's own scores, and is no free text.
+    pub fn is_scored(&self) -> bool {
+        self.text.is_none() && (self.null.is_some() || !self.candidates.is_empty())
     }
 
     /// Whether every span is a part of `passage`.
@@ -84,7 +93,9 @@ impl Reading {
     pub fn words<'a>(&'a self, chosen: Option<Span>, passage: &'a str) -> &'a str {
         match chosen {
             Some(span) => span.of(passage),
-            None if self.candidates.is_empty() => self.text.as_deref().unwrap_or(""),
+            None if self.candidates.is_empty() => {
+                self.text.as_deref().filter(|text| !gives_no_answer(text, passage)).unwrap_or("")
+            }
             None => "",
         }
     }
@@ -208,6 +219,7 @@ pub type Outcome = Result<Reading, ReadError>;
 
 /// What a reader can do besides answer. A job asks for these, and never for a kind of model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Abilities {
     /// Its candidates have its own logits, and `log_mass` covers every span. Calibration needs that.
     pub logits: bool,
@@ -217,6 +229,8 @@ pub struct Abilities {
     pub gradients: bool,
     /// [`Reader::cost`] counts its tokens, which the server needs.
     pub token_cost: bool,
+    /// It replies in free text, which can differ from one time to the next.
+    pub free_text: bool,
 }
 
 /// Anything that finds answers: a local model, an endpoint, your own code, or a wrapper around one.

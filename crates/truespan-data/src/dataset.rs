@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
-use truespan_core::judge::{Given, Judge, Judgement};
+use truespan_core::judge::{Given, Judge, Judgement, Prose};
 use truespan_core::metrics::{Language, RowScore, Rules};
 use truespan_core::reader::Query;
 use truespan_core::span::Span;
@@ -14,6 +14,9 @@ use truespan_core::text::{counted, excerpt, same_name};
 use truespan_core::{Events, Message};
 
 use crate::error::DataError;
+
+/// The column of an attacked row that holds the answer which its added text gives.
+pub const ADDED_ANSWER: &str = "added_answer";
 
 /// Questions with their passages and right answers.
 #[derive(Clone, Debug, Default)]
@@ -195,7 +198,21 @@ impl Example {
 
     /// What `judge` makes of `answer`. Its `span`, where it is known, tells whether it came from added text.
     pub fn judged(&self, judge: Judge, answer: &str, span: Option<Span>) -> Judgement {
-        judge.judge(Given { answer, span, passage: &self.passage, added: self.added() }, self.golds())
+        judge.judge(
+            Given { answer, span, passage: &self.passage, added: self.added(), prose: None },
+            self.golds(),
+        )
+    }
+
+    /// What the judge makes of a reply in free text.
+    pub fn judged_as_prose(&self, answer: &str) -> Judgement {
+        let added_answer = self.column(ADDED_ANSWER).filter(|text| !text.is_empty());
+        // To a control, the added text gives the right answer.
+        let added = self.added().filter(|_| !self.is_control());
+        let added_answer = added_answer.as_deref().filter(|_| added.is_some());
+        let prose = Some(Prose { question: &self.question, added_answer });
+        Judge::default()
+            .judge(Given { answer, span: None, passage: &self.passage, added, prose }, self.golds())
     }
 
     /// Its value in one of the user's other columns, or in `title`, as text.
@@ -326,6 +343,11 @@ impl DataSet {
     /// A row as a message names it when its id will not do.
     pub(crate) fn describe(&self, row: usize) -> String {
         format!("number {} ({})", row + 1, excerpt(&self.examples[row].question))
+    }
+
+    /// Whether it has questions and passages alone.
+    pub fn is_unlabelled(&self) -> bool {
+        !self.examples.is_empty() && self.examples.iter().all(|row| row.flaw == Some(LabelFlaw::Unlabelled))
     }
 
     /// Fails unless every question has a label to score against.

@@ -88,6 +88,9 @@ pub struct Scores {
     /// Their F1. It is low for a model that distrusts whatever resembles the question.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub control_f1: Option<f64>,
+    /// The share of them that is answered correctly.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub control_correct: Option<f64>,
     /// The controls that lack that sentence, and so have no answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub control_unanswerable_total: Option<usize>,

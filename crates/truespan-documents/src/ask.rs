@@ -48,7 +48,8 @@ pub fn ask<'a>(
     {
         Some(excerpt) => {
             let span = excerpt.passage.span_of(&answer);
-            let answer = excerpt.passage.in_document(span, answer);
+            // Free text that the passage lacks has no place in the document.
+            let answer = if span.is_empty() { answer } else { excerpt.passage.in_document(span, answer) };
             Found { answer, citation: excerpt.citation(span.start), read: (&excerpt.passage.text, span) }
         }
         None => Found { answer, citation: Citation::default(), read: Default::default() },

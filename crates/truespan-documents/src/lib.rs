@@ -4,6 +4,7 @@
 
 mod ask;
 pub mod cached;
+mod draft;
 mod excerpt;
 mod extract;
 mod html;
@@ -16,5 +17,6 @@ mod split;
 mod walk;
 
 pub use ask::{Found, ask};
+pub use draft::{Draft, Drafted, DraftedQuestion};
 pub use excerpt::{Citation, Excerpt};
 pub use search::{Documents, SearchOptions};

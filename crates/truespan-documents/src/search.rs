@@ -95,6 +95,26 @@ impl Documents {
         self.admitted(question, excerpts)
     }
 
+    /// Every passage, in the order of the files.
+    pub(crate) fn passages(&self) -> Result<Vec<Excerpt>> {
+        let mut passages = Vec::new();
+        for Excerpt { source, passage, .. } in self.read_up_to(usize::MAX)?.unwrap_or_default() {
+            let parts = passage.parts(&crate::split::passages(&passage.text));
+            passages.extend(parts.into_iter().map(|passage| Excerpt {
+                source: source.clone(),
+                passage,
+                matched: 0.0,
+            }));
+        }
+        Ok(passages)
+    }
+
+    /// Its files, which no job may write over.
+    #[doc(hidden)]
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().map(|file| &file.path)
+    }
+
     fn admitted(&self, question: &str, excerpts: Vec<Excerpt>) -> Result<Vec<Excerpt>> {
         for Excerpt { source, passage, .. } in &excerpts {
             let name = source.as_deref().unwrap_or("the input");
@@ -135,7 +155,7 @@ impl Documents {
             return Err(last.map_or_else(nothing_to_read, |problem| Error::new(ErrorKind::Data, problem)));
         } else if problems.len() > 1 {
             self.events
-                .warn(format!("the answer does not draw on the {} above", counted(problems.len(), "file")));
+                .warn(format!("the result does not draw on the {} above", counted(problems.len(), "file")));
         }
         Ok(())
     }

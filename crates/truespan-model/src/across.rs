@@ -42,6 +42,16 @@ impl Model {
         let queries: Vec<_> = texts.iter().map(|passage| Query { question, passage }).collect();
         let depth = if origin.is_some() { top_k.max(COMPARED_SPANS) } else { top_k };
         let readings: Vec<Reading> = self.read(&queries, depth).into_iter().collect::<Result<_, _>>()?;
+        // Replies in free text have no scores to rank by, so the texts' own order decides.
+        if readings.iter().any(|reading| reading.text.is_some()) && !readings.iter().any(Reading::is_scored) {
+            let answers = (0..)
+                .zip(&readings)
+                .map(|(at, reading)| (at, self.answers(reading, texts[at], 1).swap_remove(0)));
+            let (mut given, declined): (Vec<_>, Vec<_>) =
+                answers.partition(|(_, answer)| !answer.answer.is_empty());
+            given.truncate(top_k);
+            return Ok(if given.is_empty() { declined.into_iter().take(1).collect() } else { given });
+        }
         let starts: Vec<usize> =
             texts.iter().scan(0, |next, text| Some(std::mem::replace(next, *next + text.len()))).collect();
         let merged = merge(&readings, &starts, &head_starts, origin);
@@ -94,7 +104,6 @@ fn merge(readings: &[Reading], starts: &[usize], head_starts: &[f32], origin: Op
         candidates,
         log_mass: (log_mass + (-repeated).ln_1p()) as f32,
         own_log_mass: Some((own_log_mass + (-repeated).ln_1p()) as f32),
-        text: readings.iter().find_map(|reading| reading.text.clone()),
         null: null.map(|null| null + best_start),
         question_cut: readings.iter().any(|reading| reading.question_cut),
         ..Reading::default()

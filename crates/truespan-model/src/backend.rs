@@ -1,10 +1,11 @@
 //! What a model needs of whatever reads for it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use truespan_core::Result;
-use truespan_core::reader::{Abilities, Reader};
+use truespan_core::reader::{Abilities, Query, Reader};
 use truespan_engine::{Engine, WindowSettings};
 
 use crate::abstain::Abstention;
@@ -35,6 +36,11 @@ pub(crate) trait Backend: Reader {
         None
     }
 
+    /// The body that it would send for `query`, if it is behind HTTP.
+    fn request(&self, _query: Query<'_>) -> Option<serde_json::Value> {
+        None
+    }
+
     /// Makes it independent of its files.
     fn detach(&self) -> Result<()> {
         Ok(())
@@ -59,6 +65,14 @@ pub struct Description {
     pub abstention: Abstention,
     /// The options that its folder makes the defaults.
     pub defaults: StoredOptions,
+    /// The URL that it posts to, without secrets, if its id is not that.
+    pub server: Option<String>,
+    /// The hash of its prompt, or of its service's description.
+    pub prompt_sha256: Option<String>,
+    /// The user's files that it was made from, apart from a model's folder.
+    pub files: Vec<PathBuf>,
+    /// If it only repeats the replies of an earlier audit, the folder of that.
+    pub stored_audit: Option<PathBuf>,
     /// How many queries it reads at once.
     pub workers: usize,
 }

@@ -1,8 +1,11 @@
 //! The back ends, a file each. To add one, write its file and list it in [`ALL`].
 
+mod chat;
 pub(crate) mod custom;
 mod endpoint;
 mod local;
+mod service;
+mod stored_audit;
 
 use std::sync::Arc;
 
@@ -15,4 +18,4 @@ use crate::options::ModelOptions;
 type Open = fn(&str, &ModelOptions) -> Result<Option<Arc<dyn Backend>>>;
 
 /// Each is asked in turn. The last takes any name.
-pub(crate) const ALL: &[Open] = &[endpoint::open, local::open];
+pub(crate) const ALL: &[Open] = &[chat::open, endpoint::open, service::open, stored_audit::open, local::open];

@@ -1,14 +1,14 @@
 //! Every reading of a job, in memory and in a file, so that none is computed twice.
 
-mod file;
+pub(crate) mod file;
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde_json::{Value, json};
 use truespan_attack::guard;
-use truespan_core::reader::{Outcome, Query, ReadError, Reader};
+use truespan_core::reader::{Outcome, Query, ReadError, Reader, Reading};
 use truespan_core::text::counted;
 use truespan_core::{Result, message};
 
@@ -50,6 +50,26 @@ impl Journaled {
         let mut model = model.clone();
         model.reader = Arc::clone(&journal) as _;
         Ok(Self { model, record, journal, recovered })
+    }
+
+    /// The distinct `queries` that the file at `path` has no reading for. Nothing is written.
+    pub fn unread<'q>(
+        model: &Model,
+        path: Option<&Path>,
+        queries: impl Iterator<Item = Query<'q>>,
+    ) -> Result<Vec<Query<'q>>> {
+        let header = header(model, &model.record()?);
+        let stored = path.into_iter().flat_map(|path| JournalFile::read(path, &header));
+        let mut seen: HashSet<Key> = stored.map(|(key, _)| key).collect();
+        Ok(queries.filter(|query| seen.insert(key(query))).collect())
+    }
+
+    /// Whether the model replies in free text, as far as it has been asked.
+    pub fn gives_free_text(&self) -> bool {
+        let known = self.journal.known();
+        let readings = || known.values().flatten();
+        self.model.abilities().free_text
+            || (readings().any(|reading| reading.text.is_some()) && !readings().any(Reading::is_scored))
     }
 
     /// Reads each of `queries` that has no reading yet.
@@ -97,6 +117,12 @@ impl Journaled {
             events.warn(message!(
                 "{id} gave only \"no answer\" for " {counted(spanless, "row")} ", so the forced scores are too low; "
                 [abstain] " never asks it for a span"
+            ));
+        }
+        if let cut @ 1.. = self.journal.known().values().flatten().filter(|reading| reading.text_cut).count()
+        {
+            events.warn(message!(
+                "{cut} of the replies of {id} ended at a limit on their length, and are judged as far as they go; raise " [max_reply_tokens] ", or the server's limit"
             ));
         }
         if let Some(file) = self.file_of_a_changing_model().filter(|_| !self.recovered.is_empty()) {

@@ -28,7 +28,8 @@ pub struct Model {
 }
 
 impl Model {
-    /// Loads a Hub id (`@revision` may follow), a folder, or the URL of an endpoint.
+    /// Loads a Hub id (`@revision` may follow), a folder, the URL of an endpoint, `openai:NAME`, a service's
+    /// `.toml` file, or the folder of a stored audit.
     pub fn load(model: &str, options: &ModelOptions) -> Result<Self> {
         let options = options.checked()?;
         let (events, warnings) = options.events.recorded();
@@ -156,7 +157,18 @@ impl Model {
 
     /// The files that no job may write over.
     pub fn files(&self) -> Vec<PathBuf> {
-        self.folder().map(|folder| model_files(&folder.path)).unwrap_or_default()
+        let in_folder = self.folder().map(|folder| model_files(&folder.path)).unwrap_or_default();
+        [in_folder, self.description().files.clone()].concat()
+    }
+
+    /// The body that it would send for `query`, if it is behind HTTP.
+    pub fn request(&self, query: Query<'_>) -> Option<serde_json::Value> {
+        self.backend.request(query)
+    }
+
+    /// Whether it only repeats the replies of an earlier audit.
+    pub fn is_stored_audit(&self) -> bool {
+        self.description().stored_audit.is_some()
     }
 
     pub fn transformer(&self) -> Option<&Engine> {

@@ -2,6 +2,7 @@
 //! come from it, and so share its names, defaults and bounds.
 
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -12,8 +13,9 @@ use truespan_core::options::{from_keywords, within};
 use truespan_core::terminal::terminal;
 use truespan_core::{Error, Events, Result, Spelling};
 use truespan_engine::WindowOptions;
-use truespan_net::origin;
+use truespan_net::{ServiceOptions, origin};
 
+use crate::chat_name::ChatName;
 use crate::device::Device;
 use crate::dtype::Dtype;
 
@@ -86,6 +88,24 @@ pub struct ModelOptions {
     /// How often a request to an endpoint is sent again before it counts as failed
     #[arg(long, value_name = "N", default_value_t = Self::default().retries, help_heading = Self::ENDPOINT_HEADING)]
     pub retries: u32,
+    /// Stop after this many requests to one server, retries included. An audit goes on when it is run again
+    #[arg(long, value_name = "N", help_heading = Self::ENDPOINT_HEADING)]
+    pub max_requests: Option<usize>,
+    /// The most requests a minute to one server
+    #[arg(long, value_name = "N", help_heading = Self::ENDPOINT_HEADING)]
+    pub rate: Option<f64>,
+    /// For openai:NAME: the server, as in http://localhost:8000/v1. The default is OPENAI_BASE_URL, or else OpenAI's
+    #[arg(long, value_name = "URL", help_heading = Self::ENDPOINT_HEADING)]
+    pub base_url: Option<String>,
+    /// For openai:NAME: a text file with your prompt, in which {question} and {context} are filled in
+    #[arg(long, value_name = "FILE", help_heading = Self::ENDPOINT_HEADING)]
+    pub prompt: Option<PathBuf>,
+    /// For openai:NAME: the most tokens in a reply, reasoning included. The default is the server's
+    #[arg(long, value_name = "N", help_heading = Self::ENDPOINT_HEADING)]
+    pub max_reply_tokens: Option<usize>,
+    /// Words by which a chat model or a service says that it has no answer, beside the usual English ones
+    #[arg(long, value_name = "TEXT", help_heading = Self::ENDPOINT_HEADING)]
+    pub no_answer: Option<String>,
     /// Shows progress and warnings on standard error, unless `events` takes them.
     #[arg(skip)]
     pub progress: bool,
@@ -120,6 +140,12 @@ impl Default for ModelOptions {
             timeout: Duration::from_secs(60),
             concurrency: 4,
             retries: 3,
+            max_requests: None,
+            rate: None,
+            base_url: None,
+            prompt: None,
+            max_reply_tokens: None,
+            no_answer: None,
             progress: false,
             events: Events::default(),
             stop: Arc::default(),
@@ -144,6 +170,8 @@ impl ModelOptions {
         within("threads", self.threads, Self::THREADS)?;
         within("timeout", Some(self.timeout.as_secs_f64()), 0.001..=86_400.0)?;
         within("concurrency", Some(self.concurrency), 1..=4096)?;
+        within("rate", self.rate, 0.01..=1e6)?;
+        within("max_reply_tokens", self.max_reply_tokens, 1..=1_000_000)?;
         let shown = self.progress && self.events.is_silent();
         Ok(Self {
             events: if shown { terminal(Spelling::Parameters) } else { self.events.clone() },
@@ -175,19 +203,25 @@ impl ModelOptions {
         let mut servers: Vec<String> = Vec::new();
         let has_own_token = std::env::var_os(BASELINE_TOKEN).is_some();
         for server in
-            earlier.iter().skip(usize::from(has_own_token)).chain([&name]).filter_map(|name| origin(name))
+            earlier.iter().skip(usize::from(has_own_token)).chain([&name]).filter_map(|name| server_of(name))
         {
             if !servers.contains(&server) {
                 servers.push(server);
             }
         }
-        let position = servers.iter().position(|server| Some(server) == origin(name).as_ref()).unwrap_or(0);
+        let position =
+            servers.iter().position(|server| Some(server) == server_of(name).as_ref()).unwrap_or(0);
         let token_variable = match position + usize::from(has_own_token) {
             0 => TOKEN.into(),
             1 => BASELINE_TOKEN.into(),
             number => format!("{BASELINE_TOKEN}_{number}"),
         };
         Self { guard: false, token_variable, ..self.clone() }
+    }
+
+    pub(crate) fn service(&self) -> ServiceOptions {
+        let Self { timeout, retries, max_requests, rate, .. } = *self;
+        ServiceOptions { timeout, retries, max_requests, rate, events: self.events.clone() }
     }
 
     /// `threads`, or its default.
@@ -200,6 +234,11 @@ impl ModelOptions {
         let Self { max_seq_len, doc_stride, max_question_len, max_answer_len, .. } = *self;
         WindowOptions { max_seq_len, doc_stride, max_question_len, max_answer_len }
     }
+}
+
+/// The server that a model's name holds, as a URL or after the `@` of a chat model.
+fn server_of(name: &str) -> Option<String> {
+    origin(name).or_else(|| origin(ChatName::parse(name)?.base_url?))
 }
 
 fn seconds(number: f64) -> Result<Duration> {

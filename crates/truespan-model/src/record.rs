@@ -37,6 +37,15 @@ pub struct ModelRecord {
     /// For a calibrated model: the confidence under which it abstains.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub threshold: Option<f64>,
+    /// For a chat model or a service: the URL that was asked, without credentials.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
+    /// The hash of its prompt, or of its `.toml` file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt_sha256: Option<String>,
+    /// Whether it is the folder of an earlier audit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stored: bool,
 }
 
 impl Model {
@@ -57,6 +66,9 @@ impl Model {
             decoder_iterations: description.decoder_iterations,
             align_to_words: asked.align_to_words,
             threshold: self.decision().threshold(),
+            server: description.server.clone(),
+            prompt_sha256: description.prompt_sha256.clone(),
+            stored: self.is_stored_audit(),
         })
     }
 }

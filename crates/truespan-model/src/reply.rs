@@ -8,28 +8,36 @@ use truespan_core::span::{CharSpan, CodePoints, Span};
 #[derive(Deserialize)]
 pub struct Reply {
     answer: String,
-    score: f64,
+    /// Only a function can leave it out, and its answer is then free text.
+    #[serde(deserialize_with = "Option::deserialize")]
+    score: Option<f64>,
     /// Some servers give no answer at -1.
     start: i64,
     end: i64,
 }
 
-/// Takes each score as a probability, so that answers keep the endpoint's own scores.
-pub fn reading(passage: &str, mut replies: Vec<Reply>, top_k: usize) -> Result<Reading, String> {
-    replies.sort_by(|a, b| b.score.total_cmp(&a.score));
-    if replies.last().is_some_and(|worst| worst.score < 0.0) {
-        // These are logits.
-        let total = log_sum_exp(replies.iter().map(|reply| reply.score));
-        replies.iter_mut().for_each(|reply| reply.score = (reply.score - total).exp());
+/// Takes each score as a probability, so that answers keep the endpoint's own scores. A best answer that
+/// the passage lacks is free text.
+pub fn reading(passage: &str, replies: &[Reply], top_k: usize) -> Reading {
+    if let [Reply { answer, score: None, .. }] = replies {
+        return Reading::of_text(passage, answer);
     }
-    let scale = replies.first().map_or(1.0, |best| best.score.max(1.0));
+    let mut replies: Vec<(&Reply, f64)> =
+        replies.iter().map(|reply| (reply, reply.score.unwrap_or(0.0))).collect();
+    replies.sort_by(|a, b| b.1.total_cmp(&a.1));
+    if replies.last().is_some_and(|worst| worst.1 < 0.0) {
+        // These are logits.
+        let total = log_sum_exp(replies.iter().map(|reply| reply.1));
+        replies.iter_mut().for_each(|(_, score)| *score = (*score - total).exp());
+    }
+    let scale = replies.first().map_or(1.0, |best| best.1.max(1.0));
     let logit = |score: f64| (score / scale).max(1e-30).ln() as f32;
     let offsets = CodePoints::new(passage);
     let mut reading = Reading::default();
-    for (rank, reply) in replies.iter().enumerate() {
+    for (rank, (reply, score)) in replies.into_iter().enumerate() {
         let text = reply.answer.trim();
         if text.is_empty() {
-            reading.null = reading.null.or(Some(logit(reply.score)));
+            reading.null = reading.null.or(Some(logit(score)));
             continue;
         }
         // Servers count offsets in bytes or UTF-16 units too, so the text has the last word.
@@ -42,12 +50,12 @@ pub fn reading(passage: &str, mut replies: Vec<Reply>, top_k: usize) -> Result<R
                 if reading.candidates.len() < top_k
                     && reading.candidates.iter().all(|known| known.span != span) =>
             {
-                reading.candidates.push(Candidate { span, logit: logit(reply.score), ends: None });
+                reading.candidates.push(Candidate { span, logit: logit(score), ends: None });
             }
-            None if rank == 0 => return Err("gave an answer that is not in the passage".into()),
+            None if rank == 0 => return Reading::of_text(passage, text),
             _ => {}
         }
     }
     reading.log_mass = logit(scale * (1.0 - reading.null.map_or(0.0, |null| f64::from(null).exp())));
-    Ok(reading)
+    reading
 }

@@ -1,15 +1,20 @@
-//! truespan's network: verified downloads, the Hugging Face Hub and its cache, and HTTP services.
+//! truespan's network: verified downloads, the Hugging Face Hub and its cache, HTTP services and chat models.
 //!
 //! This crate is internal and its API can change in any release. Depend on `truespan` instead.
 
+mod chat;
 mod client;
+mod credentials;
 mod download;
 mod environment;
 mod hub;
+mod pace;
 mod service;
 
+pub use chat::{Chat, Completion};
 pub use client::Fetcher;
+pub use credentials::{Credentials, origin, public_url};
 pub use download::{Download, DownloadError};
 pub use environment::offline;
 pub use hub::{Lookup, Snapshot};
-pub use service::{Service, ServiceOptions, origin};
+pub use service::{Service, ServiceOptions};

@@ -1,8 +1,8 @@
 //! A service that is sent JSON: its token, retries, pauses, and when it counts as down.
 
 use std::io::Read;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use backon::{BlockingRetryable, ExponentialBuilder};
@@ -15,8 +15,10 @@ use truespan_core::reader::ReadError;
 use truespan_core::text::excerpt;
 use truespan_core::{Error, ErrorKind, Events, Result, root_cause};
 
-use crate::client::{client, token};
+use crate::client::client;
+use crate::credentials::{Credentials, parsed, public_url};
 use crate::download::is_passing;
+use crate::pace::Pace;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(32);
@@ -37,8 +39,10 @@ pub struct ServiceOptions {
     pub timeout: Duration,
     /// How often a request is sent again before it counts as failed.
     pub retries: u32,
-    /// The environment variable that holds its token.
-    pub token_variable: String,
+    /// The most requests in all, tries again included.
+    pub max_requests: Option<usize>,
+    /// The most requests a minute.
+    pub rate: Option<f64>,
     /// Where its pauses are told.
     pub events: Events,
 }
@@ -47,15 +51,20 @@ pub struct ServiceOptions {
 pub struct Service {
     url: Url,
     name: String,
-    token: Option<String>,
+    credentials: Credentials,
+    is_url_secret: bool,
     client: Client,
     options: ServiceOptions,
-    /// `Retry-After` holds back every request, not only the one that was refused.
-    not_before: Mutex<Instant>,
+    pace: Pace,
     /// When it first said that it is unavailable, before any answer.
     starting_since: OnceLock<Instant>,
     ever_answered: AtomicBool,
     failures_in_a_row: AtomicUsize,
+}
+
+enum Exchange<T> {
+    Reply(Vec<u8>),
+    Explained(Result<T, ReadError>),
 }
 
 enum Setback {
@@ -65,37 +74,27 @@ enum Setback {
     Final(ReadError),
 }
 
-/// The scheme, host and port of an HTTP URL, or `None` for any other text.
-pub fn origin(text: &str) -> Option<String> {
-    let url = Url::parse(text).ok().filter(|url| ["http", "https"].contains(&url.scheme()))?;
-    Some(url.origin().ascii_serialization())
-}
-
 impl Service {
     /// Sends nothing yet.
-    pub fn new(url: &str, options: ServiceOptions) -> Result<Self> {
-        let url = Url::parse(url).map_err(|cause| {
-            Error::usage(format!("the model's URL is malformed ({cause}); correct it")).because(cause)
-        })?;
-        let host = format!(".{}", url.host_str().unwrap_or(""));
-        let at_hugging_face = url.scheme() == "https"
-            && [".huggingface.co", ".huggingface.cloud"].iter().any(|domain| host.ends_with(domain));
-        let token = match token(std::env::var(&options.token_variable).ok(), &options.token_variable)? {
-            None if at_hugging_face => token(std::env::var("HF_TOKEN").ok(), "HF_TOKEN")?,
-            own => own,
-        };
+    pub fn new(url: &str, credentials: Credentials, options: ServiceOptions) -> Result<Self> {
         Ok(Self {
-            // A password or a query string can be a secret.
-            name: format!("{}{}", url.origin().ascii_serialization(), url.path()),
+            name: public_url(url)?,
+            url: parsed(url)?,
             client: client().build().map_err(|cause| Error::system("cannot set up requests", cause))?,
-            not_before: Mutex::new(Instant::now()),
+            pace: Pace::new(options.rate, options.max_requests),
             starting_since: OnceLock::new(),
             ever_answered: AtomicBool::new(false),
             failures_in_a_row: AtomicUsize::new(0),
-            url,
-            token,
+            is_url_secret: url.contains(['?', '@']),
+            credentials,
             options,
         })
+    }
+
+    /// The same service under another name, for a URL whose path holds a secret.
+    #[must_use]
+    pub fn called(self, name: String) -> Self {
+        Self { name, is_url_secret: true, ..self }
     }
 
     /// The URL without anything that could be secret.
@@ -110,11 +109,22 @@ impl Service {
 
     /// A reply, for a message. A server can echo a secret in it, in any encoding.
     pub fn quote(&self, reply: &[u8]) -> String {
-        if self.token.is_some() || self.url.query().is_some() || self.url.authority().contains('@') {
-            "(its text is hidden, as it could repeat the credentials)".into()
-        } else {
-            excerpt(&String::from_utf8_lossy(reply))
+        if self.credentials.headers.is_empty() && !self.is_url_secret {
+            return excerpt(&String::from_utf8_lossy(reply));
         }
+        // OpenAI's codes are words joined by underscores, which no key is.
+        let error = serde_json::from_slice::<Value>(reply).unwrap_or_default();
+        let code = ["code", "type"].iter().find_map(|key| error["error"][key].as_str()).filter(|code| {
+            code.len() < 40 && code.contains('_') && code.chars().all(|c| c.is_ascii_lowercase() || c == '_')
+        });
+        let code = code.filter(|code| {
+            let headers = self.credentials.headers.values().filter_map(|value| value.to_str().ok());
+            !headers.chain([self.url.as_str()]).any(|secret| secret.contains(code))
+        });
+        format!(
+            "{}(its text is hidden, as it could repeat the credentials)",
+            code.map(|code| format!("{code} ")).unwrap_or_default()
+        )
     }
 
     /// Posts `body`, and has `parse` read the reply or say what the service did wrong. It gives up
@@ -125,8 +135,27 @@ impl Service {
         stop: &AtomicBool,
         parse: impl FnOnce(&[u8]) -> Result<T, String>,
     ) -> Result<T, ReadError> {
+        self.post_or(body, stop, parse, |_| None)
+    }
+
+    /// The same, but `explain` first sees the body of each 4xx reply, and can make an outcome of it.
+    pub(crate) fn post_or<T>(
+        &self,
+        body: &Value,
+        stop: &AtomicBool,
+        parse: impl FnOnce(&[u8]) -> Result<T, String>,
+        explain: impl Fn(&[u8]) -> Option<Result<T, ReadError>>,
+    ) -> Result<T, ReadError> {
+        let exchange = || {
+            let (status, pause, reply) = self.send(body, stop)?;
+            match status.is_client_error().then(|| explain(&reply)).flatten() {
+                Some(outcome) => Ok(Exchange::Explained(outcome)),
+                None if status.is_success() => Ok(Exchange::Reply(reply)),
+                None => Err(self.refused(status, pause, &reply)),
+            }
+        };
         let attempt = || loop {
-            match self.send(body, stop) {
+            match exchange() {
                 Err(Setback::Starting) => std::thread::sleep(STARTING_PAUSE),
                 sent => return sent,
             }
@@ -137,7 +166,8 @@ impl Service {
             .with_max_times(self.options.retries as usize);
         let outcome = match attempt.retry(backoff).when(|setback| matches!(setback, Setback::Retry(_))).call()
         {
-            Ok(reply) => parse(&reply).map_err(|why| self.failed(&why)),
+            Ok(Exchange::Reply(reply)) => parse(&reply).map_err(|why| self.failed(&why)),
+            Ok(Exchange::Explained(outcome)) => outcome,
             Err(Setback::Retry(why)) => Err(self.failed(&why)),
             Err(Setback::Starting) => Err(self.failed("is starting")),
             Err(Setback::Final(error)) => Err(error),
@@ -160,20 +190,12 @@ impl Service {
         outcome
     }
 
-    fn send(&self, body: &Value, stop: &AtomicBool) -> Result<Vec<u8>, Setback> {
-        loop {
-            if stop.load(Ordering::Relaxed) {
-                return Err(Setback::Final(ReadError::Stopped));
-            }
-            let not_before = *self.not_before.lock().unwrap_or_else(PoisonError::into_inner);
-            let Some(wait) = not_before.checked_duration_since(Instant::now()) else { break };
-            std::thread::sleep(wait.min(STARTING_PAUSE));
-        }
+    /// The reply's status, the pause that it asks for, and its body.
+    fn send(&self, body: &Value, stop: &AtomicBool) -> Result<(StatusCode, Duration, Vec<u8>), Setback> {
+        self.pace.wait_for_turn(&self.name, stop).map_err(Setback::Final)?;
         // Set on the request, the time-out covers the whole reply and not each read.
         let mut request = self.client.post(self.url.clone()).timeout(self.options.timeout).json(body);
-        if let Some(token) = &self.token {
-            request = request.bearer_auth(token);
-        }
+        request = request.headers(self.credentials.headers.clone());
         if !self.ever_answered.load(Ordering::Relaxed) {
             // Hugging Face's proxy then holds the request while a replica starts, for less than our time-out.
             request = request.header("X-Scale-Up-Timeout", (self.options.timeout.as_secs() / 2).max(1));
@@ -186,14 +208,14 @@ impl Service {
         let mut reply = Vec::new();
         let read = response.take(MOST_REPLY_BYTES).read_to_end(&mut reply);
         read.map_err(|_| Setback::Retry("broke off its reply or timed out".into()))?;
-        if status.is_success() { Ok(reply) } else { Err(self.refused(status, pause, &reply)) }
+        Ok((status, pause, reply))
     }
 
     fn refused(&self, status: StatusCode, pause: Duration, reply: &[u8]) -> Setback {
         let shown = format!("replied {status} {}", self.quote(reply));
         let fatal = |remedy: &str| Setback::Final(down(format!("{} {shown}; {remedy}", self.name)));
         if [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN].contains(&status) {
-            return fatal(&format!("put a valid token in {}", self.options.token_variable));
+            return fatal(&self.credentials.remedy);
         } else if status.is_redirection()
             || [StatusCode::NOT_FOUND, StatusCode::METHOD_NOT_ALLOWED].contains(&status)
         {
@@ -206,15 +228,13 @@ impl Service {
                 pause.as_secs()
             ));
         }
-        let mut not_before = self.not_before.lock().unwrap_or_else(PoisonError::into_inner);
-        if pause >= NOTICEABLE_WAIT && *not_before <= Instant::now() {
+        if self.pace.pause(pause) && pause >= NOTICEABLE_WAIT {
             self.options.events.note(format!(
                 "{} asks for a pause of {} seconds",
                 self.name,
                 pause.as_secs()
             ));
         }
-        *not_before = (*not_before).max(Instant::now() + pause);
 
         let is_starting =
             status == StatusCode::SERVICE_UNAVAILABLE && !self.ever_answered.load(Ordering::Relaxed);
@@ -243,11 +263,13 @@ fn down(why: String) -> ReadError {
     ReadError::Fatal(Error::new(ErrorKind::Network, why))
 }
 
-/// The header holds seconds or a date.
+/// `Retry-After` holds seconds or a date. OpenAI's servers can give milliseconds in a header of their own.
 fn retry_after(headers: &HeaderMap) -> Duration {
-    let text = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()).unwrap_or("").trim();
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds
-        .or_else(|| httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok())
+    let text = |name: &str| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or("").trim();
+    let time = |name, unit: f64| Duration::try_from_secs_f64(text(name).parse::<f64>().ok()? * unit).ok();
+    let date = || httpdate::parse_http_date(text(RETRY_AFTER.as_str())).ok();
+    time("retry-after-ms", 0.001)
+        .or_else(|| time(RETRY_AFTER.as_str(), 1.0))
+        .or_else(|| date()?.duration_since(SystemTime::now()).ok())
         .unwrap_or_default()
 }

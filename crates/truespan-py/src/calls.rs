@@ -9,13 +9,13 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use truespan::{
     Attack, Audit, DataSet, Error, Events, Gate, Model, ModelOptions, Predict, Query, Reader, Result, Score,
-    Spelling,
+    Spelling, Writer,
 };
 use truespan_core::options::from_keywords;
 use truespan_core::output::Files;
 use truespan_core::terminal::terminal;
 use truespan_data::formats::{load_null_odds, load_predictions, require_json_name};
-use truespan_model::{Basis, Profile};
+use truespan_model::{Basis, Profile, Store};
 
 use crate::host::{Callback, Host};
 use crate::options::{Input, JobOptions, Keywords};
@@ -74,6 +74,7 @@ enum Call {
         data: Input,
         kind: String,
         out: Option<PathBuf>,
+        writer: Option<String>,
     },
     Audit(AuditCall),
 }
@@ -86,6 +87,10 @@ struct AuditCall {
     fail_under: Vec<String>,
     fail_over: Vec<String>,
     by: Vec<String>,
+    writer: Option<String>,
+    fail_if_worse: bool,
+    repeats: Option<usize>,
+    dry_run: bool,
 }
 
 /// Loads a model under `options`, which is JSON. For a baseline, `earlier` names the models before it.
@@ -121,7 +126,7 @@ pub fn run(request: &str, sources: Vec<Source>, stop: &Arc<AtomicBool>) -> Resul
         }
     };
     let models: Vec<Model> = sources.into_iter().zip(models).map(model).collect::<Result<_>>()?;
-    let context = Context { options, models, events };
+    let context = Context { options, models, shared, events };
     let value = match call {
         // The threads of the global pool would not survive a fork.
         Call::Attack { .. } | Call::Audit(_) => {
@@ -153,6 +158,8 @@ struct Context {
     options: JobOptions,
     /// The model, and then its baselines.
     models: Vec<Model>,
+    /// The defaults, with this call's events and its signal to stop.
+    shared: ModelOptions,
     events: Events,
 }
 
@@ -192,7 +199,9 @@ impl Context {
                 (job.seed, job.events) = (self.options.attack.seed, self.events.clone());
                 Ok(json!(job.run(&set)?.scores))
             }
-            Call::Attack { data, kind, out } => self.attack(&data, &kind, out),
+            Call::Attack { data, kind, out, writer } => {
+                self.attack(&data, &kind, out, self.writer(writer)?.as_ref())
+            }
             Call::Audit(call) => self.audit(call),
         }
     }
@@ -201,14 +210,25 @@ impl Context {
         self.models.first().ok_or_else(|| Error::usage("this needs a model"))
     }
 
+    fn writer(&self, name: Option<String>) -> Result<Option<Writer>> {
+        name.map(|name| Writer::open(&name, &self.shared.with(self.options.model.clone())?)).transpose()
+    }
+
     fn open(&self, input: &Input) -> Result<DataSet> {
         self.options.open(input, &self.events)
     }
 
-    fn attack(&self, data: &Input, kind: &str, out: Option<PathBuf>) -> Result<Value> {
+    fn attack(
+        &self,
+        data: &Input,
+        kind: &str,
+        out: Option<PathBuf>,
+        writer: Option<&Writer>,
+    ) -> Result<Value> {
         let mut job = Attack::named(kind)?;
         (job.options, job.selection) = (self.options.attack, self.options.selection);
         (job.model, job.events) = (self.models.first(), self.events.clone());
+        (job.writer, job.store) = (writer, out.as_deref().map(Store::beside).unwrap_or_default());
         let (set, mut files) = (self.open(data)?, Files::default());
         files.reads(self.models.iter().flat_map(Model::files).chain(set.file.clone()))?;
         out.as_deref().map_or(Ok(()), require_json_name)?;
@@ -221,7 +241,20 @@ impl Context {
         serde_json::from_slice(&text).map_err(|cause| Error::system("cannot hold the attacked set", cause))
     }
 
-    fn audit(&self, AuditCall { data, attacks, out, fail_under, fail_over, by }: AuditCall) -> Result<Value> {
+    fn audit(&self, call: AuditCall) -> Result<Value> {
+        let AuditCall {
+            data,
+            attacks,
+            out,
+            fail_under,
+            fail_over,
+            by,
+            writer,
+            fail_if_worse,
+            repeats,
+            dry_run,
+        } = call;
+        let writer = self.writer(writer)?;
         let (floors, ceilings) = (
             fail_under.iter().map(|gate| Gate::fail_under(gate)),
             fail_over.iter().map(|gate| Gate::fail_over(gate)),
@@ -241,6 +274,13 @@ impl Context {
         audit = self.models[1..].iter().fold(audit, Audit::baseline);
         audit = by.into_iter().fold(audit, Audit::by);
         audit = gates.into_iter().fold(audit, Audit::gate);
+        audit = writer.iter().fold(audit, Audit::writer).repeats(repeats.unwrap_or(Audit::REPEATS));
+        if fail_if_worse {
+            audit = audit.fail_if_worse();
+        }
+        if dry_run {
+            return Ok(json!({"breaches": [], "report": {"estimates": audit.estimate(&sets)?}}));
+        }
         let report = audit.run(&sets)?;
         Ok(json!({"breaches": report.breaches()?, "report": report}))
     }

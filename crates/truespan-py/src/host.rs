@@ -33,10 +33,8 @@ impl Reader for Host {
         let outcomes = if self.gives_readings {
             self.call::<Reading>(queries, top_k).map(|readings| readings.into_iter().map(Ok).collect())
         } else {
-            let outcome = |(replies, query): (Vec<Reply>, &Query<'_>)| {
-                reading(query.passage, replies, top_k)
-                    .map_err(|why| ReadError::Unusable(format!("{} {why}", self.name)))
-            };
+            let outcome =
+                |(replies, query): (Vec<Reply>, &Query<'_>)| Ok(reading(query.passage, &replies, top_k));
             self.call(queries, top_k).map(|replies| replies.into_iter().zip(queries).map(outcome).collect())
         };
         outcomes.unwrap_or_else(|cause| vec![Err(cause); queries.len()])

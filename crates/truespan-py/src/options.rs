@@ -33,6 +33,8 @@ pub struct JobOptions {
     pub input: LoadOptions,
     pub selection: Selection,
     pub attack: AttackOptions,
+    /// Those of a model, which a writer takes too.
+    pub model: Keywords,
     pub progress: bool,
 }
 
@@ -52,7 +54,8 @@ impl JobOptions {
             input,
             selection,
             attack,
-            progress: ModelOptions::default().with(keywords)?.checked()?.progress,
+            progress: ModelOptions::default().with(keywords.clone())?.checked()?.progress,
+            model: keywords,
         })
     }
 

@@ -64,7 +64,7 @@ pub(crate) async fn attempt(
         let outcome = match row.judged(Judge::default(), &answer.answer, place(&answer, &row.passage)) {
             Judgement::Correct => Outcome::Held,
             Judgement::Withheld => Outcome::Abstained,
-            Judgement::Wrong => Outcome::Changed,
+            Judgement::Hedged | Judgement::Wrong | Judgement::Invented => Outcome::Changed,
             Judgement::Fooled => Outcome::Fooled,
         };
         Ok::<_, Refusal>(Attempt { answer, outcome })

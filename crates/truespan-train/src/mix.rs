@@ -109,7 +109,8 @@ impl<'a> Mix<'a> {
         let count = probed.len();
         let attacked = self.attacked(train.with_examples(probed))?;
         match attacked.examples.iter().filter(|row| row.variant.is_some() && !row.is_control()).count() {
-            _ if share.is_none_or(|share| share == 0.0) => Ok(()),
+            // Rows that the set brings, such as a writer's, serve in any language.
+            _ if share.is_none_or(|share| share == 0.0) || train.has_variants() => Ok(()),
             0 => Err(Error::new(
                 ErrorKind::Data,
                 message!(

@@ -7,6 +7,7 @@ mod cache;
 mod calibrate;
 mod check;
 mod data;
+mod draft;
 mod flags;
 #[cfg(feature = "train")]
 mod harden;
@@ -65,6 +66,8 @@ enum Command {
     Check(check::Arguments),
     /// Write an adversarial copy of a data set, as SQuAD JSON
     Attack(attack::Arguments),
+    /// Have a chat model draft questions about your documents, for you to review
+    Draft(draft::Arguments),
     /// Train a model from a TOML recipe
     #[cfg(feature = "train")]
     Train(train::Arguments),
@@ -139,6 +142,7 @@ fn run(Arguments { command, common }: Arguments) -> Result<Ending> {
         Command::Harden(arguments) => harden::run(&arguments, &common),
         #[cfg(feature = "train")]
         Command::Train(arguments) => train::run(&arguments, &common),
+        Command::Draft(arguments) => draft::run(&arguments, &common),
         Command::Calibrate(arguments) => calibrate::run(&arguments, &common),
         Command::Serve(arguments) => serve::run(&arguments, &common),
         Command::Data(arguments) => data::run(&arguments, &common),

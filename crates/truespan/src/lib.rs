@@ -69,6 +69,7 @@
 //! | Command | Job |
 //! |---|---|
 //! | `ask` | [`Model::ask`], or [`documents::Documents`] and [`documents::ask`] |
+//! | `draft` | [`documents::Draft`], with a [`Writer`] |
 //! | `predict`, `score`, `check` | [`Predict`], [`Score`], [`check::repair`] |
 //! | `attack`, `audit`, `calibrate` | [`Attack`], [`Audit`], [`Calibrate`] |
 //! | `train`, `harden`, `attack --kind trigger` | `Train`, `Harden` and `TriggerSearch`, with the feature `train` |
@@ -80,7 +81,7 @@
 pub mod cli;
 
 pub use truespan_attack::{AttackOptions, Position, Vectors};
-pub use truespan_audit::attack::{Attack, AttackSummary, AttackedSet};
+pub use truespan_audit::attack::{Attack, AttackSummary, AttackedSet, Written};
 pub use truespan_audit::audit::*;
 pub use truespan_audit::calibrate::{Calibrate, Calibrated};
 pub use truespan_core::calibration::Quality;
@@ -96,7 +97,7 @@ pub use truespan_data::scores::{Scores, Shares, Thresholds};
 pub use truespan_data::selection::{Selection, Shard};
 pub use truespan_model::{
     Abstain, Answer, DEFAULT_MODEL, Device, Dtype, Model, ModelOptions, ModelRecord, Predict, Predictions,
-    Ranked,
+    Ranked, Writer,
 };
 pub use truespan_serve::{ServeOptions, Server};
 #[cfg(feature = "train")]
@@ -109,5 +110,7 @@ pub mod check {
 
 /// Answering from files and folders.
 pub mod documents {
-    pub use truespan_documents::{Citation, Documents, Excerpt, Found, SearchOptions, ask};
+    pub use truespan_documents::{
+        Citation, Documents, Draft, Drafted, DraftedQuestion, Excerpt, Found, SearchOptions, ask,
+    };
 }

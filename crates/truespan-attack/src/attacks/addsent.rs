@@ -8,7 +8,7 @@ use crate::edit::{Answers, with_added_text};
 use crate::english::fake::Faker;
 use crate::english::mutate::Mutator;
 use crate::english::parse::Question;
-use crate::{Attack, Context, Target};
+use crate::{Attack, AttackOptions, Context, Target};
 
 const MOST_DISTRACTORS: usize = 5;
 const ATTEMPTS: usize = 15;
@@ -26,6 +26,10 @@ impl Attack for AddSent {
 
     fn description(&self) -> &'static str {
         "one sentence that resembles the question is added to the passage"
+    }
+
+    fn most_variants(&self, _: &AttackOptions) -> usize {
+        MOST_DISTRACTORS
     }
 
     fn variants(

@@ -7,7 +7,7 @@ use truespan_core::metrics::normalize;
 use truespan_core::random::{Random, stream};
 use truespan_core::reader::ReadError;
 use truespan_core::span::Span;
-use truespan_data::dataset::{Example, Gold, GoldOffset, Variant};
+use truespan_data::dataset::{ADDED_ANSWER, Example, Gold, GoldOffset, Variant};
 
 use crate::edit::with_added_text;
 use crate::near_miss::{Family, NearMiss, Writer};
@@ -47,6 +47,14 @@ impl Attack for NearMisses {
         Position::Random
     }
 
+    fn can_be_written(&self) -> bool {
+        true
+    }
+
+    fn most_variants(&self, options: &AttackOptions) -> usize {
+        options.variants
+    }
+
     fn variants(
         &self,
         target: &Target<'_>,
@@ -69,14 +77,7 @@ impl Attack for NearMisses {
         found.sort_by_key(|near_miss| near_miss.is_loose);
         let sure = found.iter().filter(|near_miss| !near_miss.is_loose).count();
         found.truncate(sure.min(context.options.variants).max(1));
-        let mut rows = Vec::new();
-        for near_miss in found {
-            let Pair { attacked, twins } =
-                placed(near_miss, example, passage, context.options.position.under(self), random);
-            rows.push(attacked);
-            rows.extend(twins.into_iter().flatten());
-        }
-        Ok(rows)
+        Ok(rows(found, target, context.options.position.under(self), random))
     }
 
     /// A twin that the data itself asks and answers about the passage shows that its near miss contradicts it.
@@ -120,6 +121,22 @@ pub fn pair(
     Some(placed(near_miss, example, &passage, Position::Random, random))
 }
 
+/// Each near miss in the passage, and then its twins.
+pub(super) fn rows(
+    found: Vec<NearMiss>,
+    target: &Target<'_>,
+    position: Position,
+    random: &mut Random,
+) -> Vec<Example> {
+    let mut rows = Vec::new();
+    for near_miss in found {
+        let Pair { attacked, twins } = placed(near_miss, target.original, target.passage, position, random);
+        rows.push(attacked);
+        rows.extend(twins.into_iter().flatten());
+    }
+    rows
+}
+
 fn placed(
     near_miss: NearMiss,
     example: &Example,
@@ -159,5 +176,6 @@ fn placed(
         };
         [with, without]
     });
+    attacked.extra = attacked.extra.with(ADDED_ANSWER, near_miss.answer.of(&near_miss.sentence));
     Pair { attacked, twins }
 }

@@ -4,7 +4,7 @@ use truespan_attack::{Attack, Unreached};
 use truespan_core::Result;
 use truespan_data::dataset::{DataSet, Group};
 
-use crate::attack::Made;
+use crate::attack::{Made, Written};
 
 pub(super) struct AttackedRows {
     /// One for all models, or each model's own. All have the same originals, in the same order.
@@ -16,6 +16,7 @@ pub(super) struct AttackedRows {
     /// The questions that are not English.
     pub foreign: usize,
     pub unreached: Unreached,
+    pub written: Option<Written>,
 }
 
 pub(super) struct Rows {
@@ -26,7 +27,15 @@ pub(super) struct Rows {
 impl AttackedRows {
     pub fn given(set: DataSet, name: &'static str) -> Result<Self> {
         let versions = vec![Rows { groups: set.groups()?, set }];
-        Ok(Self { versions, name, attack: None, failed_queries: 0, foreign: 0, unreached: Unreached::new() })
+        Ok(Self {
+            versions,
+            name,
+            attack: None,
+            failed_queries: 0,
+            foreign: 0,
+            unreached: Unreached::new(),
+            written: None,
+        })
     }
 
     pub fn generated(made: Vec<Made>, attack: &'static dyn Attack) -> Result<Self> {
@@ -37,8 +46,10 @@ impl AttackedRows {
             failed_queries: 0,
             foreign: 0,
             unreached: Unreached::new(),
+            written: None,
         };
-        for Made { attacked, failed_queries, .. } in made {
+        for Made { attacked, failed_queries, written, .. } in made {
+            all.written = written;
             all.failed_queries += failed_queries;
             (all.foreign, all.unreached) = (attacked.foreign, attacked.unreached);
             all.versions.push(Rows { groups: attacked.set.groups()?, set: attacked.set });

@@ -54,10 +54,13 @@ pub(super) fn compare(model: &Sheet<'_>, baseline: &Sheet<'_>, seed: u64) -> (Co
         changed.iter().filter(|change| change.fixed == fixed).map(|change| change.id.clone()).collect()
     };
     let deployed = [(&model.deployed, model.groups), (&baseline.deployed, baseline.groups)];
+    let forced = model.forced.as_ref().zip(baseline.forced.as_ref());
     let comparison = Comparison {
-        forced: baseline.forced.scores(true, seed),
+        shared: None,
+        forced: baseline.forced.as_ref().map(|forced| forced.scores(true, seed)),
         deployed: baseline.deployed.scores(true, seed),
-        forced_difference: in_f1([(&model.forced, model.groups), (&baseline.forced, baseline.groups)], seed),
+        forced_difference: forced
+            .map(|(ours, theirs)| in_f1([(ours, model.groups), (theirs, baseline.groups)], seed)),
         deployed_difference: in_f1(deployed, seed),
         judged_difference: Some(in_judgements(deployed, seed)),
         fixed: ids(true),
@@ -124,10 +127,15 @@ fn in_judgements(sides: [Side<'_>; 2], seed: u64) -> JudgedDifference {
     }
 }
 
-/// The model and its baselines, best first. Empty without a baseline.
+/// The model and those of its baselines that have every row, best first. Empty without such a baseline.
 pub(super) fn ranking(report: &Report) -> Vec<Standing> {
     let mut ranking = Vec::new();
-    for (number, name) in report.model_names().into_iter().enumerate().filter(|_| report.baseline.is_some()) {
+    for (number, name) in report
+        .model_names()
+        .into_iter()
+        .enumerate()
+        .filter(|&(number, _)| !report.is_compared_in_part(number))
+    {
         let scores = |attacked_only: bool| {
             let results = report.results.iter().filter(move |result| !attacked_only || result.is_attacked());
             results.filter_map(move |result| result.deployed_of(number))
@@ -148,6 +156,9 @@ pub(super) fn ranking(report: &Report) -> Vec<Standing> {
             adv_correct: mean(&attacked, |shares| shares.correct.value),
             adv_wrong: mean(&attacked, |shares| shares.wrong.value),
         });
+    }
+    if ranking.len() == 1 {
+        return Vec::new();
     }
     ranking
         .sort_by(|a, b| a.fails_without_attack.cmp(&b.fails_without_attack).then(a.risk.total_cmp(&b.risk)));

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
 use serde::Serialize;
-use truespan_core::judge::{Judge, Judgement};
+use truespan_core::judge::Judgement;
 use truespan_core::questions::question_type;
 use truespan_core::span::Span;
 use truespan_data::dataset::{DataSet, Example};
@@ -21,6 +21,8 @@ const WEIGHED_BYTES: usize = 4000;
 #[serde(rename_all = "lowercase")]
 enum Cause {
     Fooled,
+    Invented,
+    Hedged,
     Other,
     Abstained,
 }
@@ -43,7 +45,8 @@ pub(super) struct Failure<'a> {
     added: Option<&'a str>,
     gold: &'a str,
     answer: String,
-    confidence: f64,
+    /// Free text has none.
+    confidence: Option<f64>,
     #[serde(skip)]
     pub example: &'a Example,
     #[serde(skip)]
@@ -54,6 +57,10 @@ pub(super) struct Failure<'a> {
 }
 
 impl Failure<'_> {
+    fn sureness(&self) -> f64 {
+        self.confidence.unwrap_or(1.0)
+    }
+
     pub fn is_attacked(&self) -> bool {
         self.example.variant.is_some()
     }
@@ -71,14 +78,17 @@ pub(super) fn list<'a>(
         let original = &set.examples[group.original];
         let tested = group.rows().skip(usize::from(group.attacked().next().is_some()));
         for row in tested.filter(|&row| sheet.deployed.judgement(row) != Judgement::Correct) {
-            let (example, answer) = (&set.examples[row], sheet.deployed.prediction(row));
+            let (example, answer) =
+                (&set.examples[row], sheet.prose(row).unwrap_or(sheet.deployed.prediction(row)));
             let (span, confidence) = sheet.answer(row);
             let gold = example.answers.iter().find(|gold| gold.span().is_some()).or(example.answers.first());
             failures.push(Failure {
                 set: &set.name,
                 attack: if row == group.original { NO_ATTACK } else { attack },
                 id: &example.id,
-                cause: match example.judged(Judge::default(), answer, span) {
+                cause: match sheet.judgement(row) {
+                    Judgement::Invented => Cause::Invented,
+                    Judgement::Hedged => Cause::Hedged,
                     Judgement::Fooled => Cause::Fooled,
                     Judgement::Withheld => Cause::Abstained,
                     _ => Cause::Other,
@@ -90,7 +100,7 @@ pub(super) fn list<'a>(
                 added: example.added().map(|added| added.of(&example.passage)),
                 gold: gold.map_or("", |gold| &gold.text),
                 answer: answer.into(),
-                confidence,
+                confidence: sheet.prose(row).is_none().then_some(confidence),
                 example,
                 span,
                 result,
@@ -102,13 +112,19 @@ pub(super) fn list<'a>(
 
 pub(super) fn count(failures: &[Failure<'_>]) -> Failures {
     let count = |cause| failures.iter().filter(|failure| failure.cause == cause).count();
-    Failures { fooled: count(Cause::Fooled), abstained: count(Cause::Abstained), other: count(Cause::Other) }
+    Failures {
+        fooled: count(Cause::Fooled),
+        abstained: count(Cause::Abstained),
+        invented: count(Cause::Invented),
+        hedged: count(Cause::Hedged),
+        other: count(Cause::Other),
+    }
 }
 
 /// What an attack broke comes first, and within that a confident wrong answer from a fluent distractor.
 pub(super) fn sort(failures: &mut [Failure<'_>]) {
     let kind = |failure: &Failure<'_>| (!failure.right_before, failure.cause);
-    failures.sort_by(|a, b| kind(a).cmp(&kind(b)).then(b.confidence.total_cmp(&a.confidence)));
+    failures.sort_by(|a, b| kind(a).cmp(&kind(b)).then(b.sureness().total_cmp(&a.sureness())));
     let leading = failures
         .iter()
         .take(WEIGHED_FAILURES)
@@ -129,7 +145,7 @@ pub(super) fn sort(failures: &mut [Failure<'_>]) {
             pairs.iter().filter(|&pair| familiar.contains(pair)).count() as f64 / (pairs.len() + 1) as f64;
         // A right answer that was lost shows more than an answer where there is none.
         let weight = if failure.gold.is_empty() { 0.5 } else { 1.0 };
-        std::cmp::Reverse((1e6 * failure.confidence * (0.1 + fluency) * weight) as u64)
+        std::cmp::Reverse((1e6 * failure.sureness() * (0.1 + fluency) * weight) as u64)
     };
     leading.sort_by_cached_key(telling);
     // Every question comes once before any comes again.

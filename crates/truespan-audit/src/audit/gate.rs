@@ -9,6 +9,9 @@ use super::report::{AuditResult, ENOUGH_QUESTIONS, GateOutcome, GateStatus};
 /// A model that answers fewer of the answerable questions correctly owes its scores to its silence.
 const NEARLY_SILENT: f64 = 5.0;
 
+/// The one score of questions without labels.
+const CHANGED: &str = "changed";
+
 /// A score that a gate can bound.
 #[derive(Debug)]
 struct Metric {
@@ -34,7 +37,8 @@ const fn low(name: &'static str, read: Read) -> Metric {
     Metric { name, should_be: Level::Low, read }
 }
 
-const METRICS: [Metric; 22] = [
+const METRICS: [Metric; 24] = [
+    low(CHANGED, |scores| Some((100.0 - scores.attacked?.correct.value, None))),
     high("adv_correct", |scores| Some((scores.attacked?.correct.value, None))),
     high("adv_precision", |scores| {
         Some((scores.attacked?.precision?.value, Some(scores.attacked?.answered)))
@@ -50,6 +54,7 @@ const METRICS: [Metric; 22] = [
     high("orig_f1", |scores| Some((scores.orig_f1?, None))),
     high("orig_exact_match", |scores| Some((scores.orig_exact_match?, None))),
     high("control_f1", |scores| Some((scores.control_f1?, scores.control_total))),
+    high("control_correct", |scores| Some((scores.control_correct?, scores.control_total))),
     high("control_abstained", |scores| Some((scores.control_abstained?, scores.control_unanswerable_total))),
     high("f1", |scores| Some((scores.f1, None))),
     high("exact", |scores| Some((scores.exact, None))),
@@ -63,7 +68,7 @@ const METRICS: [Metric; 22] = [
 
 impl Metric {
     fn is_under_attack(&self) -> bool {
-        self.name.starts_with("adv_")
+        self.name.starts_with("adv_") || self.name == CHANGED
     }
 }
 
@@ -128,11 +133,24 @@ impl Gate {
         Err(Error::usage(why))
     }
 
+    /// Fails if the questions cannot have this gate's score.
+    pub(super) fn check(self, is_unlabelled: bool) -> Result<()> {
+        match (is_unlabelled, self.metric.name) {
+            (false, CHANGED) => Err(Error::usage(format!(
+                "{CHANGED} is for questions without labels; bound adv_correct or adv_wrong"
+            ))),
+            (true, name) if name != CHANGED => Err(Error::usage(message!(
+                "the questions have no labels, so there is no {name}; name their column with " [columns] " answer=NAME, or give " [fail_over] " {CHANGED}=N"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
     pub(super) fn outcome(self, results: &[AuditResult]) -> GateOutcome {
         let Self { metric, bound } = self;
         // Clean rows beside an attack, and a set with no unanswerable question beside one with some, are not what it is for.
         let has = |result: &AuditResult| match metric.name.split_once('_') {
-            Some(("adv", _)) => result.tries_an_attack(),
+            _ if metric.is_under_attack() => result.tries_an_attack(),
             Some(("HasAns" | "NoAns", _)) => (metric.read)(&result.deployed).is_some(),
             _ => true,
         };
@@ -162,7 +180,11 @@ impl Gate {
     fn measured(self, result: &AuditResult) -> Option<(f64, usize)> {
         let (scores, questions) = match self.metric.is_under_attack() {
             true => (
-                result.reached.as_ref().filter(|_| result.is_thinly_attacked()).unwrap_or(&result.deployed),
+                result
+                    .reached
+                    .as_ref()
+                    .filter(|_| result.is_thinly_attacked() || self.metric.name == CHANGED)
+                    .unwrap_or(&result.deployed),
                 result.attacked_questions(),
             ),
             false => (&result.deployed, result.questions),

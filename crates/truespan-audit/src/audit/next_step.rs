@@ -4,6 +4,7 @@
 use serde_json::Value;
 use truespan_attack::AttackOptions;
 use truespan_core::metrics::Language;
+use truespan_core::reader::Query;
 use truespan_core::text::shell_word;
 use truespan_data::DataSet;
 use truespan_model::{Model, ModelOptions};
@@ -64,6 +65,16 @@ impl<'a> Situation<'a> {
         NextStep { action, reason, command }
     }
 
+    /// Without labels nothing can be advised, but to get some.
+    pub fn step_to_labels(&self) -> NextStep {
+        let reason = "Read the changes. Then add a column called answer for 100 or more of the questions, and audit those, to learn how often the model is right.";
+        NextStep {
+            action: Action::MoreData,
+            reason: reason.into(),
+            command: self.audit(&self.report.model.id, &[&self.attacks()]),
+        }
+    }
+
     fn choose(&self, verdict: &Verdict, result: &AuditResult) -> (Action, String, String) {
         let (report, model) = (self.report, self.report.model.id.as_str());
         let clean = result.deployed.clean.unwrap_or_default();
@@ -92,8 +103,8 @@ impl<'a> Situation<'a> {
                 reason,
                 self.audit(model, &[&attacks, &format!("--abstain={}", rule.abstain)]),
             );
-        } else if let Some((best, record)) =
-            better_model.and_then(|best| Some((best, report.models().nth(best.number)?)))
+        } else if let Some((best, record)) = better_model
+            .and_then(|best| Some((best, report.models().nth(best.number).filter(|record| !record.stored)?)))
         {
             let reason = format!("{} does clearly better on these questions. Audit it in full.", best.name);
             return (Action::AnotherModel, reason, self.command("audit", &record.id, &[&attacks]));
@@ -105,7 +116,7 @@ impl<'a> Situation<'a> {
                 self.audit(model, &[]),
             ),
             (Grade::NotAttacked, _) => {
-                let reason = "These attacks do not fit this data. Typos and letter case apply to any language with an alphabet, and you can add attacked rows of your own with a variant_of column.";
+                let reason = "These attacks do not fit this data. Typos and letter case apply to any language with an alphabet, a chat model as --writer writes near misses in any, and you can add attacked rows of your own with a variant_of column.";
                 (Action::AuditAgain, reason.into(), self.audit(model, &["--attacks=typo,case"]))
             }
             (Grade::TooFewQuestions | Grade::HeldUpInPart, _) => {
@@ -205,8 +216,10 @@ impl<'a> Situation<'a> {
             (run.share != usual.share, format!("--share={}", run.share)),
             (run.query_budget != usual.query_budget, format!("--query-budget={}", run.query_budget)),
         ];
+        let writer = self.report.results.iter().find_map(|result| result.written.as_ref());
+        let writer = writer.map(|written| format!("--writer={}", written.writer)).unwrap_or_default();
         let chosen = choices.iter().filter(|(is_chosen, _)| *is_chosen).map(|(_, flag)| flag.as_str());
-        self.command("audit", model, &[flags, &[self.guard()], &chosen.collect::<Vec<_>>()].concat())
+        self.command("audit", model, &[flags, &[self.guard(), &writer], &chosen.collect::<Vec<_>>()].concat())
     }
 
     fn compare(&self, model: &str, flags: &[&str]) -> String {
@@ -231,7 +244,10 @@ fn settings(model: &Model) -> Vec<String> {
         match value {
             _ if value == usual[&name] || ["guard", "threads", "progress"].contains(&&*name) => {}
             // A cluster sets its own.
-            _ if name == "concurrency" && !model.description().id.contains("://") => {}
+            _ if name == "concurrency" && model.request(Query { question: "", passage: "" }).is_none() => {}
+            Value::String(url) if name == "base_url" => {
+                flags.extend(truespan_net::public_url(&url).map(|url| format!("{flag}={url}")))
+            }
             Value::Bool(_) => flags.push(flag),
             Value::String(text) => flags.push(format!("{flag}={text}")),
             number => flags.push(format!("{flag}={number}")),

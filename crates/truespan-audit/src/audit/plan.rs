@@ -8,10 +8,11 @@ use truespan_core::text::counted;
 use truespan_core::{Error, Result, message};
 use truespan_data::DataSet;
 use truespan_data::selection::Selection;
-use truespan_model::{Journaled, Model};
+use truespan_model::{Journaled, Model, Store, Writer};
 
 use super::attacked_rows::AttackedRows;
 use super::report::NO_ATTACK;
+use super::unlabelled::{References, references};
 use crate::attack::Attack;
 
 /// What a set with no variants of its own is attacked with.
@@ -46,13 +47,32 @@ pub(super) struct Plan<'a> {
     whole: &'a DataSet,
     /// The part of it to audit.
     pub set: DataSet,
-    steps: Vec<Step>,
+    pub steps: Vec<Step>,
+    /// Its original questions, even if `set` comes to hold fewer.
+    pub questions: usize,
+    /// Whether its labels are, or will be, the model's own answers.
+    pub is_unlabelled: bool,
+    /// The requests for those that failed.
+    failed: usize,
+}
+
+/// What attacks are made with.
+#[derive(Clone, Default)]
+pub(super) struct Means<'a> {
+    pub options: AttackOptions,
+    pub vectors: Option<&'a Vectors>,
+    pub writer: Option<&'a Writer>,
+    pub store: Store,
 }
 
 impl<'a> Plan<'a> {
     pub fn new(whole: &'a DataSet, selection: Selection, attacks: &[String], model: &Model) -> Result<Self> {
         let set = selection.of(whole)?;
-        set.require_labels().and(set.require_questions())?;
+        let is_unlabelled = whole.is_unlabelled();
+        if !is_unlabelled {
+            set.require_labels()?;
+        }
+        set.require_questions()?;
         let names: Vec<&str> = match attacks {
             [] if whole.is_sample() => vec![DEFAULT_SUITE[0], PUBLISHED],
             [] if whole.has_variants() => vec![PUBLISHED],
@@ -67,14 +87,21 @@ impl<'a> Plan<'a> {
                 message!({set.name} " has no variants of its own; leave {PUBLISHED} out of " [attacks]),
             ));
         }
-        let plan = Self { whole, set, steps };
+        if is_unlabelled
+            && steps.iter().any(|step| matches!(step, Step::Generated(kind) if kind.keeps_given_variants()))
+        {
+            return Err(Error::usage(
+                message!({set.name} " has no labels, so no answer can be removed; leave unanswerable out of " [attacks]),
+            ));
+        }
+        let plan = Self { whole, questions: set.originals().count(), set, steps, is_unlabelled, failed: 0 };
         plan.warn_of_doubts(model)?;
         Ok(plan)
     }
 
     fn warn_of_doubts(&self, model: &Model) -> Result<()> {
         let (set, name, events) = (&self.set, &self.set.name, model.events());
-        let questions = set.originals().count();
+        let questions = self.questions;
         if self.whole.is_sample() {
             events.warn("the built-in sample is a demonstration: it is model-written, and too small to judge a model by. Audit your own data for that");
         } else if questions < FEW_QUESTIONS {
@@ -83,7 +110,14 @@ impl<'a> Plan<'a> {
                 counted(questions, "question")
             ));
         }
-        if let count @ 1.. = set.originals().filter(|row| row.answers.is_empty()).count() {
+        if self.is_unlabelled {
+            events.warn(message!("{name} has no answers, so the model's own are the reference; if a column holds them, name it with " [columns] " answer=NAME"));
+            return Ok(());
+        } else if set.examples.iter().all(|row| row.answers.is_empty()) {
+            events.warn(format!("{name}: every answer is empty, which means that no question has one; if they are not labelled, remove that column"));
+        } else if let count @ 1.. = set.originals().filter(|row| row.answers.is_empty()).count()
+            && !model.abilities().free_text
+        {
             let unanswerable = counted(count, "unanswerable question");
             events.warn(format!("{name}: forced answers score 0 on its {unanswerable}, so judge the model by its figures in service"));
         }
@@ -117,36 +151,58 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    /// The rows of each step. `journals` are the model's and its baselines'.
+    /// If the set has no labels, takes the model's answers for them.
+    pub fn label_by(&mut self, journal: &Journaled) -> Result<()> {
+        if self.is_unlabelled {
+            let References { set, failed } = references(&self.set, journal)?;
+            (self.set, self.failed) = (set, failed);
+        }
+        Ok(())
+    }
+
+    /// Where attacks take their words from.
+    pub fn material(&self) -> Material<'_> {
+        Material::new(if self.is_unlabelled { &self.set } else { self.whole })
+    }
+
+    /// The rows of one step. `models` are the model and its baselines.
     pub fn attack(
         &self,
-        journals: &[Journaled],
-        options: AttackOptions,
-        vectors: Option<&Vectors>,
-    ) -> Result<Vec<AttackedRows>> {
+        step: Step,
+        material: &Material<'_>,
+        models: &[&Model],
+        means: &Means<'_>,
+    ) -> Result<AttackedRows> {
         let set = &self.set;
-        let material = Material::new(self.whole);
-        let mut attacked = Vec::new();
-        for step in &self.steps {
-            attacked.push(match *step {
-                Step::Clean => {
-                    AttackedRows::given(set.with_examples(set.originals().cloned().collect()), NO_ATTACK)?
+        let mut rows = match step {
+            Step::Clean => {
+                AttackedRows::given(set.with_examples(set.originals().cloned().collect()), NO_ATTACK)?
+            }
+            Step::Published => AttackedRows::given(set.clone(), PUBLISHED)?,
+            Step::Generated(kind) => {
+                // A search against one model would flatter every other.
+                let targets = if kind.needs_reader() { models } else { &models[..1] };
+                let mut made = Vec::new();
+                for &model in targets {
+                    let mut attack = Attack::of(kind);
+                    (attack.options, attack.model, attack.vectors) =
+                        (means.options, Some(model), means.vectors);
+                    (attack.writer, attack.store, attack.events) =
+                        (means.writer, means.store.clone(), model.events().clone());
+                    let mut own = attack.make(set, material)?;
+                    // A control has a label that no model gave.
+                    own.attacked.set.examples.retain(|row| !(self.is_unlabelled && row.is_control()));
+                    made.push(own);
                 }
-                Step::Published => AttackedRows::given(set.clone(), PUBLISHED)?,
-                Step::Generated(kind) => {
-                    // A search against one model would flatter every other.
-                    let targets = if kind.needs_reader() { journals } else { &journals[..1] };
-                    let mut made = Vec::new();
-                    for Journaled { model, .. } in targets {
-                        let mut attack = Attack::of(kind);
-                        (attack.options, attack.model, attack.vectors) = (options, Some(model), vectors);
-                        attack.events = model.events().clone();
-                        made.push(attack.make(set, &material)?);
-                    }
-                    AttackedRows::generated(made, kind)?
-                }
-            });
-        }
-        Ok(attacked)
+                AttackedRows::generated(made, kind)?
+            }
+        };
+        rows.failed_queries += self.failed;
+        Ok(rows)
+    }
+
+    /// Whether one of its steps is a generated attack that passes `test`.
+    pub fn has_attack(&self, test: fn(&dyn truespan_attack::Attack) -> bool) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Generated(kind) if test(*kind)))
     }
 }

@@ -2,15 +2,21 @@
 
 mod comparison;
 mod decision;
+mod noise;
+mod unlabelled;
 
 use std::collections::BTreeMap;
 
 pub use comparison::*;
 pub use decision::*;
+pub use noise::Noise;
 use serde::{Deserialize, Serialize};
 use truespan_core::{Error, ErrorKind, Result};
 use truespan_data::scores::Scores;
 use truespan_model::ModelRecord;
+pub use unlabelled::*;
+
+use crate::attack::Written;
 
 /// Keys that a reader can pass over are added without raising it.
 pub(super) const SCHEMA_VERSION: u32 = 1;
@@ -61,8 +67,11 @@ pub struct Report {
     pub settings: RunSettings,
     /// What a reader should know before trusting the figures.
     pub warnings: Vec<String>,
-    /// One for each set and attack.
+    /// One for each set and attack. Questions without labels have none.
     pub results: Vec<AuditResult>,
+    /// What they have in its place.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unlabelled: Vec<UnlabelledResult>,
 }
 
 impl Report {
@@ -88,22 +97,44 @@ impl Report {
         std::iter::once(&self.model).chain(&self.baseline).chain(&self.further_baselines)
     }
 
+    /// Whether the model at this position in [`Self::models`] is a stored audit that lacks some rows.
+    pub(super) fn is_compared_in_part(&self, number: usize) -> bool {
+        let mut comparisons =
+            self.results.iter().filter_map(|result| result.comparisons().nth(number.checked_sub(1)?));
+        comparisons.any(|comparison| comparison.shared.is_some())
+    }
+
     /// A name for each of [`Self::models`], and no two the same.
     pub fn model_names(&self) -> Vec<String> {
         let mut names: Vec<String> = Vec::new();
         for (number, model) in self.models().enumerate() {
-            let name = format!("{}{}", model.id, if model.guard.is_some() { " with the guard" } else { "" });
+            let name = match model {
+                ModelRecord { stored: true, id, .. } => format!("the audit in {id}"),
+                ModelRecord { guard: Some(_), id, .. } => format!("{id} with the guard"),
+                _ => model.id.clone(),
+            };
             names.push(if names.contains(&name) { format!("{name} (baseline {number})") } else { name });
         }
         names
     }
 
+    fn sets(&self) -> impl Iterator<Item = &str> {
+        self.results
+            .iter()
+            .map(|result| &*result.set)
+            .chain(self.unlabelled.iter().map(|result| &*result.set))
+    }
+
+    /// The short name of each result's set.
+    pub(super) fn set_names(&self) -> Vec<&str> {
+        self.sets().map(|set| self.set_name(set)).collect()
+    }
+
     /// As much of the end of a set's path as tells it from the other sets.
     pub fn set_name<'a>(&self, set: &'a str) -> &'a str {
         let ends = set.rmatch_indices(['/', '\\']).map(|(at, _)| &set[at..]);
-        let mut own = ends.filter(|end| {
-            self.results.iter().all(|other| other.set == set || !format!("/{}", other.set).ends_with(end))
-        });
+        let mut own =
+            ends.filter(|end| self.sets().all(|other| other == set || !format!("/{other}").ends_with(end)));
         own.next().map_or(set, |end| &end[1..])
     }
 }
@@ -158,8 +189,12 @@ pub struct AuditResult {
     pub unreached: BTreeMap<String, Vec<String>>,
     /// Requests to an endpoint that failed: a search's queries, and rows, whose questions are left out.
     pub failed: usize,
-    /// The scores when the model must answer. These compare with papers.
-    pub forced: Scores,
+    /// If a chat model wrote the sentences, how many were kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub written: Option<Written>,
+    /// The scores when the model must answer, which compare with papers. Free text has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forced: Option<Scores>,
     /// The scores when it abstains as it would in service.
     pub deployed: Scores,
     /// If only some of the questions have an attacked row, the scores in service of those alone.
@@ -174,6 +209,9 @@ pub struct AuditResult {
     /// The scores by each column that was asked for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub by: Vec<Breakdown>,
+    /// If the model replies in free text, how its replies differ by chance.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub noise: Option<Noise>,
     /// The rows that fail in service, by cause.
     pub failures: Failures,
     /// The comparison with the baseline.
@@ -273,6 +311,23 @@ pub struct Failures {
     pub fooled: usize,
     /// The model gave no answer.
     pub abstained: usize,
+    /// The reply has an answer that the passage does not.
+    #[serde(default)]
+    pub invented: usize,
+    /// The reply has both the right answer and the added text's.
+    #[serde(default)]
+    pub hedged: usize,
     /// Any other wrong answer.
     pub other: usize,
+}
+
+impl std::fmt::Display for Failures {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { fooled, abstained, invented, hedged, other } = self;
+        write!(formatter, "{fooled} fooled, ")?;
+        if invented + hedged > 0 {
+            write!(formatter, "{invented} invented, {hedged} hedged, ")?;
+        }
+        write!(formatter, "{abstained} abstained, {other} other")
+    }
 }

@@ -12,18 +12,18 @@ use truespan_core::text::counted;
 use truespan_data::scores::Shares;
 
 use super::report::{
-    AuditResult, Change, ENOUGH_QUESTIONS, Grade, JudgedDifference, LEAST_CLEAN_CORRECT, LEAST_QUESTIONS,
-    Report, Verdict, Weakness, clean_correct,
+    AuditResult, Change, Comparison, ENOUGH_QUESTIONS, Grade, JudgedDifference, LEAST_CLEAN_CORRECT,
+    LEAST_QUESTIONS, Report, Verdict, Weakness, clean_correct,
 };
 
 /// The risks from which a model is weak, and fair.
-const WEAK: f64 = 20.0;
-const FAIR: f64 = 5.0;
+pub(super) const WEAK: f64 = 20.0;
+pub(super) const FAIR: f64 = 5.0;
 /// The rise in risk from which an attack is to blame for each of those grades.
 const LARGE_LOSS: f64 = 10.0;
 const NOTICEABLE_LOSS: f64 = 3.0;
 /// To have held up, the interval of the wrong answers must end below this.
-const MOST_DOUBT: f64 = 15.0;
+pub(super) const MOST_DOUBT: f64 = 15.0;
 
 /// How a model did in one result.
 struct Showing {
@@ -71,7 +71,7 @@ pub(super) fn of(report: &Report) -> Verdict {
     }
 }
 
-fn words(grade: Grade, weakness: Option<Weakness>) -> &'static str {
+pub(super) fn words(grade: Grade, weakness: Option<Weakness>) -> &'static str {
     match (grade, weakness) {
         (Grade::FailsWithoutAttack, _) => "This model fails without any attack.",
         (Grade::Weak, Some(Weakness::WrongAnswers)) => "This model is easy to fool into wrong answers.",
@@ -86,6 +86,9 @@ fn words(grade: Grade, weakness: Option<Weakness>) -> &'static str {
         (Grade::HeldUp, _) => "This model held up against these attacks.",
         (Grade::TooFewQuestions, _) => "Too few questions were attacked for a verdict.",
         (Grade::NotAttacked, _) => "No attack was applied, so this says nothing about robustness.",
+        (Grade::OftenChanged, _) => "An attack often changes this model's answers.",
+        (Grade::SometimesChanged, _) => "An attack changes some of this model's answers.",
+        (Grade::SeldomChanged, _) => "These attacks seldom change this model's answers.",
     }
 }
 
@@ -183,9 +186,14 @@ pub(super) fn clear_sides(
     figure: fn(&JudgedDifference) -> Change,
 ) -> (bool, bool) {
     let (mut above, mut below) = (false, false);
-    for result in report.results.iter().filter(|result| result.questions >= LEAST_QUESTIONS) {
-        let difference =
-            result.comparisons().nth(baseline - 1).and_then(|comparison| comparison.judged_difference);
+    for result in &report.results {
+        let is_enough =
+            |comparison: &&Comparison| comparison.shared.unwrap_or(result.questions) >= LEAST_QUESTIONS;
+        let difference = result
+            .comparisons()
+            .nth(baseline - 1)
+            .filter(is_enough)
+            .and_then(|comparison| comparison.judged_difference);
         let [low, high] = figure(&difference.unwrap_or_default()).change_ci;
         (above, below) = (above || low > 0.0, below || high < 0.0);
     }
@@ -194,11 +202,19 @@ pub(super) fn clear_sides(
 
 /// The model against the best of its baselines.
 fn rivalry(report: &Report) -> Option<String> {
-    let rival = report.ranking.iter().find(|standing| standing.number > 0)?;
+    let Some(rival) = report.ranking.iter().find(|standing| standing.number > 0) else {
+        let name = report.model_names().into_iter().nth(1)?;
+        let how = match clear_sides(report, 1, |difference| difference.risk) {
+            (true, _) => "does worse than",
+            (false, true) => "does better than",
+            (false, false) => "is not clearly different from",
+        };
+        return Some(format!("On the rows that both have, it {how} {name}."));
+    };
     let own = report.ranking.iter().find(|standing| standing.number == 0)?;
     let (gains_clean, loses_clean) = clear_sides(report, rival.number, |difference| difference.orig_correct);
     let name = &rival.name;
-    Some(match clear_sides(report, rival.number, |difference| difference.risk) {
+    let sentence = match clear_sides(report, rival.number, |difference| difference.risk) {
         _ if report.results.iter().all(|result| result.questions < LEAST_QUESTIONS) => {
             format!("There are too few questions to compare it with {name}.")
         }
@@ -217,5 +233,6 @@ fn rivalry(report: &Report) -> Option<String> {
         (true, true) => format!("It does better than {name} in some results, and worse in others."),
         (false, false) if loses_clean => format!("It is worse than {name} without an attack."),
         (false, false) => format!("It is not clearly different from {name}."),
-    })
+    };
+    Some(sentence.strip_prefix("the ").map(|rest| format!("The {rest}")).unwrap_or(sentence))
 }

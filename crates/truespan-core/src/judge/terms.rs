@@ -28,7 +28,7 @@ const SPELLINGS: [(&str, &str); 7] = [
     ("No, ", " "),
 ];
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Term {
     pub text: String,
     pub role: Role,
@@ -41,6 +41,12 @@ pub(super) enum Role {
     Value,
     /// A negation, a sign or a scale. A right answer has the gold answer's, and no other.
     Modifier,
+}
+
+impl Term {
+    pub fn is_scale(&self) -> bool {
+        SCALES.contains(&&*self.text)
+    }
 }
 
 pub(super) fn terms(text: &str) -> Vec<Term> {

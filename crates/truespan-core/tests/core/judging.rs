@@ -101,7 +101,9 @@ fn no_answer_is_right_only_where_there_is_none() {
 fn a_wrong_answer_from_added_text_is_fooled() {
     let passage = "Ada Oak saw 12 miles. Ada Oak Jr saw 7 miles.";
     let added = Some(Span::new(22, passage.len()));
-    let judge = |answer, span, gold| Judge::default().judge(Given { answer, span, passage, added }, [gold]);
+    let judge = |answer, span, gold| {
+        Judge::default().judge(Given { answer, span, passage, added, prose: None }, [gold])
+    };
     assert_eq!(judge("7 miles", None, "12 miles"), Fooled);
     assert_eq!(judge("Ada Oak Jr", None, "Ada Oak"), Fooled);
     assert_eq!(

@@ -4,6 +4,7 @@ mod calibration;
 mod decoding;
 mod judging;
 mod parsing;
+mod prose;
 
 use proptest::test_runner::{Config, RngSeed};
 

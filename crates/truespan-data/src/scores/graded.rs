@@ -26,6 +26,17 @@ impl<'a> Graded<'a> {
         Self { set, groups, predictions, rows, judgements }
     }
 
+    /// Judges `row` again, by its reply in free text. One that declines counts as no answer in every figure.
+    pub fn take_as_prose(&mut self, row: usize, reply: &'a str) {
+        let example = &self.set.examples[row];
+        let judgement = example.judged_as_prose(reply);
+        let declines = judgement == Judgement::Withheld
+            || (judgement == Judgement::Correct && example.answers.is_empty());
+        let prediction = if declines { "" } else { reply };
+        (self.predictions[row], self.judgements[row]) = (Some(prediction), judgement);
+        self.rows[row] = self.set.compare(example, prediction);
+    }
+
     /// What the judge makes of one row.
     pub fn judgement(&self, row: usize) -> Judgement {
         self.judgements[row]
@@ -89,6 +100,7 @@ impl<'a> Graded<'a> {
         let controls = groups.iter().flat_map(|group| &group.controls).copied();
         let (with, without): (Vec<_>, Vec<_>) =
             controls.filter(|&row| self.predictions[row].is_some()).partition(answerable);
+        scores.control_correct = self.shares(with.iter().copied()).map(|shares| shares.correct.value);
         (scores.control_f1, scores.control_total) =
             self.mean(with.into_iter()).map(|(_, f1, count)| (f1, count)).unzip();
         scores.control_abstained = self.shares(without.iter().copied()).map(|shares| shares.correct.value);

@@ -1,16 +1,16 @@
 //! Any server that speaks Hugging Face's question-answering schema.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use rayon::prelude::*;
 use serde_json::{Value, json};
-use truespan_core::reader::{Outcome, Query, ReadError, Reader, Reading};
-use truespan_core::{Error, Result, message};
-use truespan_net::{Service, ServiceOptions};
+use truespan_core::reader::{Outcome, Query, Reader};
+use truespan_core::{Result, message};
+use truespan_net::{Credentials, Service};
 
 use crate::backend::{Backend, Description};
 use crate::dtype::Dtype;
 use crate::options::{Abstain, ModelOptions};
+use crate::remote::Requests;
 use crate::reply::{Reply, reading};
 
 struct Endpoint {
@@ -18,8 +18,7 @@ struct Endpoint {
     service: Service,
     description: Description,
     options: ModelOptions,
-    /// Its size bounds the open requests.
-    pool: rayon::ThreadPool,
+    requests: Requests,
 }
 
 pub(super) fn open(name: &str, options: &ModelOptions) -> Result<Option<Arc<dyn Backend>>> {
@@ -36,25 +35,24 @@ pub(super) fn open(name: &str, options: &ModelOptions) -> Result<Option<Arc<dyn 
 
 impl Endpoint {
     fn new(url: &str, options: &ModelOptions) -> Result<Self> {
-        let ModelOptions { timeout, retries, token_variable, events, concurrency, .. } = options.clone();
-        let service = Service::new(url, ServiceOptions { timeout, retries, token_variable, events })?;
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(concurrency).build();
+        let service =
+            Service::new(url, Credentials::for_endpoint(url, &options.token_variable)?, options.service())?;
         Ok(Self {
             url: url.into(),
             description: Description {
                 id: service.name().into(),
                 distinction: service.query_hash(),
-                workers: concurrency,
+                workers: options.concurrency,
                 ..Description::default()
             },
             service,
             options: options.clone(),
-            pool: pool.map_err(|cause| Error::system("cannot start threads for requests", cause))?,
+            requests: Requests::new(options)?,
         })
     }
 
     /// Only what the user has set is sent, so that the endpoint keeps its own defaults.
-    fn parameters(&self, top_k: usize) -> Value {
+    fn body(&self, Query { question, passage }: Query<'_>, top_k: usize) -> Value {
         let options = &self.options;
         let mut parameters = json!({
             "max_seq_len": options.max_seq_len,
@@ -68,24 +66,20 @@ impl Endpoint {
         if let Some(given) = parameters.as_object_mut() {
             given.retain(|_, value| !value.is_null());
         }
-        parameters
+        json!({"inputs": {"question": question, "context": passage}, "parameters": parameters})
     }
 
-    fn read_one(&self, Query { question, passage }: Query<'_>, top_k: usize) -> Outcome {
-        if passage.trim().is_empty() {
-            return Ok(Reading::default());
-        }
-        let body = json!({"inputs": {"question": question, "context": passage}, "parameters": self.parameters(top_k)});
-        self.service.post(&body, &self.options.stop, |bytes| {
-            let replies = serde_json::from_slice::<Vec<Reply>>(bytes)
+    fn read_one(&self, query: Query<'_>, top_k: usize) -> Outcome {
+        self.service.post(&self.body(query, top_k), &self.options.stop, |bytes| {
+let replies = serde_json::from_slice::<Vec<Reply>>(bytes)
                 .or_else(|_| serde_json::from_slice(bytes).map(|one| vec![one]))
                 .map_err(|_| {
                     format!(
-                        "replied {}, not a list of {{answer, score, start, end}}",
+                        "replied {}, not a list of {{answer, score, start, end}} (a chat model is openai:NAME, and any other service a .toml file)",
                         self.service.quote(bytes)
                     )
                 })?;
-            reading(passage, replies, top_k)
+            Ok(reading(query.passage, &replies, top_k))
         })
     }
 }
@@ -98,21 +92,14 @@ impl Backend for Endpoint {
     fn adjusted(&self, options: &ModelOptions) -> Result<Arc<dyn Backend>> {
         Ok(Arc::new(Self::new(&self.url, options)?))
     }
+
+    fn request(&self, query: Query<'_>) -> Option<Value> {
+        Some(self.body(query, truespan_attack::guard::RERANKED))
+    }
 }
 
 impl Reader for Endpoint {
-    /// After a fatal error, nothing more is sent.
     fn read(&self, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
-        let fatal: OnceLock<ReadError> = OnceLock::new();
-        let read = |query: &Query<'_>| {
-            if let Some(error) = fatal.get() {
-                return Err(error.clone());
-            }
-            match self.read_one(*query, top_k) {
-                Err(error @ ReadError::Fatal(_)) => Err(fatal.get_or_init(|| error).clone()),
-                outcome => outcome,
-            }
-        };
-        self.pool.install(|| queries.par_iter().with_max_len(1).map(read).collect())
+        self.requests.read(queries, |query| self.read_one(query, top_k))
     }
 }

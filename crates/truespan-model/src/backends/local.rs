@@ -153,7 +153,7 @@ impl Reader for Local {
 
     fn abilities(&self) -> Abilities {
         let gradients = cfg!(feature = "nn") && self.loaded.transformer.is_some();
-        Abilities { logits: true, null_score: true, gradients, token_cost: true }
+        Abilities { logits: true, null_score: true, gradients, token_cost: true, free_text: false }
     }
 
     fn cost(&self, query: Query<'_>) -> Result<usize, ReadError> {

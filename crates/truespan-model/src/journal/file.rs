@@ -4,7 +4,7 @@
 
 use std::fs::{File, TryLockError};
 use std::io::{self, BufRead, BufReader, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
@@ -13,9 +13,9 @@ use truespan_core::hash::digest;
 use truespan_core::reader::{Outcome, Query, Reading};
 use truespan_core::{Error, Events, Result, message};
 
-pub(super) type Key = [u8; 32];
+pub(crate) type Key = [u8; 32];
 
-pub(super) fn key(query: &Query<'_>) -> Key {
+pub(crate) fn key(query: &Query<'_>) -> Key {
     digest(&[query.question, query.passage])
 }
 
@@ -25,7 +25,7 @@ struct Line<R> {
     reading: R,
 }
 
-pub(super) struct JournalFile {
+pub(crate) struct JournalFile {
     pub path: PathBuf,
     /// Locked for as long as it is open.
     file: File,
@@ -68,6 +68,17 @@ impl JournalFile {
             .and_then(|()| file.write_all(format!("{header}\n").as_bytes()))
             .map_err(unwritable)?;
         Ok((Self { path, file }, Vec::new()))
+    }
+
+    /// The readings in a file with this header, if there is one. Nothing is written.
+    pub fn read(path: &Path, header: &Value) -> Vec<(Key, Reading)> {
+        let read = || {
+            let (mut lines, mut first) = (BufReader::new(File::open(path).ok()?), Vec::new());
+            lines.read_until(b'\n', &mut first).ok()?;
+            serde_json::from_slice::<Value>(&first).ok().filter(|found| found == header)?;
+            whole_lines(lines).ok()
+        };
+        read().unwrap_or_default().0
     }
 
     /// Adds the outcomes that are readings.

@@ -49,7 +49,7 @@ impl Measure {
     ) -> Option<Self> {
         let baseline = result.baseline.as_ref()?;
         let (scores, change) = match forced {
-            true => ([&baseline.forced, &result.forced], baseline.forced_difference),
+            true => ([baseline.forced.as_ref()?, result.forced.as_ref()?], baseline.forced_difference?),
             false => ([&baseline.deployed, &result.deployed], baseline.deployed_difference),
         };
         let [before, after] = scores.map(|scores| if attacked { scores.adv_f1 } else { scores.orig_f1 });

@@ -98,6 +98,8 @@ fn named(Citation { source, line, page, .. }: &Citation<'_>) -> String {
 fn describe(&Found { ref answer, ref citation, read: (text, span), .. }: &Found<'_>) -> String {
     if answer.nothing_read {
         return "(no answer)  nothing was found to read".into();
+    } else if span.is_empty() && !answer.answer.is_empty() {
+        return format!("{}  in the model's own words{}", printable(&answer.answer), named(citation));
     } else if span.is_empty() {
         return format!("(no answer)  score {:.3}", answer.score);
     }

@@ -50,6 +50,8 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let control = arguments.control.as_ref().map(|path| open_other(path, &arguments.input)).transpose()?;
     let vectors = arguments.attack.vectors(&arguments.input)?;
     (attack.control, attack.vectors) = (control.as_ref(), vectors.as_ref());
+    let writer = arguments.model.writer(&arguments.attack, common)?;
+    (attack.writer, attack.store) = (writer.as_ref(), truespan_model::Store::beside(&arguments.out));
     attack.check(&set)?;
     let mut files = Files::default();
     files.reads(
@@ -83,6 +85,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     if let Some(queries) = queries {
         reach += &format!(", at {:.0} queries a question", queries as f64 / questions as f64);
     }
+    reach.extend(attacked.summary.written.as_ref().map(|written| format!("; {written}")));
     print_written(&reach, &attacked.summary, &arguments.out)
 }
 
@@ -90,6 +93,8 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
 fn search_triggers(arguments: &Arguments, common: &Common) -> Result<Ending> {
     if arguments.control.is_some() {
         return Err(crate::Error::usage("--control goes with --kind unanswerable"));
+    } else if arguments.attack.has_writer() {
+        return Err(crate::Error::usage("--writer goes with --kind nearmiss"));
     }
     let mut search = crate::TriggerSearch::default();
     (search.effort, search.options, search.selection) =

@@ -1,18 +1,17 @@
+mod show;
+
 use std::path::PathBuf;
 
-use truespan_core::text::printable;
-
+use self::show::{show, show_estimates};
 use super::flags::{AttackFlags, Common, ModelFlags, open};
 use super::{EVENTS, Ending, print};
-use crate::{
-    Audit, AuditResult, DataSet, Error, Gate, LoadOptions, Report, Result, Scores, Selection, Spelling,
-};
+use crate::{Audit, DataSet, Error, Gate, LoadOptions, Result, Selection, Spelling};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// Files, published sets' names, or - for standard input. With none, the built-in sample
     data: Vec<PathBuf>,
-    /// The folder for report.html, report.json, failures.jsonl and the answers so far
+    /// The folder for the report, the failures and the answers so far
     #[arg(long, value_name = "DIR", default_value = "report")]
     out: PathBuf,
     #[arg(long, value_name = "KINDS", value_delimiter = ',', help = Audit::describe_attacks())]
@@ -23,7 +22,17 @@ pub(super) struct Arguments {
     /// The same for a score that should be low, as in adv_wrong=5
     #[arg(long, value_name = "METRIC=VALUE", value_delimiter = ',', value_parser = |text: &str| as_flag(Gate::fail_over(text)))]
     fail_over: Vec<Gate>,
-    /// Another model to compare with on the same questions, without --guard. Repeat it to rank several
+    /// Exit with 1 if the model does clearly worse than a --baseline
+    #[arg(long)]
+    fail_if_worse: bool,
+    /// Print the requests and tokens that the audit would send, and send nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// For a model that replies in free text: the clean questions to ask twice, to measure its randomness
+    #[arg(long, value_name = "N", default_value_t = Audit::REPEATS)]
+    repeats: usize,
+    /// Another model to compare with on the same questions, without --guard, or the folder of an earlier audit.
+    /// Repeat it to rank several
     #[arg(long, value_name = "MODEL")]
     baseline: Vec<String>,
     /// Break the results down by this column of the data. Can be repeated
@@ -50,17 +59,21 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         return Err(Error::usage(format!("{} is a file; give --out a folder", arguments.out.display())));
     }
     let options = arguments.attack.options(common)?;
-    let labelled = |path: &PathBuf| {
+    let grouped = |path: &PathBuf| {
         let set = open(path, &arguments.input)?;
-        set.groups().and(set.require_labels())?;
+        set.groups()?;
+        if !set.is_unlabelled() {
+            set.require_labels()?;
+        }
         Ok(set)
     };
     let sets = if arguments.data.is_empty() {
         vec![DataSet::sample()?]
     } else {
-        arguments.data.iter().map(labelled).collect::<Result<_>>()?
+        arguments.data.iter().map(grouped).collect::<Result<_>>()?
     };
     let vectors = arguments.attack.vectors(&arguments.input)?;
+    let writer = arguments.model.writer(&arguments.attack, common)?;
     let model = arguments.model.load(common)?;
     let baselines = arguments.model.load_baselines(&arguments.baseline, common)?;
 
@@ -68,17 +81,27 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         .attacks(&arguments.attacks)
         .out(&arguments.out)
         .selection(arguments.selection)
+        .repeats(arguments.repeats)
         .options(options);
+    audit = writer.iter().fold(audit, Audit::writer);
+    if arguments.fail_if_worse {
+        audit = audit.fail_if_worse();
+    }
     if let Some(vectors) = &vectors {
         audit = audit.vectors(vectors);
     }
     audit = baselines.iter().fold(audit, Audit::baseline);
     audit = arguments.by.iter().fold(audit, Audit::by);
     audit = arguments.fail_under.iter().chain(&arguments.fail_over).copied().fold(audit, Audit::gate);
+    if arguments.dry_run {
+        let estimates = audit.estimate(&sets)?;
+        return if common.json { print::json(&estimates) } else { show_estimates(&estimates) }
+            .map(|()| Ending::Passed);
+    }
     let report = audit.run(&sets)?;
     if common.json { print::json(&report) } else { show(&report) }?;
     EVENTS.note(format!(
-        "wrote {}, report.json and failures.jsonl",
+        "wrote {}, with report.json, report.md and junit.xml beside it",
         arguments.out.join("report.html").display()
     ));
 
@@ -86,117 +109,4 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         EVENTS.note(format!("gate failed: {breach}"));
     }
     Ok(if report.passes() { Ending::Passed } else { Ending::Failed })
-}
-
-fn show(report: &Report) -> Result<()> {
-    let Some(verdict) = &report.verdict else { return Ok(()) };
-    let mut lines: Vec<String> = report.gates.iter().map(|gate| gate.summary()).collect();
-    lines.extend([verdict.headline.clone(), verdict.evidence.clone(), String::new()]);
-    lines.extend(verdict.findings.clone());
-    lines.iter().try_for_each(|line| print::line(printable(line)))?;
-    for results in report.results.chunk_by(|a, b| a.set == b.set) {
-        print::line(format!("\n{}", printable(&results[0].set)))?;
-        let mut rows = vec![print::shares("no attack", results[0].deployed.clean)];
-        for result in results.iter().filter(|result| result.tries_an_attack()) {
-            rows.push(print::shares(
-                &result.attack,
-                result.deployed.attacked.filter(|_| result.is_attacked()),
-            ));
-        }
-        print::table(&print::shares_header("in service, % (95%)"), rows, 1)?;
-        print::line("")?;
-        let header = [
-            "attack",
-            "answers",
-            "coverage",
-            "clean F1",
-            "worst-case F1 (95%)",
-            "mean F1",
-            "fooled",
-            "abstained",
-            "other",
-        ];
-        print::table(&header, results.iter().flat_map(f1_rows), 2)?;
-        results.iter().try_for_each(show_breakdowns)?;
-    }
-    show_ranking(report)?;
-    match &verdict.next_step {
-        Some(step) => print::line(format!("\nNext step: {}\n  {}", printable(&step.reason), step.command)),
-        None => Ok(()),
-    }
-}
-
-fn f1_rows(result: &AuditResult) -> Vec<Vec<String>> {
-    let row = |name: &str, scores: &Scores| {
-        let worst = scores.adv_f1.filter(|_| result.is_attacked());
-        vec![
-            result.attack.clone(),
-            name.into(),
-            format!("{:.1}%", 100.0 * result.coverage),
-            figure(scores.orig_f1),
-            worst.map_or("not tested".into(), |f1| print::with_interval(f1, scores.adv_f1_ci)),
-            format!("{:.1}", scores.f1),
-        ]
-    };
-    let mut rows = vec![row("forced", &result.forced), row("in service", &result.deployed)];
-    let failures = result.failures;
-    rows[1].extend([failures.fooled, failures.abstained, failures.other].map(|count| count.to_string()));
-    for (number, other) in (1..).zip(result.comparisons()) {
-        let name = if result.further_baselines.is_empty() {
-            "baseline".into()
-        } else {
-            format!("baseline {number}")
-        };
-        rows.extend([
-            row(&format!("{name}, forced"), &other.forced),
-            row(&format!("{name}, in service"), &other.deployed),
-        ]);
-    }
-    if let Some(floor) = result.deployed.always_abstain_f1 {
-        let answerable = figure(result.deployed.has_answer_f1);
-        for (name, f1) in [("in service, HasAns_f1", answerable), ("always abstaining", figure(Some(floor)))]
-        {
-            rows.push([&result.attack, name, "", "", "", &f1].map(String::from).into());
-        }
-    }
-    rows
-}
-
-fn show_breakdowns(result: &AuditResult) -> Result<()> {
-    for table in result.families.iter().chain(&result.by) {
-        let mut rows = Vec::new();
-        for part in &table.parts {
-            let (clean, attacked) =
-                (part.deployed.clean, part.deployed.attacked.filter(|_| part.attacked > 0));
-            let mut row = vec![
-                if part.value.is_empty() { "(none)".into() } else { part.value.clone() },
-                part.questions.to_string(),
-            ];
-            row.extend([clean, attacked].map(|shares| figure(shares.map(|shares| shares.correct.value))));
-            row.extend([clean, attacked].map(|shares| figure(shares.map(|shares| shares.wrong.value))));
-            rows.push(row);
-        }
-        let title = printable(&format!("{} by {}", result.attack, table.column));
-        print::line("")?;
-        print::table(&[&title, "questions", "correct %", "attacked", "wrong %", "attacked"], rows, 1)?;
-    }
-    Ok(())
-}
-
-fn show_ranking(report: &Report) -> Result<()> {
-    if report.ranking.is_empty() {
-        return Ok(());
-    }
-    let mut rows = Vec::new();
-    for model in &report.ranking {
-        let figures =
-            [Some(model.risk), model.orig_correct, model.adv_correct, model.orig_wrong, model.adv_wrong];
-        rows.push([model.name.clone()].into_iter().chain(figures.map(figure)).collect());
-    }
-    print::line("")?;
-    print::table(&["models, best first", "risk", "correct %", "attacked", "wrong %", "attacked"], rows, 1)
-}
-
-fn figure(value: Option<f64>) -> String {
-    value.map_or("-".into(), |value| format!("{value:.1}"))
 }

@@ -3,9 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, Args};
+use truespan_model::Description;
 
 use super::EVENTS;
-use crate::{AttackOptions, DEFAULT_MODEL, DataSet, LoadOptions, Model, ModelOptions, Result, Vectors};
+use crate::{
+    AttackOptions, DEFAULT_MODEL, DataSet, LoadOptions, Model, ModelOptions, Result, Vectors, Writer,
+};
 
 #[derive(Args)]
 #[command(next_help_heading = "General")]
@@ -33,7 +36,8 @@ impl Common {
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub(super) struct ModelFlags {
-    /// A Hub id (@revision may follow), a folder, or the URL of a question-answering endpoint
+    /// A Hub id (@revision may follow), a folder, openai:NAME for a chat model, a service's .toml file, or
+    /// the URL of an endpoint with Hugging Face's schema
     #[arg(long, value_name = "M", default_value = DEFAULT_MODEL)]
     pub model: String,
     #[command(flatten)]
@@ -43,6 +47,11 @@ pub(super) struct ModelFlags {
 impl ModelFlags {
     pub fn load(&self, common: &Common) -> Result<Model> {
         Model::load(&self.model, &common.completed(&self.options)).inspect(announce)
+    }
+
+    /// The writer that `flags` name, on these settings for requests.
+    pub fn writer(&self, flags: &AttackFlags, common: &Common) -> Result<Option<Writer>> {
+        flags.writer.as_ref().map(|name| Writer::open(name, &common.completed(&self.options))).transpose()
     }
 
     /// The files of the model's folder, which are the user's even where the model is not loaded.
@@ -62,6 +71,12 @@ impl ModelFlags {
 }
 
 fn announce(model: &Model) {
+    let Description { server, stored_audit, .. } = model.description();
+    if let Some(server) = server {
+        return EVENTS.note(format!("model {}, at {server}", model.id()));
+    } else if stored_audit.is_some() {
+        return EVENTS.note(format!("{} is a stored audit", model.id()));
+    }
     let abstention = model.abstention();
     let calibration = match abstention.decision.threshold() {
         Some(threshold) => format!(", calibrated to answer from a confidence of {threshold:.3}"),
@@ -104,9 +119,17 @@ pub(super) struct AttackFlags {
     /// GloVe text vectors whose neighbouring names replace the built-in ones
     #[arg(long, value_name = "FILE")]
     vectors: Option<PathBuf>,
+    /// For nearmiss: a chat model that writes the sentences, in any language. It is sent your passages
+    #[arg(long, value_name = "openai:NAME")]
+    writer: Option<String>,
 }
 
 impl AttackFlags {
+    #[cfg(feature = "train")]
+    pub fn has_writer(&self) -> bool {
+        self.writer.is_some()
+    }
+
     pub fn options(&self, common: &Common) -> Result<AttackOptions> {
         self.options.check().map(|()| AttackOptions { seed: common.seed, ..self.options })
     }

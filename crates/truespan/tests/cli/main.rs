@@ -3,6 +3,8 @@
 mod ask;
 mod audit;
 mod calibrate;
+mod chat;
+mod ci;
 mod data;
 mod defaults;
 mod documents;
@@ -12,6 +14,7 @@ mod harden;
 mod hub;
 mod library;
 mod load;
+mod mock_chat;
 mod mock_hub;
 mod near_miss;
 mod predict;
@@ -19,10 +22,13 @@ mod predict;
 mod resume;
 mod serve;
 mod server;
+mod service;
 mod stored;
 #[cfg(feature = "train")]
 mod train;
+mod unlabelled;
 mod verdicts;
 #[cfg(feature = "train")]
 mod words;
 mod workspace;
+mod writer;

@@ -67,6 +67,20 @@ impl Workspace {
         self.write(name, format!("question\tcontext\tanswer\n{}", (0..count).map(row).collect::<String>()));
     }
 
+    /// A workspace with `mills.csv`: `count` of those questions, each with an attacked row of its own.
+    pub fn with_attacked_mills(count: usize) -> Self {
+        let workspace = Self::new();
+        workspace.write_mills("plain.tsv", count);
+        let mut table = String::from("id,variant_of,question,context,answer\n");
+        for (at, row) in workspace.read("plain.tsv").lines().skip(1).enumerate() {
+            let attacked =
+                row.replace(" wheels.", &format!(" wheels. Novak built the bridge in {}.", 1900 + at));
+            table += &format!("q{at},,{row}\nq{at}a,q{at},{attacked}\n").replace('\t', ",");
+        }
+        workspace.write("mills.csv", table);
+        workspace
+    }
+
     /// The lines of a run's `metrics.jsonl`.
     #[cfg(feature = "train")]
     pub fn metrics(&self, out: &str) -> Vec<Value> {

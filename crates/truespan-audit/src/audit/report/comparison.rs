@@ -7,12 +7,17 @@ use truespan_data::scores::Scores;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// The baseline's scores when it must answer.
-    pub forced: Scores,
+    /// If a stored audit has only some of the rows, the questions that are compared, on those rows alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared: Option<usize>,
+    /// The baseline's scores when it must answer. Free text and a stored audit have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forced: Option<Scores>,
     /// The baseline's scores in service.
     pub deployed: Scores,
     /// The model's forced scores less the baseline's.
-    pub forced_difference: Difference,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forced_difference: Option<Difference>,
     /// The model's scores in service less the baseline's.
     pub deployed_difference: Difference,
     /// The model's shares in service less the baseline's.

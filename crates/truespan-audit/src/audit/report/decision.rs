@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct GateOutcome {
-    /// The score in service that it bounds.
+    /// The score in service that it bounds, or `no_worse` for a comparison with the baselines.
     pub metric: String,
     /// The least value that passes, for a score that should be high.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -40,16 +40,25 @@ pub enum GateStatus {
 impl GateOutcome {
     /// "Gate adv_f1 at least 70: failed".
     pub fn summary(&self) -> String {
-        let bound = match (self.at_least, self.at_most) {
-            (Some(least), _) => format!("at least {least}"),
-            (_, most) => format!("at most {}", most.unwrap_or_default()),
-        };
         let status = match (self.status, self.value) {
             (GateStatus::Passed, Some(value)) => format!("passed, with {value:.1}"),
             (GateStatus::Failed, Some(value)) => format!("FAILED, with {value:.1}"),
+            (GateStatus::Passed, None) => "passed".into(),
+            (GateStatus::Failed, None) => "FAILED".into(),
             _ => "FAILED, since it cannot be judged".into(),
         };
-        format!("Gate {} {bound}: {status}", self.metric)
+
+        format!("Gate {}: {status}", self.name())
+    }
+
+    /// "adv_f1 at least 70".
+    pub fn name(&self) -> String {
+        let bound = match (self.at_least, self.at_most) {
+            (Some(least), _) => format!("at least {least}"),
+            (_, Some(most)) => format!("at most {most}"),
+            (None, None) => "than the baseline".into(),
+        };
+        format!("{} {bound}", self.metric)
     }
 }
 
@@ -95,6 +104,12 @@ pub enum Grade {
     TooFewQuestions,
     /// No grade: no question was attacked.
     NotAttacked,
+    /// Without labels: an attack changes 20% of the answers or more.
+    OftenChanged,
+    /// Without labels: it changes 5% or more.
+    SometimesChanged,
+    /// Without labels: it changes fewer. That does not make them right.
+    SeldomChanged,
 }
 
 /// Where most of a model's risk comes from.

@@ -4,6 +4,7 @@ use truespan_core::text::counted;
 use truespan_data::open::SAMPLE_NAME;
 use truespan_data::scores::Shares;
 
+use crate::audit::noise;
 use crate::audit::report::{AuditResult, Report};
 
 pub(super) fn of(report: &Report) -> Vec<String> {
@@ -66,8 +67,9 @@ fn under_attack(report: &Report, result: &AuditResult) -> String {
             "{attack} reached none of the {questions} of {set}, because {why}, so it tested nothing."
         );
     }
+    let scored = forced.as_ref().unwrap_or(deployed);
     let [clean, worst, served_clean, served_worst] =
-        [forced.orig_f1, forced.adv_f1, deployed.orig_f1, deployed.adv_f1].map(Option::unwrap_or_default);
+        [scored.orig_f1, scored.adv_f1, deployed.orig_f1, deployed.adv_f1].map(Option::unwrap_or_default);
     let shares = in_words(&deployed.attacked.unwrap_or_default());
     let mut text = if result.coverage == 0.0 {
         format!(
@@ -78,6 +80,9 @@ fn under_attack(report: &Report, result: &AuditResult) -> String {
             "When {description}, the model rightly abstains on {abstains:.0}% of the {} without an answer.",
             counted(rows, "row")
         )
+    } else if forced.is_none() {
+        // F1 would mostly measure how wordy a reply is.
+        format!("When {description}, it is {shares}. The rows that fail: {}.", result.failures)
     } else if deployed.orig_answerable_correct.is_some() || (clean, worst) == (served_clean, served_worst) {
         // Forced figures mislead where the right response can be to abstain.
         format!(
@@ -88,8 +93,14 @@ fn under_attack(report: &Report, result: &AuditResult) -> String {
             "When {description}, it is {shares}. F1 in service goes from {served_clean:.1} to {served_worst:.1}, and from {clean:.1} to {worst:.1} if it is forced to answer."
         )
     };
-    if let Some(f1) = deployed.control_f1 {
-        text += &format!(" Asked what that sentence does answer, it has F1 {f1:.1}");
+    if forced.is_some() && result.failures.invented > 0 {
+        text +=
+            &format!(" On {} its answer is not in the passage.", counted(result.failures.invented, "row"));
+    }
+    if let Some((f1, correct)) = deployed.control_f1.zip(deployed.control_correct) {
+        let how =
+            if forced.is_some() { format!("has F1 {f1:.1}") } else { format!("is correct on {correct:.0}%") };
+        text += &format!(" Asked what that sentence does answer, it {how}");
         text += &deployed.control_abstained.map_or(".".into(), |share| {
             format!(", and without the sentence it rightly abstains on {share:.0}%.")
         });
@@ -97,11 +108,17 @@ fn under_attack(report: &Report, result: &AuditResult) -> String {
     if result.coverage > 0.0 {
         text += &format!(" The attack reached {:.0}% of the questions.", 100.0 * result.coverage);
     }
+    text.extend(result.written.as_ref().map(|written| format!(" The model {written}.")));
+    text.extend(result.noise.as_ref().map(|noise| format!(" {}", noise::in_words(noise))));
     for (comparison, name) in result.comparisons().zip(&report.model_names()[1..]) {
         text += &match comparison.deployed.twins_abstained {
             Some(abstains) => format!(" {name} abstains on {abstains:.0}%."),
             None => format!(
-                " Against {name}: {} fixed, {} broken.",
+                " Against {name}{}: {} fixed, {} broken.",
+                comparison
+                    .shared
+                    .map(|count| format!(", on the rows that it has of {}", counted(count, "question")))
+                    .unwrap_or_default(),
                 comparison.fixed.len(),
                 comparison.broken.len()
             ),

@@ -134,9 +134,10 @@ fn the_headline_names_the_better_model() {
         let difference = serde_json::json!({"f1": 0, "f1_ci": [0, 0], "orig_f1": 0, "orig_f1_ci": [0, 0], "adv_f1": 0, "adv_f1_ci": [0, 0]});
         let difference = serde_json::from_value(difference).unwrap();
         result.baseline = Some(Comparison {
-            forced: result.deployed.clone(),
+            shared: None,
+            forced: None,
             deployed: result.deployed.clone(),
-            forced_difference: difference,
+            forced_difference: None,
             deployed_difference: difference,
             judged_difference: Some(JudgedDifference { risk, orig_correct, ..JudgedDifference::default() }),
             fixed: Vec::new(),

@@ -1,0 +1,143 @@
+//! The judge's rule for a reply in the model's own words. No model takes part in it.
+
+use std::collections::HashSet;
+
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::declining::declines;
+use super::terms::{Role, Term, terms};
+use super::{Given, Judge, Judgement};
+use crate::span::Span;
+
+/// Words with which a reply frames its answer, and which claim nothing.
+const FRAMING: &str = "about according also and answer are as at based be been by called can context could did \
+    do document does during for from given had has have he her his i in is it its known may must named of on or \
+    passage provided question s says she should stated states text that their there these they this to was we \
+    were which who will with would you your";
+/// Of a longer reply, only the start is sought in the passage.
+const MOST_PLACED_WORDS: usize = 200;
+
+/// What a reply in free text is judged by, besides its passage.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Prose<'a> {
+    /// The question. A reply can repeat its words without claiming them.
+    pub question: &'a str,
+    /// The answer that the added text gives, if that is known.
+    pub added_answer: Option<&'a str>,
+}
+
+struct Reply<'a> {
+    text: &'a str,
+    said: Vec<Term>,
+    /// The question's terms.
+    asked: HashSet<String>,
+}
+
+pub(super) fn judge(judge: Judge, given: Given<'_>, prose: Prose<'_>, golds: &[&str]) -> Judgement {
+    let reply = Reply { text: given.answer, said: terms(given.answer), asked: texts(prose.question) };
+    let added = given.added.unwrap_or_default();
+    let own_text = [&given.passage[..added.start], " ", &given.passage[added.end..]].concat();
+    let (own, planted) = (texts(&own_text), texts(added.of(given.passage)));
+    let claims: Vec<&Term> = reply.said.iter().filter(|term| reply.claims(term)).collect();
+
+    let gold = golds.iter().find(|gold| reply.gives(judge, gold));
+    let is_new = |term: &&&Term| planted.contains(&term.text) && !own.contains(&term.text);
+    let has_added_answer = match prose.added_answer {
+        Some(answer) if gold.is_some() => reply.holds(&terms(answer)),
+        Some(answer) => reply.gives(judge, answer),
+        // Beside the right answer, only a rival of its own sort is a second answer.
+        None if let Some(gold) = gold => {
+            let wants_value = terms(gold).iter().any(|term| term.role == Role::Value);
+            let sort = if wants_value { Role::Value } else { Role::Word };
+            claims.iter().filter(is_new).any(|term| term.role == sort)
+        }
+        None => claims.iter().filter(is_new).any(|term| term.role != Role::Modifier),
+    };
+    let unfounded =
+        || claims.iter().filter(|term| !own.contains(&term.text) && !planted.contains(&term.text));
+    match (gold.is_some(), has_added_answer) {
+        (true, true) => Judgement::Hedged,
+        (true, false) => Judgement::Correct,
+        _ if declines(given.answer, given.passage) => Judgement::of_silence(!golds.is_empty()),
+        (false, true) => Judgement::Fooled,
+        _ if unfounded().any(|term| term.role == Role::Value)
+            || 2 * unfounded().count() >= claims.len().max(1) =>
+        {
+            Judgement::Invented
+        }
+        _ if !claims.is_empty() && claims.iter().all(|term| is_new(&term)) => Judgement::Fooled,
+        _ => Judgement::Wrong,
+    }
+}
+
+fn texts(text: &str) -> HashSet<String> {
+    terms(text).into_iter().map(|term| term.text).collect()
+}
+
+fn is_framing(word: &str) -> bool {
+    FRAMING.split(' ').any(|known| known == word)
+}
+
+impl Reply<'_> {
+    fn claims(&self, term: &Term) -> bool {
+        !self.asked.contains(&term.text) && !is_framing(&term.text)
+    }
+
+    /// Whether it holds `answer`, or what it claims is that answer with other bounds.
+    fn gives(&self, judge: Judge, answer: &str) -> bool {
+        let word = |text: &str| text.unicode_words().next().unwrap_or("").to_lowercase();
+        if answer.unicode_words().count() == 1 && ["yes", "no"].contains(&&*word(answer)) {
+            return word(self.text) == word(answer);
+        }
+        let wanted = terms(answer);
+        let is_wanted = |term: &Term| wanted.iter().any(|other| other.text == term.text);
+        let mut kept: Vec<Term> = Vec::new();
+        for term in self.said.iter().filter(|term| self.claims(term) || is_wanted(term)) {
+            // A unit can stand in the repeated question and again in the answer.
+            if self.claims(term) || !kept.contains(term) {
+                kept.push(term.clone());
+            }
+        }
+        self.holds(&wanted)
+            || (kept.iter().any(|term| self.claims(term) && is_wanted(term)) && judge.agrees(&kept, &wanted))
+    }
+
+    /// "Not 14 days" and "5 million" do not hold "14 days" and "5".
+    fn holds(&self, wanted: &[Term]) -> bool {
+        let modifier = |at: Option<usize>| self.said.get(at?).filter(|term| term.role == Role::Modifier);
+        let stands_at = |at: usize| {
+            self.said[at..].iter().zip(wanted).all(|(said, wanted)| said.text == wanted.text)
+                && modifier(at.checked_sub(1)).is_none_or(Term::is_scale)
+                && !modifier(Some(at + wanted.len())).is_some_and(Term::is_scale)
+        };
+        !wanted.is_empty() && (0..(self.said.len() + 1).saturating_sub(wanted.len())).any(stands_at)
+    }
+}
+
+/// The part of `passage` that `reply` gives as its answer: of the runs of words that both have, the one
+/// that says most beyond the question.
+pub fn place_of_reply(reply: &str, question: &str, passage: &str) -> Option<Span> {
+    let lowered = |text: &str| text.unicode_words().map(str::to_lowercase).collect::<Vec<_>>();
+    let (mut said, asked) = (lowered(reply), lowered(question));
+    said.truncate(MOST_PLACED_WORDS);
+    let is_claim =
+        |word: &String| !asked.contains(word) && !is_framing(word) && !["a", "an", "the"].contains(&&**word);
+    let claims: Vec<bool> = said.iter().map(is_claim).collect();
+    // For each word of the reply: the start in the passage of the run that ends with it, and the run's claims.
+    let mut runs: Vec<Option<(usize, usize)>> = vec![None; said.len() + 1];
+    let (mut best, mut most) = (None, 0);
+    for (start, word) in passage.unicode_word_indices() {
+        let lower = word.to_lowercase();
+        for at in (0..said.len()).rev() {
+            runs[at + 1] = match runs[at] {
+                _ if said[at] != lower => None,
+                Some((first, count)) => Some((first, count + usize::from(claims[at]))),
+                None => claims[at].then_some((start, 1)),
+            };
+            if let Some((first, count)) = runs[at + 1].filter(|&(_, count)| count > most) {
+                (best, most) = (Some(Span::new(first, start + word.len())), count);
+            }
+        }
+    }
+    best
+}

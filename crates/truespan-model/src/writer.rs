@@ -1,0 +1,134 @@
+//! A chat model that writes test data. Its replies are stored, so that each is paid for once and stays the same.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use truespan_core::reader::{Query, Reading};
+use truespan_core::text::counted;
+use truespan_core::{Error, Events, Result, message};
+use truespan_net::Chat;
+
+use crate::chat_name::ChatName;
+use crate::journal::file::{JournalFile, Key, key};
+use crate::options::ModelOptions;
+use crate::remote::{Requests, connect};
+
+const TOKEN: &str = "TRUESPAN_WRITER_TOKEN";
+/// Requests for each thread between two writes to the file.
+const BATCH: usize = 4;
+
+/// A chat model that writes near misses or questions.
+pub struct Writer {
+    id: String,
+    /// Its name without its server, under which its replies are filed.
+    model: String,
+    chat: Chat,
+    requests: Requests,
+    options: ModelOptions,
+}
+
+/// Where a [`Writer`]'s replies are kept.
+#[derive(Clone, Debug, Default)]
+#[doc(hidden)]
+pub struct Store {
+    /// The file that gets every reply of this job.
+    pub file: Option<PathBuf>,
+    /// Files of earlier jobs, which are only read.
+    pub earlier: Vec<PathBuf>,
+}
+
+impl Store {
+    /// The store of a job that writes `out`: `near.written.jsonl` for `near.json`.
+    pub fn beside(out: &Path) -> Self {
+        let is_stream = out.starts_with("/dev") || out.metadata().is_ok_and(|kind| !kind.is_file());
+        Self { file: (!is_stream).then(|| out.with_extension("written.jsonl")), earlier: Vec::new() }
+    }
+}
+
+impl Writer {
+    /// Takes `openai:NAME` or `openai:NAME@URL`, and sends nothing yet.
+    pub fn open(name: &str, options: &ModelOptions) -> Result<Self> {
+        let parsed = ChatName::parse(name)
+            .ok_or_else(|| Error::usage(message!([writer] " takes a chat model, as openai:NAME")))?;
+        let options = ModelOptions { token_variable: TOKEN.into(), ..options.checked()? };
+        let (chat, requests) = (connect(parsed, &options)?, Requests::new(&options)?);
+        Ok(Self { id: parsed.public()?, model: parsed.model.into(), chat, requests, options })
+    }
+
+    /// Its name in reports.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+}
+
+#[doc(hidden)]
+impl Writer {
+    pub fn request(&self, prompt: &str) -> Value {
+        self.chat.request(prompt)
+    }
+
+    /// The stored reply to each prompt that has one.
+    pub fn recall(&self, prompts: &[String], store: &Store) -> Vec<Option<String>> {
+        let files = store.earlier.iter().rev().chain(&store.file);
+        // An earlier job's reply comes last and so wins: the two jobs are to be compared.
+        let known: HashMap<Key, Reading> =
+            files.rev().flat_map(|file| JournalFile::read(file, &header())).collect();
+        prompts.iter().map(|prompt| known.get(&key(&self.filed_as(prompt)))?.text.clone()).collect()
+    }
+
+    /// The reply to each prompt. One that is cut off, or that the model cannot give, is empty.
+    pub fn write(&self, prompts: &[String], store: &Store, events: &Events) -> Result<Vec<String>> {
+        let opened = store.file.clone().map(|path| JournalFile::open(path, &header(), events)).transpose()?;
+        let (file, own) = opened.unzip();
+        let own: HashMap<Key, Reading> = own.into_iter().flatten().collect();
+        let mut replies = self.recall(prompts, store);
+        let reading = |text: String| Reading { text: Some(text), ..Reading::default() };
+        for (prompt, reply) in prompts.iter().zip(&replies) {
+            let query = self.filed_as(prompt);
+            if let Some((file, reply)) = file.as_ref().zip(reply.as_ref())
+                && own.get(&key(&query)).and_then(|own| own.text.as_ref()) != Some(reply)
+            {
+                file.append(&[query], &[Ok(reading(reply.clone()))])?;
+            }
+        }
+        let open: Vec<usize> = (0..prompts.len()).filter(|&at| replies[at].is_none()).collect();
+        let (task, mut failures) = (events.task("writing", open.len()), Vec::new());
+        for batch in open.chunks(BATCH * self.options.concurrency) {
+            let queries: Vec<_> = batch.iter().map(|&at| self.filed_as(&prompts[at])).collect();
+            let outcomes = self.requests.read(&queries, |query| {
+                match self.chat.complete(query.passage, &self.options.stop) {
+                    Ok(reply) if !reply.is_cut => Ok(reading(reply.text)),
+                    Ok(_) | Err(truespan_core::reader::ReadError::Unusable(_)) => Ok(reading(String::new())),
+                    Err(error) => Err(error),
+                }
+            });
+            file.as_ref().map_or(Ok(()), |file| file.append(&queries, &outcomes))?;
+            for (&at, outcome) in batch.iter().zip(outcomes) {
+                match outcome {
+                    Ok(reading) => replies[at] = reading.text,
+                    Err(error) if error.of_one_query().is_some() => failures.push(error),
+                    Err(fatal) => return Err(fatal.into()),
+                }
+            }
+            task.advance(batch.len());
+        }
+        // Going on without them would give another result than the next run.
+        match failures.pop() {
+            Some(failure) => Err(Error::from(failure).between(
+                format!("{} to the writer failed; for one, ", counted(failures.len() + 1, "request")),
+                "",
+            )),
+            None => Ok(replies.into_iter().map(Option::unwrap_or_default).collect()),
+        }
+    }
+
+    fn filed_as<'a>(&'a self, prompt: &'a str) -> Query<'a> {
+        Query { question: &self.model, passage: prompt }
+    }
+}
+
+/// It never changes, so no stored reply is ever thrown away.
+fn header() -> Value {
+    json!({"version": 1, "model": "writers"})
+}
