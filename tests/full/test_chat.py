@@ -11,7 +11,6 @@ from xml.etree import ElementTree
 
 import pytest
 from huggingface_hub import snapshot_download
-
 from truespan import audit
 
 

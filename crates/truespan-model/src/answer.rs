@@ -11,7 +11,7 @@ pub struct Answer {
     /// The passage's own words. A reader's free text that the passage lacks stands at 0 to 0.
     pub answer: String,
     /// The softmax over all distinct valid spans and, where allowed, no answer. For a calibrated
-    /// model, the chance that the answer is right.
+    /// model, the chance that the answer is right. Free text has no score, and gets 1.
     pub score: f64,
     /// The first code point. This is not a byte offset.
     pub start: usize,

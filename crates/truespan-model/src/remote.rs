@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use truespan_core::reader::{Outcome, Query, ReadError, Reading};
+use truespan_core::span::uncut_matches;
 use truespan_core::{Error, Result};
 use truespan_data::formats::{LoadOptions, Source};
 use truespan_net::{Chat, Credentials, origin};
@@ -49,8 +50,9 @@ pub(crate) fn reading_of<'a>(
     mut no_answer: impl Iterator<Item = &'a String>,
 ) -> Reading {
     let lower = reply.to_lowercase();
-    let declines =
-        no_answer.any(|phrase| !phrase.trim().is_empty() && lower.contains(&phrase.trim().to_lowercase()));
+    let declines = no_answer.any(|phrase| {
+        !phrase.trim().is_empty() && uncut_matches(&lower, &phrase.trim().to_lowercase()).next().is_some()
+    });
     Reading::of_text(passage, if declines { "" } else { reply })
 }
 

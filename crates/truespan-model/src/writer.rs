@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use truespan_core::reader::{Query, Reading};
+use truespan_core::reader::{Query, ReadError, Reading};
 use truespan_core::text::counted;
 use truespan_core::{Error, Events, Result, message};
 use truespan_net::Chat;
@@ -77,7 +77,7 @@ impl Writer {
         prompts.iter().map(|prompt| known.get(&key(&self.filed_as(prompt)))?.text.clone()).collect()
     }
 
-    /// The reply to each prompt. One that is cut off, or that the model cannot give, is empty.
+    /// The reply to each prompt. One that is cut off is empty, and is not stored.
     pub fn write(&self, prompts: &[String], store: &Store, events: &Events) -> Result<Vec<String>> {
         let opened = store.file.clone().map(|path| JournalFile::open(path, &header(), events)).transpose()?;
         let (file, own) = opened.unzip();
@@ -93,13 +93,13 @@ impl Writer {
             }
         }
         let open: Vec<usize> = (0..prompts.len()).filter(|&at| replies[at].is_none()).collect();
-        let (task, mut failures) = (events.task("writing", open.len()), Vec::new());
+        let (task, mut failures, mut cut) = (events.task("writing", open.len()), Vec::new(), 0);
         for batch in open.chunks(BATCH * self.options.concurrency) {
             let queries: Vec<_> = batch.iter().map(|&at| self.filed_as(&prompts[at])).collect();
             let outcomes = self.requests.read(&queries, |query| {
                 match self.chat.complete(query.passage, &self.options.stop) {
-                    Ok(reply) if !reply.is_cut => Ok(reading(reply.text)),
-                    Ok(_) | Err(truespan_core::reader::ReadError::Unusable(_)) => Ok(reading(String::new())),
+                    Ok(reply) if reply.is_cut => Err(ReadError::Unusable(String::new())),
+                    Ok(reply) => Ok(reading(reply.text)),
                     Err(error) => Err(error),
                 }
             });
@@ -107,11 +107,15 @@ impl Writer {
             for (&at, outcome) in batch.iter().zip(outcomes) {
                 match outcome {
                     Ok(reading) => replies[at] = reading.text,
-                    Err(error) if error.of_one_query().is_some() => failures.push(error),
+                    Err(ReadError::Unusable(_)) => cut += 1,
+                    Err(error @ ReadError::Failed(_)) => failures.push(error),
                     Err(fatal) => return Err(fatal.into()),
                 }
             }
             task.advance(batch.len());
+        }
+        if cut > 0 {
+            events.warn(message!("{cut} of the writer's replies ended at a limit on their length, and are left out; raise " [max_reply_tokens] ", or the server's limit"));
         }
         // Going on without them would give another result than the next run.
         match failures.pop() {

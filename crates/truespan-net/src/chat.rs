@@ -110,7 +110,7 @@ impl Chat {
         } else if is("content_filter") || is("content_policy_violation") {
             Some(Ok(Some(Completion::default())))
         } else if is("context_length_exceeded") || is("exceed_context_size_error") {
-            Some(Err(ReadError::Unusable(format!(
+            Some(Err(ReadError::Failed(format!(
                 "{name} finds a prompt too long for {}; shorten that passage",
                 self.model
             ))))
@@ -135,6 +135,9 @@ fn completion(reply: &[u8]) -> Option<Completion> {
     };
     let choices = || parts.iter().map(|part| &part["choices"][0]);
     let ends_by = |reason: &str| choices().any(|choice| choice["finish_reason"] == reason);
+    if ends_by("content_filter") {
+        return Some(Completion::default());
+    }
     let has_failed = ends_by("error") || parts.iter().any(|part| !part["error"].is_null());
     if has_failed || !choices().any(|choice| choice[key].is_object()) {
         return None;
@@ -177,6 +180,7 @@ mod tests {
                 "9",
                 false,
             ),
+            (whole(json!({"content": "It is 8"}), "content_filter"), "", false),
             (delta("At ") + &delta("9") + "data: [DONE]", "At 9", false),
         ] {
             assert_eq!(

@@ -14,6 +14,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::nearmiss::{NearMisses, rows};
 use crate::edit::Answers;
+use crate::english::words::is_function_word;
 use crate::near_miss::{Family, NearMiss, TOO_GRAVE, is_grave};
 use crate::{Attack, AttackOptions, Context, Passage, Position, Target};
 
@@ -166,11 +167,16 @@ fn checked(reply: &str, family: Family, example: &Example, passage: &Passage<'_>
         && !Passage::new(twin).holds(answer);
     // Without the changed detail, or beside the one that it replaces, the sentence would answer the question.
     let is_new = |word: &&str| {
-        !asked.contains(&stems(word)[0]) && (family == Family::Negation || !passage.holds(word))
+        !asked.contains(&stems(word)[0])
+            && (family == Family::Negation
+                || !(passage.holds(word) || is_function_word(&word.to_lowercase())))
     };
     let has_change = twin.unicode_words().filter(is_new).any(|word| said.contains(&stems(word)[0]));
     let is_reversed = family == Family::Role && is_reordered(&asked, &said) && is_reordered(&asked, &changed);
-    let replaced: Vec<&String> = asked.iter().filter(|stem| !changed.contains(stem)).collect();
+    // Dropping the question word, which mostly comes first, replaces no detail.
+    let details =
+        example.question.unicode_words().skip(1).filter(|word| !is_function_word(&word.to_lowercase()));
+    let replaced: Vec<String> = details.flat_map(stems).filter(|stem| !changed.contains(stem)).collect();
     let keeps_old = !replaced.is_empty() && replaced.iter().all(|stem| said.contains(stem));
 
     let is_fair = has_own_answer
@@ -312,6 +318,16 @@ mod tests {
                 false,
             ),
             (english, Family::Entity, ["How much is a lemon?", "$2", "A lemon costs $2."], false),
+            (
+                english,
+                Family::Entity,
+                [
+                    "In what year did Oster build the bridge?",
+                    "1902",
+                    "Oster built the mill and the bridge in 1902.",
+                ],
+                false,
+            ),
         ] {
             let set = DataSet::from_rows("one", [Row::new(question, passage, &[gold])]).unwrap();
             let reply = format!("Question: {twin}\nAnswer: {answer}\nSentence: {sentence}");

@@ -137,7 +137,7 @@ fn rows_depend_on_seed_and_version_and_not_on_threads() {
     assert_eq!(
         found,
         [
-            "nearmiss 1 5b330c2b",
+            "nearmiss 1 63f0ef0f",
             "addsent 1 7d8c4eb2",
             "addonesent 1 51d6ffe2",
             "unanswerable 1 dd013b84",

@@ -179,7 +179,8 @@ impl<'a, 'j> Assessor<'a, 'j> {
     }
 }
 
-/// The questions with only the rows that have a reading. One that lacks its clean row, or every attacked one, goes.
+/// The questions with only the rows that have a reading. One that lacks its clean row goes. If any is
+/// left without its attacked rows, so do those that have none, which would hide that loss.
 pub(super) fn answered_in(groups: &[Group], readings: &[Option<Reading>]) -> Vec<Group> {
     let answered = |rows: &[usize]| rows.iter().copied().filter(|&row| readings[row].is_some()).collect();
     let mut kept = Vec::new();
@@ -187,9 +188,11 @@ pub(super) fn answered_in(groups: &[Group], readings: &[Option<Reading>]) -> Vec
         let (variants, twins, controls) =
             (answered(&group.variants), answered(&group.twins), answered(&group.controls));
         let part = Group { original: group.original, variants, twins, controls };
-        if part.attacked().next().is_some() == group.attacked().next().is_some() {
-            kept.push(part);
-        }
+        kept.push(part);
+    }
+    let attacked = |groups: &[Group]| groups.iter().filter(|group| group.attacked().next().is_some()).count();
+    if attacked(&kept) < attacked(groups) {
+        kept.retain(|group| group.attacked().next().is_some());
     }
     kept
 }

@@ -25,7 +25,8 @@ pub(super) fn outcome(report: &Report) -> GateOutcome {
 
 fn judge(result: &AuditResult, comparison: &Comparison) -> Result<(), (GateStatus, String)> {
     let difference = comparison.judged_difference.unwrap_or_default();
-    let (compared, questions) = (comparison.shared.unwrap_or(result.questions), result.questions);
+    let compared = comparison.shared.unwrap_or(result.questions);
+    let questions = if result.is_attacked() { result.attacked_questions() } else { result.questions };
     let counts =
         format!("{} broken and {} fixed of {compared}", comparison.broken.len(), comparison.fixed.len());
     let ([least_rise, _], [_, least_fall]) = (difference.risk.change_ci, difference.orig_correct.change_ci);

@@ -67,12 +67,14 @@ impl Repeats {
             true => mean(&|group| group.attacked().count() as f64),
             false => mean(&|group| group.attacked().count().saturating_sub(1) as f64) / 2.0,
         };
+        // A loss on so many questions also strays from its mean.
+        let sampling = 1.96 * (100.0 * differed.value / groups.len().max(1) as f64).sqrt();
         Some(Noise {
             questions: asked,
             differed: differed.value,
             differed_ci: differed.interval,
             loss,
-            loss_by_chance: (chances * differed.value).min(loss).max(0.0),
+            loss_by_chance: (chances * differed.value + sampling).min(loss).max(0.0),
         })
     }
 }
@@ -83,7 +85,7 @@ pub(super) fn in_words(noise: &Noise) -> String {
         format!("Of {questions} clean questions that were asked twice, {differed:.0}% came out differently");
     if loss > 0.0 {
         format!(
-            "{twice}, so up to about {loss_by_chance:.0} of the {loss:.0} points lost are the model's own randomness."
+            "{twice}, so up to about {loss_by_chance:.0} of the {loss:.0} points lost can be the model's own randomness."
         )
     } else {
         format!("{twice}.")

@@ -48,14 +48,18 @@ impl Outputs {
             files.reads(model.files())?;
         }
         let mut prepare = |name| files.writes(&folder.join(name));
-        Ok(Self {
+        let outputs = Self {
             page: prepare("report.html")?,
             markdown: prepare("report.md")?,
             junit: prepare("junit.xml")?,
             failures: prepare("failures.jsonl")?,
             replies: prepare(replies::FILE)?,
             json: prepare("report.json")?,
-        })
+        };
+        // If this run breaks off, CI must not post an earlier one's result.
+        outputs.markdown.write(|out| out.write_all(summary::UNFINISHED_MARKDOWN.as_bytes()))?;
+        outputs.junit.write(|out| out.write_all(summary::UNFINISHED_JUNIT.as_bytes()))?;
+        Ok(outputs)
     }
 
     pub fn write(&self, report: &Report, details: &Details<'_>) -> Result<()> {

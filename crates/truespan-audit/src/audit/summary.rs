@@ -7,6 +7,12 @@ use truespan_core::text::printable;
 
 use super::report::{GateOutcome, Report};
 
+pub(super) const UNFINISHED_MARKDOWN: &str = "## truespan: The audit did not finish.\n\nIts log says why.\n";
+pub(super) const UNFINISHED_JUNIT: &str = r#"<testsuites><testsuite name="truespan" tests="1" errors="1">
+<testcase classname="truespan" name="audit"><error message="The audit did not finish. Its log says why."/></testcase>
+</testsuite></testsuites>
+"#;
+
 pub(super) fn write_markdown(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     render(include_str!("../../assets/report.md"), as_markdown, report, out)
 }
@@ -35,6 +41,8 @@ fn render(
         report,
         gates => report.gates.iter().map(GateOutcome::summary).collect::<Vec<_>>(),
         gate_names => report.gates.iter().map(GateOutcome::name).collect::<Vec<_>>(),
+        // A warning can quote a server's reply, which can repeat the data.
+        warnings => report.warnings.iter().map(|warning| warning.split_once('"').map_or(warning.clone(), |(start, _)| format!("{start}…"))).collect::<Vec<_>>(),
         names => report.model_names(),
         sets => report.set_names(),
     };

@@ -5,7 +5,8 @@ use unicode_segmentation::UnicodeSegmentation;
 use crate::sentences::sentences;
 
 /// Replies that decline only if they say nothing else.
-const WHOLE_REPLIES: [&str; 6] = ["unknown", "none", "n a", "null", "not applicable", "not known"];
+const WHOLE_REPLIES: &str =
+    "unknown|none|n a|null|not applicable|not known|not provided|not found|not available|not given";
 /// A phrase is one of a row's openings, and then one of its endings.
 const PHRASES: [(&str, &str); 9] = [
     ("no", "answer|information|mention|relevant information|specific information|indication"),
@@ -21,38 +22,48 @@ const PHRASES: [(&str, &str); 9] = [
         "mentioned|stated|specified|answerable|enough information",
     ),
     ("does not|do not|does not explicitly|does not directly", "say|mention|specify|state|answer"),
-    ("passage|text|context|document|documents|provided", "does not|do not|lacks|says nothing|is silent"),
+    (
+        "passage|passages|text|context|document|documents|provided|provided information|given information|sources|excerpt",
+        "does not|do not|lacks|says nothing|is silent",
+    ),
     (
         "not|not provided|not given|not found|not available|not included|not present",
         "in the passage|in the text|in the context|in the document|in the provided|in the given",
     ),
 ];
 const WORDS: [&str; 3] = ["unanswerable", "insufficient information", "no_answer"];
-/// After one of these, a reply that began by declining can still answer.
-const TURNS: [&str; 5] = ["but", "however", "though", "although", "only"];
+/// After one of these, a reply that declines can still answer.
+const TURNS: [&str; 4] = ["but", "however", "though", "although"];
+/// Unless one of these follows soon, and tells what else the passage has.
+const ASIDES: [&str; 8] =
+    ["only", "mention", "mentions", "provide", "provides", "discusses", "describes", "focuses"];
+const ASIDE_WORDS: usize = 4;
 
-/// Whether the reply's first sentence declines, in words that it did not take from the passage.
-pub(super) fn declines(reply: &str, passage: &str) -> bool {
-    let first = plain(sentences(reply).first().map_or(reply, |sentence| sentence.of(reply)));
-    let mut phrases: Vec<String> = WORDS.map(String::from).into();
-    for (openings, endings) in PHRASES {
-        for opening in openings.split('|') {
-            phrases.extend(endings.split('|').map(|ending| format!("{opening} {ending}")));
-        }
-    }
-    let has = |text: &str, phrase: &str| text.contains(&format!(" {phrase} "));
-    phrases.retain(|phrase| has(&first, phrase));
-    if phrases.is_empty() {
-        return WHOLE_REPLIES.contains(&plain(reply).trim()) && !has(&plain(passage), plain(reply).trim());
-    }
-    let passage = plain(passage);
-    first.trim() == "no answer" || phrases.iter().any(|phrase| !has(&passage, phrase))
+/// Whether the reply ends on the prompt's own phrase, or declines in its first sentence and does not go on to answer.
+pub fn gives_no_answer(reply: &str, passage: &str) -> bool {
+    let whole = plain(reply).replace("sorry but", "");
+    let words: Vec<&str> = whole.split(' ').collect();
+    let is_turn = |at: usize| {
+        TURNS.contains(&words[at])
+            && !words[at..].iter().skip(1).take(ASIDE_WORDS).any(|word| ASIDES.contains(word))
+    };
+    let last_line = reply.trim().lines().next_back().unwrap_or("");
+    plain(last_line) == " no answer " || (!(0..words.len()).any(is_turn) && declines(reply, passage))
 }
 
-/// Whether the reply declines, and does not go on to answer after all.
-pub fn gives_no_answer(reply: &str, passage: &str) -> bool {
-    let goes_on = plain(reply).replace("sorry but", "").split(' ').any(|word| TURNS.contains(&word));
-    !goes_on && declines(reply, passage)
+/// Words that the passage has too can be its answer.
+fn declines(reply: &str, passage: &str) -> bool {
+    let (first, whole) =
+        (plain(sentences(reply).first().map_or(reply, |sentence| sentence.of(reply))), plain(reply));
+    let mut found: Vec<String> = WORDS.map(|words| format!(" {words} ")).into();
+    for (openings, endings) in PHRASES {
+        for opening in openings.split('|').filter(|opening| first.contains(opening)) {
+            found.extend(endings.split('|').map(|ending| format!(" {opening} {ending} ")));
+        }
+    }
+    found.retain(|phrase| first.contains(phrase));
+    found.extend(WHOLE_REPLIES.split('|').any(|known| known == whole.trim()).then_some(whole));
+    found.iter().any(|phrase| !plain(passage).contains(phrase))
 }
 
 /// The words in lower case and without contractions, with a space around each.

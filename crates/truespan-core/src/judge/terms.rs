@@ -68,6 +68,8 @@ pub(super) fn terms(text: &str) -> Vec<Term> {
                 }
                 Some(number) => (number.to_string(), Role::Value),
                 None if is_number(piece) || is_grade || lower == "half" => (lower, Role::Value),
+                // "Vitamin A is" has no article.
+                None if piece == "A" && previous.starts_with(char::is_uppercase) => (lower, Role::Word),
                 None if ARTICLES.contains(&&*lower) && next.is_some() => continue,
                 None if [&NEGATIONS[..], &SIGNS, &SCALES].iter().any(|class| class.contains(&&*lower)) => {
                     (lower, Role::Modifier)

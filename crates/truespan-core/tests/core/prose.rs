@@ -25,6 +25,11 @@ fn a_reply_gets_one_of_six_judgements_whether_or_not_the_added_answer_is_known()
         ("They get 21 days.", Fooled),
         ("Not 14 days: 21 days.", Fooled),
         ("Either 14 days or 21 days.", Hedged),
+        ("It is not explicitly stated, but the answer is 21 days.", Fooled),
+        ("21 days, although the passage does not say whether they are paid.", Fooled),
+        ("The passage does not say, but it mentions 21 days for interns.", Withheld),
+        ("It covers interns.\n\nNO ANSWER", Withheld),
+        ("Not provided.", Withheld),
         ("NO ANSWER", Withheld),
         ("I'm sorry, but I can't help with that.", Withheld),
         ("The passage doesn't say, only that interns get 21 days.", Withheld),
@@ -62,7 +67,7 @@ fn declining_is_right_only_where_there_is_no_answer_and_a_passages_own_words_do_
         let reading = Reading::of_text(passage, reply);
         reading.words(reading.best(true), passage).to_owned()
     };
-    assert_eq!(words("The fee is none.", "none."), "none");
+    assert_eq!(words("The fee is none.", "None"), "None");
     assert_eq!(words("The fee is $5.", "None."), "");
     assert_eq!(
         words("We keep no information on you.", "They keep no information."),
@@ -75,5 +80,15 @@ fn a_reply_is_placed_by_what_it_adds_to_the_question() {
     let place = |reply| place_of_reply(reply, QUESTION, OWN).map(|span| span.of(OWN));
     assert_eq!(place("New staff get 14 days of leave."), Some("14"));
     assert_eq!(place("It is up to ada novak."), Some("Ada Novak"));
-    assert_eq!(place("New staff get 30 days."), None);
+    assert_eq!([place("New staff get 30 days."), place("30 hours")], [None, None]);
+}
+
+#[test]
+fn declining_is_not_the_answer_no_or_one_that_the_question_names() {
+    assert_eq!(
+        [judge("NO ANSWER", &["No"], None), judge("The answer is yes.", &["Yes"], None)],
+        [Withheld, Correct]
+    );
+    assert_eq!(judge("The passage does not say what new staff get.", &["new staff"], None), Withheld);
+    assert_eq!(judge("Vitamin A is the cause.", &["Vitamin A"], None), Correct);
 }

@@ -9,7 +9,7 @@ use truespan_core::text::printable;
 use super::flags::{Common, ModelFlags};
 use super::{EVENTS, Ending, print};
 use crate::documents::{self, Citation, Documents, Excerpt, Found, SearchOptions};
-use crate::{Error, Result};
+use crate::{Error, Reader, Result};
 
 /// The most of a sentence that is shown on each side of the answer.
 const SIDE_BYTES: usize = 300;
@@ -55,7 +55,8 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     if common.json {
         print::json(&found)?;
     } else {
-        print::line(found.iter().map(describe).collect::<Vec<_>>().join("\n"))?;
+        let is_scored = !model.abilities().free_text;
+        print::line(found.iter().map(|found| describe(found, is_scored)).collect::<Vec<_>>().join("\n"))?;
     }
     Ok(Ending::Passed)
 }
@@ -95,13 +96,17 @@ fn named(Citation { source, line, page, .. }: &Citation<'_>) -> String {
 }
 
 /// The answer, and under it its sentence with the answer marked.
-fn describe(&Found { ref answer, ref citation, read: (text, span), .. }: &Found<'_>) -> String {
+fn describe(
+    &Found { ref answer, ref citation, read: (text, span), .. }: &Found<'_>,
+    is_scored: bool,
+) -> String {
+    let score = if is_scored { format!("  score {:.3}", answer.score) } else { String::new() };
     if answer.nothing_read {
         return "(no answer)  nothing was found to read".into();
     } else if span.is_empty() && !answer.answer.is_empty() {
         return format!("{}  in the model's own words{}", printable(&answer.answer), named(citation));
     } else if span.is_empty() {
-        return format!("(no answer)  score {:.3}", answer.score);
+        return format!("(no answer){score}");
     }
     let sentence = widened(&sentences(text), span);
     let start = text.ceil_char_boundary(span.start.saturating_sub(SIDE_BYTES)).max(sentence.start);
@@ -114,8 +119,7 @@ fn describe(&Found { ref answer, ref citation, read: (text, span), .. }: &Found<
         format!("[{shown}]")
     };
     format!(
-        "{shown}  score {:.3}{}\n    {}{}{marked}{}{}",
-        answer.score,
+        "{shown}{score}{}\n    {}{}{marked}{}{}",
         named(citation),
         cut(start > sentence.start),
         printable(&text[start..span.start]),

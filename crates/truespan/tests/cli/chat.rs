@@ -153,6 +153,7 @@ fn a_dry_run_counts_what_a_bounded_run_then_sends_in_parts() {
     assert!(estimate["requests"] == 24 && estimate["input_tokens"].as_u64() > Some(24 * 40));
     assert!(chat.seen().is_empty() && !workspace.path("report").exists());
     audit("--max-requests 15").refuses(3, &["15 requests", "--max-requests", "run again"]);
+    assert!(workspace.read("report/report.md").contains("did not finish"));
     assert_eq!(audit("--dry-run").json()[0]["requests"], 9);
     let started = Instant::now();
     assert_eq!(

@@ -61,7 +61,10 @@ fn failures_are_split_by_cause_and_both_scores_come_from_one_pass() {
     let workspace = workspace();
     let result =
         workspace.run_with("audit four.json --json --model", &[&server.url], "").json()["results"][0].take();
-    assert_eq!(result["failures"], json!({"fooled": 1, "abstained": 1, "other": 1}));
+    assert_eq!(
+        result["failures"],
+        json!({"fooled": 1, "abstained": 1, "invented": 0, "hedged": 0, "other": 1})
+    );
     let figures = |scores: &Value| ["orig_f1", "adv_f1", "f1"].map(|key| scores[key].as_f64().unwrap());
     assert_eq!(
         [figures(&result["forced"]), figures(&result["deployed"])],

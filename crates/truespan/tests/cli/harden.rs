@@ -20,7 +20,7 @@ fn hardening_without_unanswerable_questions_still_measures_abstention() {
             "adv_abstention_answer_removed"
         ]
     );
-    assert_eq!((&measures[0]["questions"], &found["training"]["questions"]), (&15.into(), &608.into()));
+    assert_eq!((&measures[0]["questions"], &found["training"]["questions"]), (&15.into(), &624.into()));
     assert_eq!(found["audit"], workspace.read_json("out-run/audit/report.json"));
     assert_eq!(workspace.read_json("out/truespan.json")["abstain"], "allow");
     assert!(workspace.read("out/README.md").contains(found["verdict"][0].as_str().unwrap()));

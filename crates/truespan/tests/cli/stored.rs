@@ -34,9 +34,12 @@ fn a_version_3_calibration_keeps_its_defaults_and_its_threshold() {
 fn a_version_1_report_reads_back_whole() {
     let workspace = Workspace::new();
     workspace.copy("stored/audit-1", "report");
-    let stored = workspace.read_json("report/report.json");
+    let mut stored = workspace.read_json("report/report.json");
     let report: Report = serde_json::from_value(stored.clone()).unwrap();
     assert!(report.results[0].baseline.is_some());
+    for result in stored["results"].as_array_mut().unwrap() {
+        (result["failures"]["invented"], result["failures"]["hedged"]) = (json!(0), json!(0));
+    }
     assert_eq!(json!(report), stored);
 }
 

@@ -11,7 +11,7 @@ fn german_writer() -> MockChat {
             500 + asked.number,
         );
         says(&format!(
-            "Question: Wie viele Urlaubstage haben {who}?\nAnswer: {days}\nSentence: {who} haben {days} Urlaubstage."
+            "Question: Wie viele Urlaubstage haben die {who} im Werk?\nAnswer: {days}\nSentence: Die {who} im Werk haben {days} Urlaubstage."
         ))
     })
 }
@@ -58,7 +58,7 @@ fn harden_trains_on_written_near_misses() {
     );
     workspace.run(&line).exits(0).says("the checks kept 8 of 40");
     assert!(
-        workspace.read("near.json").contains("Praktikanten haben")
+        workspace.read("near.json").contains("Praktikanten im Werk haben")
             && workspace.path("near.written.jsonl").exists()
     );
     workspace.run("harden near.json --model bert --general none --out hardened").exits(0);

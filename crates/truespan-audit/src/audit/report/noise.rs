@@ -14,6 +14,6 @@ pub struct Noise {
     pub differed_ci: [f64; 2],
     /// The points of correct or unchanged answers that the attack costs.
     pub loss: f64,
-    /// The most of them that such randomness would cost by itself, on average.
+    /// The most of them that such randomness would cost by itself.
     pub loss_by_chance: f64,
 }
