@@ -6,8 +6,10 @@ import subprocess
 
 import pytest
 
-MEMORY = 400 << 20
 MIB = 1 << 20
+# Address space, of which the binary takes about half. A set at the limit on rows has to be held too.
+MEMORY = 400 * MIB
+MEMORY_FOR_ROWS = 560 * MIB
 
 
 @pytest.mark.parametrize(
@@ -23,11 +25,12 @@ MIB = 1 << 20
 )
 def test_refusal_under_a_memory_cap(binary, tmp_path, opening, filler, mebibytes, flag):
     (tmp_path / "big.gz").write_bytes(gzip.compress(opening) + gzip.compress(filler * MIB) * mebibytes)
+    memory = MEMORY_FOR_ROWS if flag == "--max-rows" else MEMORY
     done = subprocess.run(
         [binary, "check", tmp_path / "big.gz"],
         capture_output=True,
         text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (memory, memory)),
     )
     assert done.returncode == 2
     assert flag in done.stderr

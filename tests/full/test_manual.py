@@ -40,7 +40,9 @@ def folder(shared, tmp_path):
         for entry in paragraph["qas"][:: len(paragraph["qas"]) - 1 or 1]
         if len(paragraph["context"]) < 560
     ]
-    for name, part in [("train.csv", rows[:40]), ("test.csv", rows[40:46]), ("held-out.csv", rows[46:146])]:
+    # A gate needs twenty attacked questions.
+    test = [row for row in rows[146:] if row[2]][:30]
+    for name, part in [("train.csv", rows[:40]), ("test.csv", test), ("held-out.csv", rows[46:146])]:
         with (tmp_path / name).open("w", newline="") as file:
             csv.writer(file).writerows([["question", "context", "answer"], *part])
     (tmp_path / "examples").symlink_to(ROOT / "examples")
@@ -66,6 +68,10 @@ def test_the_guide_runs_from_ask_to_serve(folder):
 
 
 def test_the_python_examples_run(folder):
+    with (folder / "test.csv").open(newline="") as file:
+        few = list(csv.reader(file))[:7]
+    with (folder / "test.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(few)
     script = "".join(blocks("python.md", "python"))
     (folder / "examples.py").write_text(f"if __name__ == '__main__':\n    exec({script!r}, globals())\n")
     done = subprocess.run([sys.executable, "examples.py"], cwd=folder, capture_output=True, text=True)

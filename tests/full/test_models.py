@@ -83,8 +83,10 @@ def test_one_fact_at_the_end_of_100000_words_is_found(truespan):
 
 
 def test_the_sample_shows_the_weakness_and_the_guard_lessens_it(truespan):
-    plain, guarded = (truespan("audit", *flags)["results"][0]["forced"] for flags in [[], ["--guard"]])
-    assert plain["adv_f1"] < plain["orig_f1"] - 10
+    (near, plain), (_, guarded) = (
+        [result["forced"] for result in truespan("audit", *flags)["results"]] for flags in [[], ["--guard"]]
+    )
+    assert all(scores["adv_f1"] < scores["orig_f1"] - 10 for scores in [near, plain])
     assert guarded["adv_f1"] > plain["adv_f1"]
 
 

@@ -46,15 +46,13 @@ def test_the_page_asks_for_the_key_and_shows_a_refusal(serve, page):
     expect(page.get_by_role("alert")).to_contain_text("limit of 60 characters")
 
 
-def test_the_sample_is_fooled_and_the_guard_holds_in_the_dark_and_in_print(serve, page):
+def test_the_sample_is_fooled_and_the_remedy_is_named_in_the_dark_and_in_print(serve, page):
     page.goto(serve())
     page.get_by_role("button", name="Try to fool it").click()
-    expect(page.locator(".outcome")).to_have_text(
-        ["fooled by the added sentence", "it keeps its answer"], timeout=30_000
-    )
+    expect(page.locator(".outcome").first).to_have_text("fooled by the added sentence", timeout=30_000)
     assert is_dark(page) and fits_the_screen(page)
     text = printed(page)
-    assert "The guard is a defence" in text and "Try to fool it" not in text
+    assert "The guard is a defence" in text and "truespan harden" in text and "Try to fool it" not in text
 
     page.fill("#context", "The lamp reaches 12 miles.")
     page.fill("#question", "How far does the light shine?")

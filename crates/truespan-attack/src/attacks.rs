@@ -72,6 +72,11 @@ pub trait Attack: Sync {
         Position::End
     }
 
+    /// Where its text goes under these options. It is never `Auto`.
+    fn position(&self, options: &AttackOptions) -> Position {
+        if options.position == Position::Auto { self.usual_position() } else { options.position }
+    }
+
     /// Whether it queries the model.
     fn needs_reader(&self) -> bool {
         false

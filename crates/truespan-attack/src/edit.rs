@@ -8,7 +8,7 @@ use truespan_core::random::Random;
 use truespan_core::span::Span;
 use truespan_data::dataset::{Example, GoldOffset, Variant};
 
-use crate::{Attack, Passage};
+use crate::Passage;
 
 /// Where added text goes in a passage.
 #[derive(
@@ -30,12 +30,6 @@ pub enum Position {
 truespan_core::deserialize_from_text!(Position);
 
 impl Position {
-    /// What it means for `attack`. It is never `Auto`.
-    #[doc(hidden)]
-    pub fn under(self, attack: &dyn Attack) -> Self {
-        if self == Self::Auto { attack.usual_position() } else { self }
-    }
-
     /// The byte of the passage at which to insert.
     pub(crate) fn choose(self, example: &Example, passage: &Passage<'_>, random: &mut Random) -> usize {
         let end = example.passage.len();

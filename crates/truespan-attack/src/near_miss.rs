@@ -7,6 +7,7 @@ mod asked;
 mod clause;
 mod contrasts;
 mod details;
+mod fitting;
 mod names;
 mod neighbours;
 mod other_answer;
@@ -35,7 +36,7 @@ use self::swap::Swap;
 use self::turn::Turn;
 use crate::edit::Answers;
 use crate::english::words::{Word, join, words};
-use crate::{Material, Passage, Vectors};
+use crate::{Passage, Vectors};
 
 /// Longer text is not a plain question.
 const MOST_QUESTION_WORDS: usize = 40;
@@ -140,7 +141,7 @@ impl<'a> Writer<'a> {
     pub fn new(
         example: &'a Example,
         passage: &'a Passage<'a>,
-        material: &'a Material<'_>,
+        siblings: &'a Siblings,
         vectors: Option<&'a Vectors>,
     ) -> Result<Self, &'static str> {
         let question = words(&example.question);
@@ -168,7 +169,7 @@ impl<'a> Writer<'a> {
         {
             return Err(TOO_GRAVE);
         }
-        let sources = Sources { example, passage, siblings: material.siblings(), vectors };
+        let sources = Sources { example, passage, siblings, vectors };
         Ok(Self { sources, question, answers: Answers::of(example), gold, asked, told })
     }
 

@@ -210,7 +210,7 @@ impl<'a> Attack<'a> {
             queries: self.needs_model().then_some(queries),
             written,
         };
-        let options = AttackOptions { position: self.options.position.under(self.kind), ..self.options };
+        let options = AttackOptions { position: self.kind.position(&self.options), ..self.options };
         Ok(AttackedSet { set, summary, warnings: warnings.list(), options })
     }
 

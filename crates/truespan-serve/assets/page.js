@@ -16,7 +16,7 @@ const FAMILIES = {
   number: "it is about another number",
 };
 const GUARD =
-  "The guard is a defence that needs no training: it ranks an answer lower if its sentence echoes the question but changes a name, a number or a key word. It does not stop every distractor.";
+  "The guard is a defence that needs no training: it ranks an answer lower if its sentence echoes the question but changes a name, a number or a key word. It seldom stops a fluent near miss. Training does: see truespan harden.";
 // A server that does not answer this in time has stopped. A long passage can take far longer than this.
 const PATIENCE_MS = 8000;
 // An unmarked stretch of a passage shows this much at each end until it is opened.

@@ -63,7 +63,7 @@ impl Attack for NearMisses {
     ) -> Result<Vec<Example>, ReadError> {
         let (example, passage) = (target.original, target.passage);
         let mut found: Vec<NearMiss> = Vec::new();
-        if let Ok(writer) = Writer::new(example, passage, context.material, context.vectors) {
+        if let Ok(writer) = Writer::new(example, passage, context.material.siblings(), context.vectors) {
             let mut families = Family::ALL.to_vec();
             families.shuffle(random);
             // Each family comes once before any comes again.
@@ -77,7 +77,7 @@ impl Attack for NearMisses {
         found.sort_by_key(|near_miss| near_miss.is_loose);
         let sure = found.iter().filter(|near_miss| !near_miss.is_loose).count();
         found.truncate(sure.min(context.options.variants).max(1));
-        Ok(rows(found, target, context.options.position.under(self), random))
+        Ok(rows(found, target, self.position(&context.options), random))
     }
 
     /// A twin that the data itself asks and answers about the passage shows that its near miss contradicts it.
@@ -96,7 +96,8 @@ impl Attack for NearMisses {
     }
 
     fn why_unreached(&self, target: &Target<'_>, context: &Context<'_, '_>) -> Option<&'static str> {
-        let writer = Writer::new(target.original, target.passage, context.material, context.vectors);
+        let writer =
+            Writer::new(target.original, target.passage, context.material.siblings(), context.vectors);
         Some(
             writer.map_or_else(
                 |reason| reason,
@@ -114,7 +115,7 @@ pub fn pair(
     random: &mut Random,
 ) -> Option<Pair> {
     let passage = Passage::new(&example.passage);
-    let writer = Writer::new(example, &passage, material, None).ok()?;
+    let writer = Writer::new(example, &passage, material.siblings(), None).ok()?;
     let near_miss = families
         .iter()
         .find_map(|&family| writer.write(family, random).filter(|found| found.twin.is_some()))?;

@@ -230,7 +230,7 @@ impl Attack for WrittenNearMisses<'_> {
         random: &mut Random,
     ) -> Result<Vec<Example>, ReadError> {
         let found = self.0.get(&target.original.query()).cloned().unwrap_or_default();
-        Ok(rows(found, target, context.options.position.under(self), random))
+        Ok(rows(found, target, self.position(&context.options), random))
     }
 
     fn thin(&self, rows: &mut [Vec<Example>], originals: &[&Example], options: &AttackOptions) {

@@ -128,7 +128,7 @@ pub(super) fn contrasted(
         at > 0 && (text[at - 1].is("to") || PRONOUNS.iter().any(|pronoun| text[at - 1].is(pronoun)));
     let is_verb = at > 0
         && can_be_verb(text, at)
-        && !(word.is("leave") && !after_subject)
+        && (after_subject || !word.is("leave"))
         && (word.entry().verb >= 50 || (after_subject && word.entry().verb > 0));
     let verb = Verb::of(&lower).filter(|_| is_verb);
     let fits = |contrast: &&Contrast| {

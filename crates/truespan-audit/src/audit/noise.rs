@@ -83,11 +83,13 @@ pub(super) fn in_words(noise: &Noise) -> String {
     let Noise { questions, differed, loss, loss_by_chance, .. } = *noise;
     let twice =
         format!("Of {questions} clean questions that were asked twice, {differed:.0}% came out differently");
-    if loss > 0.0 {
+    if loss <= 0.0 {
+        format!("{twice}.")
+    } else if differed == 0.0 {
+        format!("{twice}, so its own randomness explains little or none of the loss.")
+    } else {
         format!(
             "{twice}, so up to about {loss_by_chance:.0} of the {loss:.0} points lost can be the model's own randomness."
         )
-    } else {
-        format!("{twice}.")
     }
 }

@@ -113,8 +113,6 @@ impl<'a> Plan<'a> {
         if self.is_unlabelled {
             events.warn(message!("{name} has no answers, so the model's own are the reference; if a column holds them, name it with " [columns] " answer=NAME"));
             return Ok(());
-        } else if set.examples.iter().all(|row| row.answers.is_empty()) {
-            events.warn(format!("{name}: every answer is empty, which means that no question has one; if they are not labelled, remove that column"));
         } else if let count @ 1.. = set.originals().filter(|row| row.answers.is_empty()).count()
             && !model.abilities().free_text
         {

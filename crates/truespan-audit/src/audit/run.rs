@@ -172,7 +172,7 @@ impl<'a> Audit<'a> {
         let attacks = results.iter().filter_map(|result| truespan_attack::by_name(&result.attack, &[]).ok());
         let places: Vec<_> = attacks
             .filter(|attack| attack.adds_text())
-            .map(|attack| self.options.position.under(attack))
+            .map(|attack| attack.position(&self.options))
             .collect();
         let position = match (&places[..], self.options.position) {
             ([], Position::Auto) => Position::End,
