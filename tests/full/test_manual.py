@@ -64,7 +64,7 @@ def test_the_guide_runs_from_ask_to_serve(folder):
     assert done.returncode == 0, done.stderr
     for shown in blocks("guide.md", "text"):
         assert re.sub(r"score \S+", "", shown) in re.sub(r"score \S+", "", done.stdout)
-    assert '"answer":"Rotterdam"' in done.stdout
+    assert '"answer":"1874"' in done.stdout
 
 
 def test_the_python_examples_run(folder):
