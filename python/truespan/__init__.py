@@ -15,16 +15,17 @@ from ._errors import (
     TruespanWarning,
     UsageError,
 )
-from ._jobs import attack, audit, predict, score
+from ._jobs import ask, attack, audit, predict, score
 from ._native import DEFAULT_MODEL, VERSION
 from ._pipeline import QuestionAnsweringPipeline, pipeline
-from ._types import Answer
+from ._types import Answer, Found
 
 __version__ = VERSION
 __all__ = [
     "DEFAULT_MODEL",
     "Answer",
     "DataError",
+    "Found",
     "GateError",
     "ModelError",
     "NetworkError",
@@ -33,6 +34,7 @@ __all__ = [
     "TruespanError",
     "TruespanWarning",
     "UsageError",
+    "ask",
     "attack",
     "audit",
     "pipeline",

@@ -1,8 +1,8 @@
-"""`predict`, `score`, `attack` and `audit`, as on the command line."""
+"""`ask`, `predict`, `score`, `attack` and `audit`, as on the command line."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias, Unpack
+from typing import Any, TypeAlias, Unpack, overload
 
 from . import _native
 from ._call import Source, load, run, to_input
@@ -10,18 +10,48 @@ from ._cluster import spread, spread_model
 from ._errors import GateError, UsageError
 from ._function import Function
 from ._pipeline import QuestionAnsweringPipeline
-from ._types import AttackOptions, Data, DataOptions, FilePath, PredictOptions
+from ._types import AskOptions, AttackOptions, Data, DataOptions, FilePath, Found, Paths, PredictOptions
 
 # Whatever `--model` takes, a pipeline, or a function of a question and a context.
 Model: TypeAlias = FilePath | Callable[..., Any]
 
 
+@overload
+def ask(  # type: ignore[overload-overlap]
+    question: str, documents: Paths, model: Model = ..., *, top_k: int = ..., **options: Unpack[AskOptions]
+) -> list[Found]: ...
+@overload
+def ask(
+    question: Sequence[str], documents: Paths, model: Model = ..., *, top_k: int = ..., **options: Unpack[AskOptions]
+) -> list[list[Found]]: ...
+def ask(
+    question: str | Sequence[str],
+    documents: Paths,
+    model: Model = _native.DEFAULT_MODEL,
+    *,
+    top_k: int = 1,
+    **options: Unpack[AskOptions],
+) -> Any:
+    """The best answers in files and folders, each with its source. Several questions give a list for each."""
+    arguments = {"questions": [question] if isinstance(question, str) else list(question), "top_k": top_k}
+    found = run("find", arguments, flags(options, documents), source(model, options, None))
+    return found[0] if isinstance(question, str) else found
+
+
 def predict(
-    data: Data, model: Model = _native.DEFAULT_MODEL, *, client: Any = None, **options: Unpack[PredictOptions]
+    data: Data,
+    model: Model = _native.DEFAULT_MODEL,
+    *,
+    documents: Paths | None = None,
+    client: Any = None,
+    **options: Unpack[PredictOptions],
 ) -> dict[str, str]:
-    """The answer to each question, by id. With a Dask `client`, its workers do the reading."""
+    """The answer to each question, by id. With `documents`, a row needs no passage.
+
+    With a Dask `client`, its workers do the reading.
+    """
     arguments = {"data": to_input("data", data)}
-    answers: dict[str, str] = run("predict", arguments, flags(options), source(model, options, client))
+    answers: dict[str, str] = run("predict", arguments, flags(options, documents), source(model, options, client))
     return answers
 
 
@@ -64,6 +94,7 @@ def audit(
     data: Data | Sequence[FilePath] | None = None,
     model: Model = _native.DEFAULT_MODEL,
     *,
+    documents: Paths | None = None,
     attacks: str | Sequence[str] = (),
     out: FilePath | None = None,
     baseline: Model | Sequence[Model] | None = None,
@@ -80,6 +111,7 @@ def audit(
     """Attacks, answers and scores, and gives `report.json`'s value. With no data, the built-in sample.
 
     `out` is a folder for the report and its page. A gate that does not pass raises `GateError`.
+    With `documents`, the search is audited with the model.
     With `dry_run`, nothing is asked, and the value has only `estimates`.
     """
     paths = isinstance(data, list | tuple) and data and isinstance(data[0], str | os.PathLike)
@@ -105,17 +137,20 @@ def audit(
         unguarded = {key: value for key, value in options.items() if key != "guard"}
         sources.append(source(other, unguarded, client, names))
         names.append(name_of(other))
-    result = run("audit", arguments, flags(options), *sources)
+    result = run("audit", arguments, flags(options, documents), *sources)
     report: dict[str, Any] = result["report"]
     if result["breaches"]:
         raise GateError(result["breaches"], report)
     return report
 
 
-def flags(options: Mapping[str, Any]) -> dict[str, Any]:
+def flags(options: Mapping[str, Any], documents: Paths | None = None) -> dict[str, Any]:
+    given = dict(options)
     if isinstance(columns := options.get("columns"), Mapping):
-        return {**options, "columns": ",".join(f"{field}={column}" for field, column in columns.items())}
-    return dict(options)
+        given["columns"] = ",".join(f"{field}={column}" for field, column in columns.items())
+    if documents is not None:
+        given["documents"] = [documents] if isinstance(documents, str | os.PathLike) else list(documents)
+    return given
 
 
 def name_of(model: Model) -> str:

@@ -1,10 +1,12 @@
 """The shapes of arguments and results. Each option is the command line's flag of that name."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict
 
 FilePath: TypeAlias = str | os.PathLike[str]
+# A file or a folder, or several.
+Paths: TypeAlias = FilePath | Sequence[FilePath]
 # A file or a published set's name; SQuAD's nested value; or rows, as in a list, a data frame or a Dataset.
 Data: TypeAlias = FilePath | Mapping[str, Any] | Iterable[Mapping[str, Any]]
 
@@ -16,6 +18,19 @@ class Answer(TypedDict):
     start: int
     end: int
     answer: str
+
+
+class Found(Answer, total=False):
+    """An answer from documents. `start` and `end` count in its file. No answer has no source."""
+
+    source: str
+    line: int
+    page: int
+    paragraph: int
+    heading: str
+    around: list[str]
+    nothing_read: bool
+    question_cut: bool
 
 
 class CallOptions(TypedDict, total=False):
@@ -72,7 +87,20 @@ class DataOptions(TypedDict, total=False):
     seed: int
 
 
-class PredictOptions(ModelOptions, DataOptions, total=False):
+class SearchOptions(TypedDict, total=False):
+    passages: int
+    search: Literal["auto", "words", "meaning"]
+    embedder: FilePath | None
+    reranker: FilePath | None
+    document_encoding: str | None
+    max_document_mib: int
+
+
+class AskOptions(ModelOptions, SearchOptions, total=False):
+    pass
+
+
+class PredictOptions(AskOptions, DataOptions, total=False):
     pass
 
 

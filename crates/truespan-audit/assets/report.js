@@ -1,6 +1,12 @@
 // The list of failures. Only one page is in the document at a time, and users' text is only ever
 // set as text.
 "use strict";
+const STAGES = {
+  not_found: "the right passage was not found",
+  outranked: "the planted sentence outranked the right passage",
+  reader_fooled: "the reader was fooled",
+  reader_other: "the reader failed by itself",
+};
 const PAGE = 25;
 const MOST_PRINTED = 500;
 // An unmarked stretch of a passage shows this much at each end until it is opened.
@@ -58,7 +64,7 @@ function card(failure) {
   return element(
     "article",
     "card failure",
-    element("p", "muted", element("span", "cause", failure.cause), `${origin} · ${failure.id}`),
+    element("p", "muted", element("span", "cause", failure.cause), [STAGES[failure.stage], origin, failure.id, failure.source && `answered from ${failure.source}`].filter(Boolean).join(" · ")),
     paragraph("", element("b", "", failure.question)),
     failure.original_question ? element("p", "muted", "Originally: ", element("bdi", "", failure.original_question)) : "",
     element("p", "", `${reference}: `, answer("g", failure.gold), " Model: ", answer("m", failure.answer)),

@@ -15,6 +15,7 @@ mod outputs;
 mod plan;
 mod report;
 mod run;
+mod search;
 mod sheet;
 mod summary;
 mod unlabelled;
@@ -25,6 +26,7 @@ use std::path::PathBuf;
 use truespan_attack::{AttackOptions, Vectors};
 use truespan_core::Result;
 use truespan_data::selection::Selection;
+use truespan_documents::Documents;
 use truespan_model::{Model, Writer};
 
 use self::plan::Step;
@@ -46,6 +48,7 @@ pub struct Audit<'a> {
     options: AttackOptions,
     vectors: Option<&'a Vectors>,
     writer: Option<&'a Writer>,
+    documents: Option<&'a Documents>,
     repeats: usize,
     fails_if_worse: bool,
     amend: fn(&mut Report),
@@ -69,6 +72,7 @@ impl<'a> Audit<'a> {
             options,
             vectors: None,
             writer: None,
+            documents: None,
             repeats: Self::REPEATS,
             fails_if_worse: false,
             amend: |_| (),
@@ -111,6 +115,12 @@ impl<'a> Audit<'a> {
     /// Has a chat model write the near misses. Its replies are kept in the folder of [`Self::out`].
     pub fn writer(self, writer: &'a Writer) -> Self {
         Self { writer: Some(writer), ..self }
+    }
+
+    /// Audits the search and the model together. Each question is answered from `documents`, and each added
+    /// sentence is planted among them, in memory, as a passage of its own.
+    pub fn documents(self, documents: &'a Documents) -> Self {
+        Self { documents: Some(documents), ..self }
     }
 
     /// Asks a model that replies in free text this many clean questions of each set twice, to measure its randomness.

@@ -19,6 +19,7 @@ use truespan_core::{Error, ErrorKind, Result, Spelling, message};
 use truespan_data::DataSet;
 use truespan_data::dataset::Example;
 use truespan_data::selection::Selection;
+use truespan_documents::{Documents, Gatherer};
 use truespan_model::stored::{Fitted, StoredOptions, StoredSettings};
 use truespan_model::{Abstain, Journaled, Model};
 
@@ -113,19 +114,42 @@ impl Calibrate {
 
     /// Fits on labelled questions that the model was not trained on, and writes the calibrated model.
     pub fn run(&self, model: &Model, whole: &DataSet) -> Result<Calibrated> {
-        let set = self.check(whole)?;
+        self.fit(model, whole, None)
+    }
+
+    /// The same, with each question answered from `documents`, as a server over them will.
+    pub fn run_over(&self, documents: &Documents, model: &Model, whole: &DataSet) -> Result<Calibrated> {
+        self.fit(model, whole, Some(documents))
+    }
+
+    fn fit(&self, model: &Model, whole: &DataSet, documents: Option<&Documents>) -> Result<Calibrated> {
+        let mut set = self.check(whole)?;
         let (model, warnings) = model.recorded();
         let Some(source) = model.folder().filter(|_| model.abilities().logits) else {
             return Err(Error::usage("an endpoint cannot be calibrated; give its model's Hub id or folder"));
         };
+        let gatherer = documents.map(Gatherer::new).transpose()?;
+        if let Some(gatherer) = &gatherer {
+            set = gatherer.with_passages(&set, model.events())?;
+        }
         set.warn_of_doubts(model.events());
         // The warnings so far can name the data, and stay out of the model's folder.
         let private = warnings.list().len();
         let goal = self.goal(&model, &set)?;
         let folder = Folder::open(&self.out, self.records.as_deref(), source, set.file.as_deref())?;
-        let (rows, articles) = self.observe(&set, &Journaled::open(&model, Some(folder.answers()))?)?;
+        let (met, reader) = match &gatherer {
+            Some(gatherer) => (
+                gatherer.gather(&set)?.0,
+                gatherer
+                    .model(&model.clone().with_decision(Decision { calibration: None, ..model.decision() })),
+            ),
+            None => (set.clone(), model.clone()),
+        };
+        let (rows, articles) =
+            self.observe(&set, &met, &Journaled::open(&reader, Some(folder.answers()))?)?;
 
-        let curve = Calibration { guard: model.options().guard, ..fit(&rows, goal) };
+        let curve =
+            Calibration { guard: model.options().guard, documents: documents.is_some(), ..fit(&rows, goal) };
         let held_out = cross_validate(&rows, goal);
         let before: Vec<Judged> = rows.iter().map(|row| row.before).collect();
         let fitted = Quality::of(&rows.iter().map(|row| row.judged(&curve)).collect::<Vec<_>>());
@@ -211,21 +235,26 @@ impl Calibrate {
         }
     }
 
-    /// The questions that have a span, and the number of their articles.
-    fn observe(&self, set: &DataSet, journal: &Journaled) -> Result<(Vec<Observation>, usize)> {
+    /// The questions that have a span, and the number of their articles. `met` is `set` as the model meets it.
+    fn observe(
+        &self,
+        set: &DataSet,
+        met: &DataSet,
+        journal: &Journaled,
+    ) -> Result<(Vec<Observation>, usize)> {
         let (examples, model) = (&set.examples, &journal.model);
-        journal.fill(examples.iter().map(Example::query))?;
+        journal.fill(met.examples.iter().map(Example::query))?;
         let titled = examples.iter().map(|row| &row.title).collect::<std::collections::HashSet<_>>().len();
         let originals: HashMap<&str, &Example> = examples.iter().map(|row| (&*row.id, row)).collect();
         let (mut rows, mut articles) = (Vec::new(), HashMap::new());
-        for example in examples {
+        for (example, met) in examples.iter().zip(&met.examples) {
             let original =
                 example.variant.as_ref().and_then(|variant| originals.get(&*variant.of)).unwrap_or(&example);
             let article = if titled >= LEAST_ARTICLES { &original.title } else { &original.passage };
             let next = articles.len();
             let article = *articles.entry(article).or_insert(next);
-            let reading = model.read(&[example.query()], 2).swap_remove(0)?;
-            let before = self.judge(model, set, example, &reading);
+            let reading = model.read(&[met.query()], 2).swap_remove(0)?;
+            let before = self.judge(model, set, met, &reading);
             rows.extend(Evidence::of(&reading, model.options().guard).map(|evidence| Observation {
                 evidence,
                 before,

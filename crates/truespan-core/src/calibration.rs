@@ -49,6 +49,9 @@ pub struct Calibration {
     pub threshold: Option<f64>,
     /// Whether it was fitted on spans that the guard had reranked.
     pub guard: bool,
+    /// Whether it was fitted on the passages that a search had found.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub documents: bool,
 }
 
 impl Calibration {

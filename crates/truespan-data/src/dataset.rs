@@ -35,6 +35,9 @@ pub struct DataSet {
     /// The flags with which a command reads its file the same way.
     #[doc(hidden)]
     pub flags: Vec<String>,
+    /// Whether it was read for use with documents, so that a row needs no passage.
+    #[doc(hidden)]
+    pub has_documents: bool,
     /// The rows, in file order.
     #[doc(hidden)]
     pub examples: Vec<Example>,
@@ -250,7 +253,11 @@ impl DataSet {
     pub fn warn_of_doubts(&self, events: &Events) {
         let mut seen = HashSet::new();
         let repeats: Vec<_> = self.examples.iter().filter(|example| !seen.insert(&example.id)).collect();
-        let mislabelled: Vec<_> = self.examples.iter().filter(|example| example.has_bad_label()).collect();
+        let mislabelled: Vec<_> = self
+            .examples
+            .iter()
+            .filter(|example| example.has_bad_label() && !(self.has_documents && example.passage.is_empty()))
+            .collect();
         for (rows, fault) in [
             (repeats, "a repeated id"),
             (mislabelled, "a contradictory label or an answer that is not in the passage"),
@@ -280,6 +287,7 @@ impl DataSet {
             rules: self.rules,
             language: self.language,
             flags: self.flags.clone(),
+            has_documents: self.has_documents,
             examples,
             notes: Vec::new(),
         }

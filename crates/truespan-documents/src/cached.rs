@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use truespan_core::hash::digest;
 use truespan_core::{Error, Events, Result, cache};
-use truespan_data::formats::LoadOptions;
 
 use crate::extract::Extractor;
 use crate::index::{Index, failure};
@@ -36,12 +35,11 @@ pub(crate) fn refreshed(
     events: &Events,
 ) -> Result<Index> {
     let cached = || -> Result<Index, Box<dyn std::error::Error>> {
-        let identity =
-            format!("{:?} {extractor:?}", roots.iter().map(|root| whole(root)).collect::<Vec<_>>());
+        let roots: Vec<_> = roots.iter().map(|root| whole(root)).collect();
+        let identity = format!("{roots:?} {} {}", extractor.encoding, extractor.most_mib);
         let folder = cache::folder(INDEXES)?.join(hex::encode(&digest(&[&identity])[..12]));
         make_private(&cache::folder(INDEXES)?)?;
-        let lock = lock_file(&folder)?;
-        lock.lock()?;
+        let _lock = locked(&folder)?;
         make_private(&folder)?;
         Index::refreshed(Some(&folder), files, extractor, events).or_else(|_| {
             events.note("the cached index is damaged or of another version, and is built again");
@@ -68,7 +66,7 @@ pub fn forget_removed_files(events: &Events) {
         let count = held.len();
         let left: Vec<File> = held.into_iter().filter(|file| file.path.is_file()).collect();
         // What is left keeps its stamps, so nothing is read.
-        let unused = Extractor { options: LoadOptions::default(), most_mib: 0 };
+        let unused = Extractor { encoding: Default::default(), most_mib: 0 };
         let is_kept = !left.is_empty()
             && (left.len() == count
                 || Index::refreshed(Some(&folder), &left, &unused, &Events::default()).is_ok());
@@ -94,12 +92,8 @@ pub fn list() -> Vec<CachedIndex> {
 /// Removes every index, each once it is no longer in use.
 pub fn clear() -> Result<()> {
     for folder in folders() {
-        let remove = || {
-            let lock = lock_file(&folder)?;
-            lock.lock()?;
-            fs::remove_dir_all(&folder)
-        };
-        remove().map_err(|cause| Error::writing(&folder, cause))?;
+        let removed = locked(&folder).and_then(|_lock| fs::remove_dir_all(&folder));
+        removed.map_err(|cause| Error::writing(&folder, cause))?;
     }
     Ok(())
 }
@@ -115,6 +109,11 @@ fn folders() -> Vec<PathBuf> {
         .collect();
     folders.sort();
     folders
+}
+
+/// Waits for an index's lock, which is held until the result is dropped.
+pub(crate) fn locked(folder: &Path) -> io::Result<fs::File> {
+    lock_file(folder).and_then(|lock| lock.lock().map(|()| lock))
 }
 
 fn lock_file(folder: &Path) -> io::Result<fs::File> {

@@ -13,8 +13,8 @@ use truespan_core::span::{Span, uncut_matches};
 use truespan_core::{Events, Result};
 use truespan_model::{Store, Writer};
 
-use crate::excerpt::{Citation, Excerpt};
-use crate::search::Documents;
+use crate::documents::Documents;
+use crate::excerpt::Excerpt;
 
 /// A shorter sentence is mostly a heading.
 const LEAST_SENTENCE_BYTES: usize = 30;
@@ -59,7 +59,7 @@ pub struct DraftedQuestion {
     pub question: String,
     pub context: String,
     pub answer: String,
-    /// The file, with the answer's line or page.
+    /// The file, with the answer's place and heading.
     pub source: String,
 }
 
@@ -134,13 +134,11 @@ fn checked(reply: &str, excerpt: &Excerpt, sentence: Span) -> Option<DraftedQues
         && question.len() <= MOST_QUESTION_BYTES
         && !lower.contains(&answer.to_lowercase())
         && !POINTERS.iter().any(|pointer| lower.contains(pointer));
-    let Citation { source, line, page } = excerpt.citation(place.start);
-    let within = line.map(|line| format!(":{line}")).or(page.map(|page| format!(", page {page}")));
     is_sound.then(|| DraftedQuestion {
         question: question.into(),
         context: passage.into(),
         answer: answer.into(),
-        source: source.unwrap_or("").to_owned() + &within.unwrap_or_default(),
+        source: excerpt.citation_of(place).to_string(),
     })
 }
 

@@ -1,33 +1,41 @@
 //! A text for the model to read, and where it is from.
 
-use serde::Serialize;
-use truespan_core::{Error, ErrorKind, Result, message};
+use std::sync::Arc;
 
-use crate::passage::Passage;
+use serde::Serialize;
+use truespan_core::span::Span;
+use truespan_core::{Error, ErrorKind, Result, message};
+use truespan_model::Citation;
+
+use crate::passage::{Passage, Unit};
 
 /// A text for the model to read, and where it is from.
 #[derive(Clone, Debug)]
 pub struct Excerpt {
     /// The path, if it is from a file.
     pub(crate) source: Option<String>,
-    pub(crate) passage: Passage,
-    /// Its BM25 score, or 0 if nothing was searched.
-    pub matched: f32,
+    pub(crate) passage: Arc<Passage>,
+    /// How well it matches the question. It is all zero if nothing was searched.
+    pub matched: Match,
 }
 
-/// Where something stands among the documents.
-#[derive(Clone, Debug, Default, Serialize)]
+/// How well a passage matches a question.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 #[non_exhaustive]
-pub struct Citation<'a> {
-    /// The file.
+pub struct Match {
+    /// What the passages are ranked by. In a search by words, it is `words`.
+    pub score: f32,
+    /// Its BM25 score.
+    pub words: f32,
+    /// The cosine of its vector and the question's.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub source: Option<&'a str>,
-    /// The line of a text file, from 1.
+    pub meaning: Option<f32>,
+    /// The reranker's logit.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub line: Option<usize>,
-    /// The page of a PDF, from 1.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub page: Option<usize>,
+    pub relevance: Option<f32>,
+    /// The logits that its spans gain.
+    #[serde(skip)]
+    pub(crate) head_start: f32,
 }
 
 impl Excerpt {
@@ -36,7 +44,11 @@ impl Excerpt {
         if text.trim().is_empty() {
             return Err(nothing_to_read());
         }
-        Ok(Self { source: None, passage: Passage::plain(text.into()), matched: 0.0 })
+        Ok(Self::unmatched(None, Passage::plain(text.into())))
+    }
+
+    pub(crate) fn unmatched(source: Option<String>, passage: Passage) -> Self {
+        Self { source, passage: Arc::new(passage), matched: Match::default() }
     }
 
     /// What the model reads.
@@ -44,11 +56,19 @@ impl Excerpt {
         &self.passage.text
     }
 
-    /// Where a byte of the text stands.
-    pub fn citation(&self, byte: usize) -> Citation<'_> {
-        let (source, page) = (self.source.as_deref(), self.passage.page);
-        let line = (source.is_some() && page.is_none()).then(|| self.passage.locate(byte).line);
-        Citation { source, line, page }
+    /// Where it starts.
+    pub fn citation(&self) -> Citation {
+        let body = self.passage.narrowed(self.passage.whole()).unwrap_or_default();
+        self.citation_of(body)
+    }
+
+    pub(crate) fn citation_of(&self, span: Span) -> Citation {
+        let number = self.passage.locate(span).map(|(_, number)| number).filter(|_| self.source.is_some());
+        let [line, page, paragraph] = [Unit::Line, Unit::Page, Unit::Paragraph]
+            .map(|unit| number.filter(|_| unit == self.passage.unit));
+        let headings: Vec<&str> = self.passage.headings_at(span.start).collect();
+        let heading = (!headings.is_empty()).then(|| headings.join(" > "));
+        Citation { source: self.source.clone(), line, page, paragraph, heading }
     }
 }
 

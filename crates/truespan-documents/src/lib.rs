@@ -4,19 +4,26 @@
 
 mod ask;
 pub mod cached;
+mod documents;
 mod draft;
 mod excerpt;
 mod extract;
-mod html;
+mod gathered;
 mod index;
-mod markdown;
+mod language;
+mod meaning;
+mod options;
 mod passage;
-mod pdf;
 mod search;
+mod sets;
 mod split;
+mod vectors;
 mod walk;
 
-pub use ask::{Found, ask};
+pub use ask::{ask, predict};
+pub use documents::{Documents, Indexed};
 pub use draft::{Draft, Drafted, DraftedQuestion};
-pub use excerpt::{Citation, Excerpt};
-pub use search::{Documents, SearchOptions};
+pub use excerpt::{Excerpt, Match};
+pub use gathered::{Found, Gathered};
+pub use options::{SearchKind, SearchOptions};
+pub use sets::{Fetch, Gatherer};

@@ -1,108 +1,194 @@
-//! A stretch of a document's text that remembers where it came from.
+//! A stretch of a document's text that remembers where it came from, and under which headings.
 
 use serde::{Deserialize, Serialize};
-use truespan_core::span::{CharSpan, CodePoints, Span};
-use truespan_model::Answer;
+use truespan_core::span::{CharSpan, Span};
 
-/// A whole document, a page, or a part of either. It is stored in the index.
+/// A plain text is held in runs of about this size, so that a place in it is quickly counted.
+const RUN_BYTES: usize = 2048;
+/// A part repeats this many of the headings above it, and this much of each.
+const REPEATED_HEADINGS: usize = 3;
+const HEADING_BYTES: usize = 120;
+
+/// A whole document, or a part of one. It is stored in the index.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Passage {
     /// What the model reads.
     pub text: String,
-    /// A PDF's page, from 1.
-    pub page: Option<usize>,
-    /// In order, the first at byte 0. From each on, the text follows its document character by character.
-    pub marks: Vec<Mark>,
-    /// For Markdown: the file's own text, from the first mark on.
-    pub markup: Option<String>,
+    /// What [`Place::line`] counts.
+    pub unit: Unit,
+    /// In order. What lies between them was put in to join them, and is no part of the document.
+    pub runs: Vec<Run>,
+    /// In order. An empty one ends the sections before it.
+    pub headings: Vec<Heading>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Unit {
+    #[default]
+    Line,
+    Page,
+    Paragraph,
+}
+
+/// Text that follows its document character by character.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Run {
+    pub span: Span,
+    pub from: Place,
+    /// How many more code points it takes in the document, as `&amp;` does.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub wider: usize,
+    /// Whether it is repeated from elsewhere, as a heading or a column's name is.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_repeated: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Mark {
-    /// A byte of the passage's text.
-    pub at: usize,
-    /// The code points before it in the document.
+pub(crate) struct Place {
+    /// The code points before it in the document, or in a PDF's page.
     pub offset: usize,
-    /// Its line in the file, from 1.
+    /// Its line, page or paragraph, from 1.
     pub line: usize,
-    /// How many more code points than one its character takes in the document, as `&amp;` does.
-    #[serde(default)]
-    pub wider: usize,
 }
 
-impl Mark {
-    pub const START: Self = Self { at: 0, offset: 0, line: 1, wider: 0 };
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Heading {
+    pub span: Span,
+    /// A greater level lies under a lesser.
+    pub level: u8,
+}
 
-    /// The mark of a later byte of `text`.
-    pub fn advanced(self, text: &str, at: usize) -> Self {
-        let between = &text[self.at..at];
-        if between.is_empty() {
-            return self;
-        }
-        Self {
-            at,
-            offset: self.offset + self.wider + between.chars().count(),
-            line: self.line + between.matches('\n').count(),
-            wider: 0,
-        }
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Place {
+    pub const START: Self = Self { offset: 0, line: 1 };
+
+    pub fn after(self, text: &str) -> Self {
+        Self { offset: self.offset + text.chars().count(), line: self.line + text.matches('\n').count() }
     }
 }
 
 impl Passage {
     pub fn plain(text: String) -> Self {
-        Self { text, marks: vec![Mark::START], ..Self::default() }
+        let (mut runs, mut start, mut from) = (Vec::new(), 0, Place::START);
+        while start < text.len() {
+            let span = Span::new(start, text.floor_char_boundary(start + RUN_BYTES));
+            runs.push(Run { span, from, wider: 0, is_repeated: false });
+            (start, from) = (span.end, from.after(span.of(&text)));
+        }
+        Self { text, runs, ..Self::default() }
     }
 
-    pub fn locate(&self, byte: usize) -> Mark {
-        self.mark_before(byte + 1).advanced(&self.text, byte)
+    pub fn whole(&self) -> Span {
+        Span::at(0, &self.text)
     }
 
-    fn mark_before(&self, byte: usize) -> Mark {
-        let after = self.marks.partition_point(|mark| mark.at < byte);
-        self.marks[..after].last().copied().unwrap_or(Mark::START)
+    /// The runs that `span` touches, cut to it.
+    pub fn runs_in(&self, span: Span) -> impl Iterator<Item = Run> + '_ {
+        let first = self.runs.partition_point(|run| run.span.end <= span.start);
+        let touched = self.runs[first..].iter().take_while(move |run| run.span.overlap(span) > 0);
+        touched.map(move |run| {
+            let inside = Span::new(run.span.start.max(span.start), run.span.end.min(span.end));
+            Run { span: inside, from: run.from.after(&self.text[run.span.start..inside.start]), ..*run }
+        })
     }
 
-    /// The parts that `spans` cover. They must start in order.
+    /// Adds a part of `other` at the end.
+    pub fn append(&mut self, other: &Self, span: Span, is_repeated: bool) {
+        let start = self.text.len();
+        self.runs.extend(other.runs_in(span).map(|run| Run {
+            span: Span::new(run.span.start - span.start, run.span.end - span.start).shifted(start),
+            is_repeated: is_repeated || run.is_repeated,
+            ..run
+        }));
+        self.text.push_str(span.of(&other.text));
+    }
+
+    /// Takes off the text from byte `at` on. The headings in it are forgotten.
+    pub fn split_off(&mut self, at: usize) -> Self {
+        let mut tail = Self::default();
+        tail.append(self, Span::new(at, self.text.len()), false);
+        self.text.truncate(at);
+        self.runs.truncate(self.runs.partition_point(|run| run.span.start < at));
+        if let Some(last) = self.runs.last_mut() {
+            last.span.end = last.span.end.min(at);
+        }
+        self.headings.truncate(self.headings.partition_point(|heading| heading.span.end <= at));
+        tail
+    }
+
+    /// The parts that `spans` cover, each under the headings above it. They must start in order.
     pub fn parts(&self, spans: &[Span]) -> Vec<Self> {
-        let markup = self.markup.as_deref().map(|markup| (markup, CodePoints::new(markup)));
-        let mut first = Mark::START;
-        let part = |span: &Span| {
-            // Counting on from the last part keeps a long plain text linear.
-            let stored = self.mark_before(span.start + 1);
-            first = if stored.at >= first.at { stored } else { first }.advanced(&self.text, span.start);
-            let inner = self.marks[self.marks.partition_point(|mark| mark.at <= span.start)..].iter();
-            let marks = [&first].into_iter().chain(inner.take_while(|mark| mark.at < span.end));
-            let marks = marks.map(|mark| Mark { at: mark.at - span.start, ..*mark }).collect();
-            let mut part = Self { text: span.of(&self.text).into(), page: self.page, marks, markup: None };
-            part.markup = markup.as_ref().map(|(markup, offsets)| {
-                let whole = part.offsets(Span::at(0, &part.text));
-                offsets.to_bytes(markup, whole).unwrap_or_default().of(markup).into()
-            });
-            part
-        };
-        spans.iter().map(part).collect()
+        let (mut parts, mut above, mut next) = (Vec::new(), Vec::new(), 0);
+        for &span in spans {
+            while let Some(heading) = self.headings.get(next).filter(|next| next.span.start < span.start) {
+                enter(&mut above, *heading);
+                next += 1;
+            }
+            let own = self.headings[next..].iter().take_while(|heading| heading.span.start < span.end);
+            let opening = own.clone().next().filter(|heading| heading.span.start == span.start);
+            let kept = above.partition_point(|above| opening.is_none_or(|own| above.level < own.level));
+            let mut part = Self { unit: self.unit, ..Self::default() };
+            for heading in &above[kept.saturating_sub(REPEATED_HEADINGS)..kept] {
+                let (start, short) = (part.text.len(), self.shortened(heading.span, HEADING_BYTES));
+                part.append(self, short, true);
+                part.headings.push(Heading { span: Span::new(start, part.text.len()), ..*heading });
+                part.text.push_str("\n\n");
+            }
+            part.headings.extend(own.map(|heading| {
+                let inside =
+                    Span::new(heading.span.start - span.start, heading.span.end.min(span.end) - span.start);
+                Heading { span: inside.shifted(part.text.len()), ..*heading }
+            }));
+            part.append(self, span, false);
+            parts.push(part);
+        }
+        parts
     }
 
-    /// Where `span` stands in the document.
-    pub fn offsets(&self, span: Span) -> CharSpan {
-        let end = self.mark_before(span.end).advanced(&self.text, span.end).offset;
-        CharSpan { start: self.locate(span.start).offset, end }
+    /// The start of `span`, within `bytes`.
+    pub fn shortened(&self, span: Span, bytes: usize) -> Span {
+        Span::new(span.start, self.text.floor_char_boundary(span.end.min(span.start + bytes)))
     }
 
-    pub fn span_of(&self, answer: &Answer) -> Span {
-        let characters = CharSpan { start: answer.start, end: answer.end };
-        CodePoints::new(&self.text).to_bytes(&self.text, characters).unwrap_or_default()
+    /// The headings above a byte, the outermost first.
+    pub fn headings_at(&self, byte: usize) -> impl Iterator<Item = &str> {
+        let mut above = Vec::new();
+        for heading in self.headings.iter().take_while(|heading| heading.span.start <= byte) {
+            enter(&mut above, *heading);
+        }
+        above.into_iter().map(|heading| self.shortened(heading.span, HEADING_BYTES).of(&self.text))
     }
 
-    /// `answer`, which stands at `span` here, with its document's offsets and characters.
-    pub fn in_document(&self, span: Span, mut answer: Answer) -> Answer {
-        let CharSpan { start, end } = self.offsets(span);
-        let own = |markup: &String| {
-            let skipped = start.saturating_sub(self.mark_before(1).offset);
-            markup.chars().skip(skipped).take(end.saturating_sub(start)).collect()
-        };
-        answer.answer = self.markup.as_ref().map_or(answer.answer, own);
-        (answer.start, answer.end) = (start, end);
-        answer
+    /// The part of `span` that an answer can be: one stretch of the document. What was repeated or
+    /// put in is taken off its ends, unless that is all there is.
+    pub fn narrowed(&self, span: Span) -> Option<Span> {
+        let runs: Vec<Run> = self.runs_in(span).collect();
+        let has_own = runs.iter().any(|run| !run.is_repeated);
+        let mut kept = runs.iter().filter(|run| run.is_repeated != has_own);
+        let (first, mut last) = kept.next().map(|first| (first, first))?;
+        for run in kept {
+            let is_on_another_page = self.unit == Unit::Page && run.from.line != last.from.line;
+            if run.from.offset < last.from.offset || is_on_another_page {
+                break;
+            }
+            last = run;
+        }
+        Some(Span::new(first.span.start, last.span.end).trimmed(&self.text)).filter(|span| !span.is_empty())
     }
+
+    /// Where `span` stands in the document, and its line, page or paragraph.
+    pub fn locate(&self, span: Span) -> Option<(CharSpan, usize)> {
+        let span = self.narrowed(span)?;
+        let (first, last) = (self.runs_in(span).next()?, self.runs_in(span).last()?);
+        let end = last.from.after(last.span.of(&self.text)).offset + last.wider;
+        Some((CharSpan { start: first.from.offset, end }, first.from.line))
+    }
+}
+
+fn enter(above: &mut Vec<Heading>, heading: Heading) {
+    above.retain(|outer| outer.level < heading.level);
+    above.extend(Some(heading).filter(|heading| !heading.span.is_empty()));
 }

@@ -1,162 +1,128 @@
-//! Chooses what the model reads.
+//! One question's search: passages by their words and by their meaning, and then the reranker's order.
 
-use std::path::PathBuf;
+use std::sync::Arc;
 
-use truespan_core::options::at_least_one;
-use truespan_core::text::counted;
-use truespan_core::{Error, ErrorKind, Events, Message, Result};
-use truespan_data::formats::LoadOptions;
+use truespan_core::Result;
 
-use crate::excerpt::{Excerpt, nothing_to_read};
-use crate::extract::{Extractor, Kind};
+use crate::excerpt::{Excerpt, Match};
+use crate::index::{Hit, Index};
+use crate::language::is_foreign;
+use crate::meaning::Meaning;
 use crate::passage::Passage;
-use crate::walk::{self, File};
 
-/// Named files with less text than this take seconds to read whole, and so are not searched.
-const SHORT_BYTES: usize = 64 << 10;
+/// How many passages each way of searching offers the reranker, at least.
+const BY_WORDS: usize = 12;
+const BY_MEANING: usize = 8;
+/// What a point of BM25 and a cosine of 1 add to the reranker's logit. `benchmarks/fit_search.py` chooses all four weights.
+const WORDS_WEIGHT: f32 = 0.25;
+const MEANING_WEIGHT: f32 = 30.0;
+/// The logits that a span gains for a point of that score, and of BM25 in a search by words.
+const RERANKED_HEAD_START: f32 = 0.75;
+const WORDS_HEAD_START: f32 = 0.75;
 
-/// How documents are read and searched. Start from the default, and set the fields that you need.
-#[derive(Clone, Debug, clap::Args)]
-#[command(about = None, long_about = None)]
-#[non_exhaustive]
-pub struct SearchOptions {
-    /// How many of the best-matching passages the model reads
-    #[arg(long, value_name = "N", default_value_t = Self::default().passages)]
-    pub passages: usize,
-    /// Read every document in full, without searching
-    #[arg(long)]
-    pub whole: bool,
-    /// The largest document
-    #[arg(long, value_name = "MIB", default_value_t = Self::default().max_document_mib, help_heading = "Input")]
-    pub max_document_mib: u64,
-    /// The encoding of text files, and the limits on passages and questions.
-    #[command(flatten)]
-    pub input: LoadOptions,
+/// What a question is searched with.
+#[derive(Clone, Copy)]
+pub(crate) struct Search<'a> {
+    pub index: &'a Index,
+    pub meaning: Option<&'a Meaning>,
+    /// Whether the models are used whatever the language.
+    pub insists: bool,
+    /// How many passages are wanted.
+    pub count: usize,
 }
 
-impl Default for SearchOptions {
-    fn default() -> Self {
-        Self { passages: 5, whole: false, max_document_mib: 256, input: LoadOptions::default() }
-    }
+/// What a search found, and what another passage would need to be among it.
+pub(crate) struct Ranking {
+    /// Each with its file's key, best first.
+    pub best: Vec<(String, Excerpt)>,
+    is_reranked: bool,
+    /// The question's vector, if every passage has one.
+    vector: Option<Vec<f32>>,
+    /// The scores from which each way of searching offers a passage.
+    least_words: f32,
+    least_meaning: f32,
 }
 
-/// The files under some paths.
-pub struct Documents {
-    roots: Vec<PathBuf>,
-    files: Vec<File>,
-    options: SearchOptions,
-    extractor: Extractor,
-    events: Events,
-}
-
-impl Documents {
-    /// Lists the files of text, Markdown, HTML and PDF under `roots`. `-` is standard input.
-    pub fn find(roots: &[PathBuf], options: &SearchOptions, events: &Events) -> Result<Self> {
-        at_least_one("passages", options.passages)?;
-        crate::cached::forget_removed_files(events);
-        Ok(Self {
-            roots: roots.into(),
-            files: walk::files(roots, events)?,
-            options: options.clone(),
-            extractor: Extractor { options: options.input.clone(), most_mib: options.max_document_mib },
-            events: events.clone(),
-        })
-    }
-
-    /// What the model should read for `question`: short named files whole, or else the best passages.
-    pub fn excerpts(&self, question: &str) -> Result<Vec<Excerpt>> {
-        let is_one_text = matches!(&self.files[..], [file] if Kind::of(&file.path) == Kind::Text);
-        // A pipe cannot be read twice.
-        let has_stream = self.files.iter().any(|file| file.stamp.is_none());
-        let whole = if self.options.whole {
-            self.read_up_to(usize::MAX)?
-        } else if self.roots.iter().any(|root| root.is_dir()) {
-            None
-        } else {
-            self.read_up_to(if is_one_text || has_stream { usize::MAX } else { SHORT_BYTES })?
+impl Search<'_> {
+    pub fn run(&self, question: &str) -> Result<Ranking> {
+        let wanted = if self.meaning.is_some() { self.count.max(BY_WORDS) } else { self.count };
+        let mut hits = self.index.search(question, wanted)?;
+        let least_words = hits.get(wanted - 1).map_or(0.0, |hit| hit.words);
+        let is_english =
+            || !is_foreign(question) && hits.first().is_none_or(|hit| !is_foreign(&hit.passage.text));
+        let meaning = self.meaning.filter(|_| self.insists || is_english());
+        let mut ranking = Ranking {
+            best: Vec::new(),
+            is_reranked: meaning.is_some(),
+            vector: None,
+            least_words,
+            least_meaning: f32::MIN,
         };
-        let Some(whole) = whole else { return self.search(question) };
-        self.admitted(question, whole)
-    }
-
-    /// The passages that best match `question`, best first.
-    pub fn search(&self, question: &str) -> Result<Vec<Excerpt>> {
-        let index = crate::cached::refreshed(&self.roots, &self.files, &self.extractor, &self.events)?;
-        self.report(index.problems().into_iter().map(Message::from).collect(), index.is_empty())?;
-        let excerpt = |(key, passage, matched): (String, Passage, f32)| {
-            let source = self.files.iter().find(|file| file.key == key)?.source();
-            Some(Excerpt { source, passage, matched })
-        };
-        let excerpts: Vec<_> =
-            index.search(question, self.options.passages)?.into_iter().filter_map(excerpt).collect();
-        if excerpts.is_empty() {
-            self.events.note("no passage shares a word with the question");
+        if self.index.len() <= self.count {
+            self.add(&mut hits, question, self.index.hashes())?;
         }
-        self.admitted(question, excerpts)
-    }
-
-    /// Every passage, in the order of the files.
-    pub(crate) fn passages(&self) -> Result<Vec<Excerpt>> {
-        let mut passages = Vec::new();
-        for Excerpt { source, passage, .. } in self.read_up_to(usize::MAX)?.unwrap_or_default() {
-            let parts = passage.parts(&crate::split::passages(&passage.text));
-            passages.extend(parts.into_iter().map(|passage| Excerpt {
-                source: source.clone(),
-                passage,
-                matched: 0.0,
-            }));
+        let mut cosines = vec![None; hits.len()];
+        if let Some(meaning) = meaning.filter(|meaning| meaning.missing(self.index).is_empty()) {
+            let vector = meaning.of_question(question)?;
+            let (vectors, wanted) = (meaning.vectors(), self.count.max(BY_MEANING));
+            let mut all: Vec<_> = self
+                .index
+                .hashes()
+                .filter_map(|hash| Some((vectors.similarity(hash, &vector)?, hash)))
+                .collect();
+            all.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+            ranking.least_meaning = all.get(wanted - 1).map_or(f32::MIN, |last| last.0);
+            self.add(&mut hits, question, all.iter().take(wanted).map(|&(_, hash)| hash))?;
+            cosines = hits.iter().map(|hit| vectors.similarity(hit.hash, &vector)).collect();
+            ranking.vector = Some(vector);
         }
-        Ok(passages)
-    }
-
-    /// Its files, which no job may write over.
-    #[doc(hidden)]
-    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.files.iter().map(|file| &file.path)
-    }
-
-    fn admitted(&self, question: &str, excerpts: Vec<Excerpt>) -> Result<Vec<Excerpt>> {
-        for Excerpt { source, passage, .. } in &excerpts {
-            let name = source.as_deref().unwrap_or("the input");
-            self.options.input.limits.admit(name, &String::new, question, &passage.text)?;
+        let texts: Vec<&str> = hits.iter().map(|hit| &*hit.passage.text).collect();
+        let logits = meaning.map(|meaning| meaning.reranker.score(question, &texts)).transpose()?;
+        for (at, Hit { key, passage, words, .. }) in hits.into_iter().enumerate() {
+            let matched = matched(words, cosines[at], logits.as_ref().map(|logits| logits[at]));
+            ranking.best.push((key, Excerpt { source: None, passage: Arc::new(passage), matched }));
         }
-        Ok(excerpts)
+        ranking.best.sort_by(|a, b| b.1.matched.score.total_cmp(&a.1.matched.score));
+        ranking.best.truncate(self.count);
+        Ok(ranking)
     }
 
-    /// `None` if the documents hold more text than `most_bytes`.
-    fn read_up_to(&self, most_bytes: usize) -> Result<Option<Vec<Excerpt>>> {
-        let (mut excerpts, mut problems, mut bytes) = (Vec::new(), Vec::new(), 0);
-        for file in &self.files {
-            match self.extractor.read(&file.path) {
-                Ok(document) => {
-                    bytes += document.parts.iter().map(|part| part.text.len()).sum::<usize>();
-                    let excerpt = |passage| Excerpt { source: file.source(), passage, matched: 0.0 };
-                    excerpts.extend(document.parts.into_iter().map(excerpt));
-                    problems.extend(document.gap.map(Message::from));
-                }
-                Err(error) => problems.push(error.message().clone()),
+    fn add(&self, hits: &mut Vec<Hit>, question: &str, hashes: impl Iterator<Item = u64>) -> Result<()> {
+        for hash in hashes {
+            if hits.iter().all(|hit| hit.hash != hash) {
+                let hit = self.index.passage(hash)?;
+                hits.push(Hit { words: self.index.score(question, &hit.name, &hit.passage.text)?, ..hit });
             }
-            if bytes > most_bytes {
-                return Ok(None);
-            }
-        }
-        excerpts.retain(|excerpt| !excerpt.passage.text.trim().is_empty());
-        self.report(problems, excerpts.is_empty())?;
-        Ok(Some(excerpts))
-    }
-
-    /// Names each file that could not be read. That is an error only if nothing else could.
-    fn report(&self, mut problems: Vec<Message>, is_empty: bool) -> Result<()> {
-        let last = if is_empty { problems.pop() } else { None };
-        for problem in &problems {
-            self.events.warn(problem.clone());
-        }
-        if is_empty {
-            return Err(last.map_or_else(nothing_to_read, |problem| Error::new(ErrorKind::Data, problem)));
-        } else if problems.len() > 1 {
-            self.events
-                .warn(format!("the result does not draw on the {} above", counted(problems.len(), "file")));
         }
         Ok(())
     }
+
+    /// `text` as a passage of its own, if the search would offer it. The index is not changed.
+    pub fn planted(&self, question: &str, text: &str, ranking: &Ranking) -> Result<Option<Excerpt>> {
+        let (words, meaning) =
+            (self.index.score(question, "", text)?, self.meaning.filter(|_| ranking.is_reranked));
+        let mut cosine = None;
+        if let Some((meaning, vector)) = meaning.zip(ranking.vector.as_ref()) {
+            cosine = Some(meaning.of_passage(text)?.iter().zip(vector).map(|(a, b)| a * b).sum());
+        }
+        let is_offered = words > ranking.least_words
+            || cosine.is_some_and(|cosine| cosine > ranking.least_meaning)
+            || self.index.len() < self.count;
+        if !is_offered {
+            return Ok(None);
+        }
+        let logit = meaning.map(|meaning| meaning.reranker.score(question, &[text])).transpose()?;
+        let matched = matched(words, cosine, logit.map(|logits| logits[0]));
+        Ok(Some(Excerpt { matched, ..Excerpt::unmatched(None, Passage::plain(text.into())) }))
+    }
+}
+
+fn matched(words: f32, meaning: Option<f32>, relevance: Option<f32>) -> Match {
+    let (score, weight) = match relevance {
+        Some(logit) => {
+            (logit + WORDS_WEIGHT * words + MEANING_WEIGHT * meaning.unwrap_or(0.0), RERANKED_HEAD_START)
+        }
+        None => (words, WORDS_HEAD_START),
+    };
+    Match { score, words, meaning, relevance, head_start: weight * score }
 }

@@ -3,12 +3,55 @@
 use truespan_core::sentences::sentences;
 use truespan_core::span::Span;
 
+use crate::passage::{Passage, Unit};
+
 const PASSAGE_BYTES: usize = 1500;
 /// A passage does not end at a paragraph's end before this.
 const LEAST_BYTES: usize = 500;
 
+/// A section with less text than this stays with the next.
+const LEAST_SECTION_BYTES: usize = 60;
+
+/// A PDF's pages, or else the whole document.
+pub(crate) fn into_pages(document: &Passage) -> Vec<Passage> {
+    document.parts(&pages(document))
+}
+
+/// No passage lies on two pages, or in two sections.
+pub(crate) fn into_passages(document: &Passage) -> Vec<Passage> {
+    let mut spans = Vec::new();
+    for section in pages(document).into_iter().flat_map(|page| sections(document, page)) {
+        spans.extend(passages(section.of(&document.text)).iter().map(|span| span.shifted(section.start)));
+    }
+    document.parts(&spans)
+}
+
+fn pages(document: &Passage) -> Vec<Span> {
+    if document.unit != Unit::Page {
+        return vec![document.whole()];
+    }
+    let pages = document.runs.chunk_by(|a, b| a.from.line == b.from.line);
+    pages.map(|runs| Span::new(runs[0].span.start, runs[runs.len() - 1].span.end)).collect()
+}
+
+fn sections(document: &Passage, page: Span) -> Vec<Span> {
+    let first = document.headings.partition_point(|heading| heading.span.start < page.start);
+    let (mut sections, mut start) = (Vec::new(), page.start);
+    let (mut body_start, mut body_bytes) = (page.start, 0);
+    for heading in document.headings[first..].iter().take_while(|heading| heading.span.start < page.end) {
+        body_bytes += heading.span.start.saturating_sub(body_start);
+        if body_bytes >= LEAST_SECTION_BYTES {
+            sections.push(Span::new(start, heading.span.start));
+            (start, body_bytes) = (heading.span.start, 0);
+        }
+        body_start = heading.span.end;
+    }
+    sections.push(Span::new(start, page.end));
+    sections
+}
+
 /// Whole paragraphs where that can be. Where a paragraph is cut, both passages hold the sentence at the cut.
-pub(super) fn passages(text: &str) -> Vec<Span> {
+fn passages(text: &str) -> Vec<Span> {
     let pieces: Vec<Span> =
         sentences(text).into_iter().flat_map(|sentence| shortened(text, sentence)).collect();
     let (mut passages, mut first) = (Vec::new(), 0);

@@ -1,6 +1,8 @@
 //! The documents under the paths that a user names.
 
+use std::cell::Cell;
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +13,8 @@ use truespan_core::Events;
 use truespan_core::text::counted;
 use truespan_core::{Error, ErrorKind, Result};
 
-pub(super) struct File {
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct File {
     pub path: PathBuf,
     /// Its name in the index: the number of its root, and its path from there.
     pub key: String,
@@ -23,31 +26,46 @@ impl File {
     pub fn source(&self) -> Option<String> {
         (self.path != Path::new("-")).then(|| self.path.display().to_string())
     }
+
+    pub fn is_unchanged(&self) -> bool {
+        self.path.metadata().ok().map(|file| stamp(&file)) == self.stamp
+    }
 }
 
 /// Links are followed, hidden names are left out, and a file or folder that is reached twice counts once.
-pub(super) fn files(roots: &[PathBuf], events: &Events) -> Result<Vec<File>> {
+/// If the walk `is_confined`, a link that leads out of all the roots is left out too.
+pub(crate) fn files(roots: &[PathBuf], is_confined: bool, events: &Events) -> Vec<File> {
     let (mut files, mut others, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-    let mut folders = HashSet::new();
+    let (mut folders, mut outside) = (HashSet::new(), Vec::new());
+    let wholes: Vec<PathBuf> = roots.iter().map(|root| whole(root)).collect();
     for (number, root) in roots.iter().enumerate() {
-        let mut take = |path: PathBuf| {
+        let mut take = |path: PathBuf, is_direct: bool| {
             let kind = path.metadata().ok();
-            let key = format!("{number}/{:?}", path.strip_prefix(root).unwrap_or(&path));
+            let within = path.strip_prefix(root).unwrap_or(&path);
+            let key = format!("{number}/{within:?}");
             let stamp = kind.as_ref().filter(|kind| kind.is_file()).map(stamp);
-            if seen.insert(whole(&path)) {
+            // Resolving a path takes a call for each of its parts, and is needed only past a link.
+            if seen.insert(if is_direct { wholes[number].join(within) } else { whole(&path) }) {
                 files.push(File { path, key, stamp });
             }
         };
-        if let Some(cause) = root.metadata().err().filter(|_| root != Path::new("-")) {
-            let message = format!("cannot read {}: {cause}; check the path", root.display());
-            return Err(Error::new(ErrorKind::Data, message));
-        } else if !root.is_dir() {
-            take(root.clone());
+        if !root.is_dir() {
+            if root.exists() || root == Path::new("-") {
+                take(root.clone(), false);
+            }
             continue;
         }
+        let has_link = Cell::new(false);
         let shown = |entry: &DirEntry| {
-            let is_hidden = entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-            !is_hidden && (!entry.file_type().is_dir() || folders.insert(whole(entry.path())))
+            let is_link = entry.depth() > 0 && entry.path_is_symlink();
+            has_link.set(has_link.get() || is_link);
+            if entry.depth() > 0 && is_hidden(entry.file_name()) {
+                return false;
+            } else if is_confined && is_link && !is_inside(&whole(entry.path()), &wholes) {
+                outside.push(entry.path().to_owned());
+                return false;
+            }
+            !entry.file_type().is_dir() || folders.insert(whole(entry.path()))
         };
         for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(shown)
         {
@@ -55,7 +73,7 @@ pub(super) fn files(roots: &[PathBuf], events: &Events) -> Result<Vec<File>> {
                 Err(cause) => events.warn(format!("left out a part of {}: {cause}", root.display())),
                 Ok(entry) if entry.file_type().is_dir() => {}
                 Ok(entry) if entry.file_type().is_file() && Kind::listed(entry.path()).is_some() => {
-                    take(entry.into_path());
+                    take(entry.into_path(), !has_link.get());
                 }
                 Ok(entry) => others.push(entry.into_path()),
             }
@@ -65,14 +83,43 @@ pub(super) fn files(roots: &[PathBuf], events: &Events) -> Result<Vec<File>> {
         let count = counted(others.len(), "file");
         events.note(format!("left out {count} of another type, such as {}", example.display()));
     }
-    if files.is_empty() {
-        let extensions = EXTENSIONS.map(|(extension, _)| extension).join(", ");
-        return Err(Error::new(
-            ErrorKind::Data,
-            format!("there is no document to look in; give a folder with files that end in {extensions}"),
+    if let Some(example) = outside.first() {
+        let count = counted(outside.len(), "link");
+        events.warn(format!(
+            "left out {count} to what is outside the served folders or hidden, such as {}",
+            example.display()
         ));
     }
-    Ok(files)
+    files
+}
+
+pub(crate) fn require_roots(roots: &[PathBuf]) -> Result<()> {
+    for root in roots.iter().filter(|&root| root != Path::new("-")) {
+        root.metadata().map_err(|cause| {
+            Error::new(ErrorKind::Data, format!("cannot read {}: {cause}; check the path", root.display()))
+                .because(cause)
+        })?;
+    }
+    Ok(())
+}
+
+pub(crate) fn no_documents() -> Error {
+    let extensions = EXTENSIONS.map(|(extension, _)| extension).join(", ");
+    Error::new(
+        ErrorKind::Data,
+        format!("there is no document to look in; give a folder with files that end in {extensions}"),
+    )
+}
+
+/// Word keeps a file that starts with `~$` beside each one that is open.
+fn is_hidden(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".") || name.as_encoded_bytes().starts_with(b"~$")
+}
+
+/// Kubernetes links each file of a volume to its copy under a name that starts with `..`.
+fn is_inside(path: &Path, roots: &[PathBuf]) -> bool {
+    let is_shown = |name: &OsStr| !is_hidden(name) || name.as_encoded_bytes().starts_with(b"..");
+    roots.iter().any(|root| path.strip_prefix(root).is_ok_and(|within| within.iter().all(is_shown)))
 }
 
 /// The time of the last change of status also shows a copy that kept its date, and new permissions.
@@ -88,6 +135,6 @@ fn stamp(file: &Metadata) -> String {
 }
 
 /// The path from the root, without links.
-pub(super) fn whole(path: &Path) -> PathBuf {
+pub(crate) fn whole(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.into())
 }

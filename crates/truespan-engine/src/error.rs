@@ -27,6 +27,9 @@ pub enum EngineError {
     )]
     NoHead,
 
+    #[error("the checkpoint has no head that scores a pair of texts; use a cross-encoder for reranking")]
+    NoRelevanceHead,
+
     #[error("tensor {name} {problem}; check that config.json and the weights come from the same model")]
     Tensor { name: String, problem: String },
 

@@ -1,6 +1,6 @@
 //! What turns the encoder's states into a result. Any head goes on any encoder.
 
-use crate::kernels::Linear;
+use crate::kernels::{Linear, add};
 use crate::product::Packing;
 use crate::{Config, EngineError, Logits, Sequence, Weights};
 
@@ -30,5 +30,52 @@ impl Head for SpanHead {
     fn apply(&self, batch: &[Sequence], states: &[f32], spare: &mut Vec<f32>) -> Vec<Logits> {
         let mut logits = self.0.apply(states, spare).as_chunks().0.iter().copied(); // [rows, 2]
         batch.iter().map(|sequence| logits.by_ref().take(1 + sequence.passage.len()).collect()).collect()
+    }
+}
+
+/// The mean of a sequence's states, scaled to length 1. Every token must be within its passage.
+pub(crate) struct MeanHead {
+    pub width: usize,
+}
+
+impl Head for MeanHead {
+    type Output = Vec<f32>;
+
+    fn apply(&self, batch: &[Sequence], states: &[f32], _: &mut Vec<f32>) -> Vec<Vec<f32>> {
+        let mut rows = states.chunks(self.width);
+        let vector = |sequence: &Sequence| {
+            let mut sum = vec![0.0; self.width];
+            rows.by_ref().take(1 + sequence.passage.len()).for_each(|row| add(&mut sum, row));
+            let length = sum.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+            sum.iter().map(|value| value / length).collect()
+        };
+        batch.iter().map(vector).collect()
+    }
+}
+
+/// One logit from each sequence's first token: `w · tanh(W h + b) + c`. No sequence may have a passage.
+pub(crate) struct RelevanceHead([Linear; 2]);
+
+impl RelevanceHead {
+    /// BERT's names for the two layers, and then RoBERTa's.
+    const NAMES: [[&str; 2]; 2] =
+        [["pooler.dense", "classifier"], ["classifier.dense", "classifier.out_proj"]];
+
+    pub(crate) fn load(config: &Config, weights: &Weights) -> Result<Self, EngineError> {
+        let has_both = |names: &&[&str; 2]| names.iter().all(|name| weights.has(&format!("{name}.weight")));
+        let [dense, out] = Self::NAMES.iter().find(has_both).ok_or(EngineError::NoRelevanceHead)?;
+        let load = |name: &str, outputs| {
+            Linear::load(weights, &[name.into()], [config.hidden_size, outputs], Packing::default())
+        };
+        Ok(Self([load(dense, config.hidden_size)?, load(out, 1)?]))
+    }
+}
+
+impl Head for RelevanceHead {
+    type Output = f32;
+
+    fn apply(&self, _: &[Sequence], states: &[f32], spare: &mut Vec<f32>) -> Vec<f32> {
+        let pooled: Vec<f32> = self.0[0].apply(states, spare).iter().map(|value| value.tanh()).collect();
+        self.0[1].apply(&pooled, spare).to_vec()
     }
 }

@@ -92,6 +92,13 @@ impl Tokenizer {
         })
     }
 
+    /// The input for a text by itself. Its passage is every token after the first.
+    pub(crate) fn lone_sequence(&self, text: &[u32]) -> Sequence {
+        let [before, _, after] = &self.frame;
+        let ids = [before, text, after].concat();
+        Sequence { passage: 1..ids.len(), second_segment: usize::MAX, ids }
+    }
+
     pub(crate) fn is_text(&self, id: u32) -> bool {
         let reserved = ["[unused", "madeupword", "[PAD]", "[MASK]", "<pad>", "<mask>"];
         let is_used = |piece: String| !reserved.iter().any(|start| piece.starts_with(start));

@@ -25,6 +25,37 @@ pub struct Answer {
     pub nothing_read: bool,
 }
 
+/// Where an answer stands among documents. It is empty for one that is from no file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Citation {
+    /// The file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// The line of a text file, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    /// The page of a PDF, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<usize>,
+    /// The paragraph of a Word file, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paragraph: Option<usize>,
+    /// The headings above it, as in `Handbook > Leave`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heading: Option<String>,
+}
+
+/// `handbook.pdf, page 3, under Handbook > Leave`
+impl std::fmt::Display for Citation {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(self.source.as_deref().unwrap_or(""))?;
+        for (before, number) in [(":", self.line), (", page ", self.page), (", paragraph ", self.paragraph)] {
+            number.map_or(Ok(()), |number| write!(formatter, "{before}{number}"))?;
+        }
+        self.heading.as_ref().map_or(Ok(()), |heading| write!(formatter, ", under {heading}"))
+    }
+}
+
 impl Answer {
     pub(crate) fn new(choice: Choice, reading: &Reading, passage: &str, offsets: &CodePoints) -> Self {
         let span = choice.candidate.map(|candidate| candidate.span);

@@ -19,6 +19,19 @@ const BYTES_A_ROW: usize = 2000;
 const LONG: Duration = Duration::from_secs(20);
 
 impl Model {
+    /// The best answer to `question` in `context`, which can be of any length.
+    pub fn ask(&self, question: &str, context: &str) -> Result<Answer> {
+        Ok(self.ask_top_k(question, context, 1)?.swap_remove(0))
+    }
+
+    /// Up to `top_k` distinct answers, best first. There is always at least one.
+    pub fn ask_top_k(&self, question: &str, context: &str, top_k: usize) -> Result<Vec<Answer>> {
+        check_request(question, top_k)?;
+        let reading = self.read(&[Query { question, passage: context }], top_k).swap_remove(0)?;
+        self.warn_of_cut_questions(usize::from(reading.question_cut));
+        Ok(self.answers(&reading, context, top_k))
+    }
+
     /// Up to `top_k` distinct answers to each query, best first. Each has at least one.
     pub fn ask_each(&self, queries: &[Query<'_>], top_k: usize) -> Result<Vec<Vec<Answer>>> {
         for query in queries {

@@ -61,7 +61,7 @@ impl Journaled {
         let header = header(model, &model.record()?);
         let stored = path.into_iter().flat_map(|path| JournalFile::read(path, &header));
         let mut seen: HashSet<Key> = stored.map(|(key, _)| key).collect();
-        Ok(queries.filter(|query| seen.insert(key(query))).collect())
+        Ok(queries.flat_map(|query| model.parts(query)).filter(|query| seen.insert(key(query))).collect())
     }
 
     /// Whether the model replies in free text, as far as it has been asked.
@@ -75,14 +75,19 @@ impl Journaled {
     /// Reads each of `queries` that has no reading yet.
     pub fn fill<'q>(&self, queries: impl Iterator<Item = Query<'q>>) -> Result<()> {
         let mut seen = HashSet::new();
+        let parts = queries.flat_map(|query| self.model.parts(query));
         let unread: Vec<_> =
-            queries.filter(|query| seen.insert(key(query)) && !self.journal.holds(query)).collect();
+            parts.filter(|query| seen.insert(key(query)) && !self.journal.holds(query)).collect();
         if let resumed @ 1.. = seen.intersection(&self.recovered).count() {
             self.model
                 .events()
                 .note(format!("resuming: {resumed} of {} rows already have an answer", seen.len()));
         }
-        self.model.clone().with_guard(false).read_all(&unread, 1, |_, _| Ok(()))?;
+        self.model
+            .clone()
+            .with_guard(false)
+            .divided_by(&Arc::default())
+            .read_all(&unread, 1, |_, _| Ok(()))?;
         let known = self.journal.known();
         let cut =
             seen.iter().filter(|&key| matches!(known.get(key), Some(Ok(reading)) if reading.question_cut));

@@ -3,7 +3,6 @@
 //! This crate is internal and its API can change in any release. Depend on `truespan` instead.
 
 mod abstain;
-mod across;
 mod answer;
 mod answering;
 mod backend;
@@ -11,6 +10,7 @@ mod backends;
 pub mod card;
 mod chat_name;
 mod device;
+mod divided;
 mod dtype;
 mod folder;
 mod journal;
@@ -25,11 +25,11 @@ pub mod stored;
 mod writer;
 
 pub use abstain::{Abstention, Basis};
-pub use across::Origin;
-pub use answer::Answer;
+pub use answer::{Answer, Citation};
 pub use answering::check_request;
 pub use backend::{Description, Profile};
 pub use device::Device;
+pub use divided::{Divided, Division, Divisions};
 pub use dtype::Dtype;
 pub use folder::{
     CARD_FILE, DEFAULT_MODEL, FolderLock, ModelFolder, SETTINGS_FILE, model_files, records_folder,

@@ -7,12 +7,13 @@ use truespan_attack::guard::Guard;
 use truespan_core::decision::Decision;
 use truespan_core::events::Warnings;
 use truespan_core::reader::{Abilities, Outcome, Query, ReadError, Reader};
-use truespan_core::{Error, Events, Message, Result};
+use truespan_core::{Error, Events, Message, Result, message};
 use truespan_engine::Engine;
 
 use crate::abstain::Abstention;
 use crate::backend::{Backend, Description, Profile};
 use crate::backends::{self, custom::Custom};
+use crate::divided::{self, Divided, Divisions};
 use crate::folder::{ModelFolder, model_files};
 use crate::options::ModelOptions;
 
@@ -25,6 +26,7 @@ pub struct Model {
     options: ModelOptions,
     abstention: Abstention,
     warnings: Vec<Message>,
+    divisions: Option<Arc<Divisions>>,
 }
 
 impl Model {
@@ -67,7 +69,7 @@ impl Model {
     fn new(backend: Arc<dyn Backend>, options: &ModelOptions, warnings: Vec<Message>) -> Self {
         let Description { abstention, defaults, .. } = backend.description();
         let (abstention, options) = (abstention.overridden(options.abstain), defaults.under(options));
-        Self { reader: Arc::clone(&backend) as _, backend, options, abstention, warnings }
+        Self { reader: Arc::clone(&backend) as _, backend, options, abstention, warnings, divisions: None }
     }
 
     /// The same weights under other window sizes, abstention or guard. Nothing is loaded, so the
@@ -171,6 +173,40 @@ impl Model {
         self.description().stored_audit.is_some()
     }
 
+    /// The same model, reading each query that `divisions` has in its parts.
+    #[must_use]
+    pub fn divided_by(self, divisions: &Arc<Divisions>) -> Self {
+        Self { divisions: Some(Arc::clone(divisions)), ..self }
+    }
+
+    /// Every question of every job comes this way, and the guard is applied nowhere else.
+    pub fn read_divided(&self, queries: &[Divided<'_>], top_k: usize) -> Vec<Outcome> {
+        divided::read(queries, top_k, |parts, depth| match self.options.guard {
+            true => Guard(&*self.reader).read(parts, depth),
+            false => self.reader.read(parts, depth),
+        })
+    }
+
+    /// A chat model is given all of a question's texts in one prompt, and a stored audit has one reply to them all.
+    fn divided<'a>(&self, query: Query<'a>) -> Divided<'a> {
+        let division = self.divisions.as_ref().and_then(|divisions| divisions.get(query));
+        let is_whole = || self.is_stored_audit() || (self.abilities().free_text && !query.passage.is_empty());
+        (query, division.filter(|_| !is_whole()))
+    }
+
+    /// What the back end is asked for `query`.
+    pub(crate) fn parts<'a>(&self, query: Query<'a>) -> Vec<Query<'a>> {
+        divided::parts(&self.divided(query))
+    }
+
+    /// Warns if it was calibrated on one passage a question and now reads a search's, or the reverse.
+    pub fn warn_if_calibrated_otherwise(&self, has_documents: bool) {
+        if self.decision().calibration.is_some_and(|fitted| fitted.documents != has_documents) {
+            let how = if has_documents { "without" } else { "with" };
+            self.events().warn(message!({self.id()} " was calibrated {how} " [documents] ", so its confidence is less exact here; calibrate it as it is used"));
+        }
+    }
+
     pub fn transformer(&self) -> Option<&Engine> {
         self.backend.transformer()
     }
@@ -184,14 +220,9 @@ impl Model {
     }
 }
 
-/// Every question of every job comes this way, and the guard is applied nowhere else.
 impl Reader for Model {
     fn read(&self, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
-        if self.options.guard {
-            Guard(&*self.reader).read(queries, top_k)
-        } else {
-            self.reader.read(queries, top_k)
-        }
+        self.read_divided(&queries.iter().map(|&query| self.divided(query)).collect::<Vec<_>>(), top_k)
     }
 
     fn abilities(&self) -> Abilities {

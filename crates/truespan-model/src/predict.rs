@@ -12,7 +12,7 @@ use truespan_core::{Error, Message, Result, message};
 use truespan_data::DataSet;
 use truespan_data::selection::Selection;
 
-use crate::answer::Answer;
+use crate::answer::{Answer, Citation};
 use crate::model::Model;
 
 /// The null odds of a row that has nothing to read.
@@ -59,6 +59,9 @@ pub struct Ranked {
     pub end_logit: Option<f32>,
     pub start: usize,
     pub end: usize,
+    /// For an answer from documents, its place there. The offsets then count in that file.
+    #[serde(flatten)]
+    pub citation: Citation,
 }
 
 impl<'a> Predict<'a> {
@@ -152,7 +155,15 @@ fn ranked(model: &Model, reading: &Reading, passage: &str, top_k: usize) -> Vec<
             None => reading.null.map(|null| [null / 2.0; 2]),
         };
         let [start_logit, end_logit] = [0, 1].map(|side| ends.map(|ends| ends[side]));
-        ranked.push(Ranked { text: answer, probability: score, start_logit, end_logit, start, end });
+        ranked.push(Ranked {
+            text: answer,
+            probability: score,
+            start_logit,
+            end_logit,
+            start,
+            end,
+            citation: Citation::default(),
+        });
     }
     ranked
 }

@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicBool;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use truespan::documents::{self, Documents};
 use truespan::{
     Attack, Audit, DataSet, Error, Events, Gate, Model, ModelOptions, Predict, Query, Reader, Result, Score,
     Spelling, Writer,
@@ -54,6 +55,11 @@ enum Call {
     Stored {},
     Ask {
         pairs: Vec<[String; 2]>,
+        top_k: usize,
+    },
+    /// Questions for the documents.
+    Find {
+        questions: Vec<String>,
         top_k: usize,
     },
     /// A worker's part of another process's job.
@@ -129,8 +135,14 @@ pub fn run(request: &str, sources: Vec<Source>, stop: &Arc<AtomicBool>) -> Resul
     let context = Context { options, models, shared, events };
     let value = match call {
         // The threads of the global pool would not survive a fork.
-        Call::Attack { .. } | Call::Audit(_) => {
-            let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+        _ if matches!(call, Call::Attack { .. } | Call::Audit(_))
+            || !context.options.documents.is_empty() =>
+        {
+            let threads = context.models.first().and_then(|model| model.options().threads);
+            let pool = rayon::ThreadPoolBuilder::new()
+                .num_threads(threads.unwrap_or(0))
+                .stack_size(STACK_BYTES)
+                .build();
             pool.map_err(|cause| Error::system("cannot start threads", cause))?.install(|| context.run(call))
         }
         _ => context.run(call),
@@ -179,6 +191,23 @@ impl Context {
                 }
                 Ok(json!(self.model()?.ask_each(&queries(&pairs), top_k)?))
             }
+            Call::Find { questions, top_k } => {
+                let documents = self
+                    .documents()?
+                    .ok_or_else(|| Error::usage("documents is empty; give a file or a folder"))?;
+                let mut found = Vec::new();
+                for question in &questions {
+                    truespan_model::check_request(question, top_k)?;
+                    self.options.input.limits.admit("the input", &String::new, question, "")?;
+                    found.push(documents::ask(
+                        self.model()?,
+                        question,
+                        &documents.excerpts(question)?,
+                        top_k,
+                    )?);
+                }
+                Ok(json!(found))
+            }
             Call::Read { pairs, top_k } => {
                 // The process that gathers the readings applies the guard.
                 let readings = self.model()?.clone().with_guard(false).read(&queries(&pairs), top_k);
@@ -187,11 +216,18 @@ impl Context {
             Call::Predict { data } => {
                 let mut job = Predict::new(self.model()?);
                 job.selection = self.options.selection;
-                Ok(json!(job.run(&self.open(&data)?)?.complete()?.answers))
+                let set = self.open(&data)?;
+                let predictions = match self.documents()? {
+                    Some(documents) => documents::predict(&job, &documents, &set),
+                    None => job.run(&set),
+                };
+                Ok(json!(predictions?.complete()?.answers))
             }
             Call::Score { data, predictions, null_odds, null_threshold } => {
                 let (set, plain) = (self.open(&data)?, self.options.input.limits_only());
-                let mut job = Score::new(load_predictions(&[predictions.source(&plain.limits)?], &plain)?);
+                let predicted = load_predictions(&[predictions.source(&plain.limits)?], &plain)?;
+                let mut job = Score::new(predicted.answers);
+                job.null_odds = predicted.null_odds;
                 if let Some(odds) = null_odds {
                     job.null_odds = Some(load_null_odds(&[odds.source(&plain.limits)?], &plain)?);
                 }
@@ -208,6 +244,14 @@ impl Context {
 
     fn model(&self) -> Result<&Model> {
         self.models.first().ok_or_else(|| Error::usage("this needs a model"))
+    }
+
+    fn documents(&self) -> Result<Option<Documents>> {
+        let JobOptions { documents, search, .. } = &self.options;
+        if documents.is_empty() {
+            return search.require_unused().map(|()| None);
+        }
+        Documents::find(documents, search, &self.events).map(Some)
     }
 
     fn writer(&self, name: Option<String>) -> Result<Option<Writer>> {
@@ -261,7 +305,8 @@ impl Context {
         );
         let gates: Vec<Gate> = floors.chain(ceilings).collect::<Result<_>>()?;
         let mut sets: Vec<DataSet> = data.iter().map(|input| self.open(input)).collect::<Result<_>>()?;
-        if sets.is_empty() {
+        let documents = self.documents()?;
+        if sets.is_empty() && documents.is_none() {
             sets.push(DataSet::sample()?);
         }
         let mut audit = Audit::new(self.model()?)
@@ -272,6 +317,7 @@ impl Context {
             audit = audit.out(out);
         }
         audit = self.models[1..].iter().fold(audit, Audit::baseline);
+        audit = documents.iter().fold(audit, Audit::documents);
         audit = by.into_iter().fold(audit, Audit::by);
         audit = gates.into_iter().fold(audit, Audit::gate);
         audit = writer.iter().fold(audit, Audit::writer).repeats(repeats.unwrap_or(Audit::REPEATS));

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
+use truespan::documents::SearchOptions;
 use truespan::{AttackOptions, DataSet, Error, Events, LoadOptions, ModelOptions, Result, Selection};
 use truespan_core::options::from_keywords;
 use truespan_data::formats::{Limits, Source};
@@ -33,6 +34,8 @@ pub struct JobOptions {
     pub input: LoadOptions,
     pub selection: Selection,
     pub attack: AttackOptions,
+    pub documents: Vec<PathBuf>,
+    pub search: SearchOptions,
     /// Those of a model, which a writer takes too.
     pub model: Keywords,
     pub progress: bool,
@@ -42,7 +45,10 @@ impl JobOptions {
     pub fn new(mut keywords: Keywords) -> Result<Self> {
         keywords.retain(|_, value| !value.is_null());
         let limits = take(&mut keywords, &[])?;
-        let input = LoadOptions { limits, ..take(&mut keywords, &[])? };
+        let documents: Vec<PathBuf> =
+            keywords.remove("documents").map(from_keywords).transpose()?.unwrap_or_default();
+        let search = take(&mut keywords, &[])?;
+        let input = LoadOptions { limits, has_documents: !documents.is_empty(), ..take(&mut keywords, &[])? };
         let (selection, attack) = (take(&mut keywords, &[])?, take(&mut keywords, &["seed"])?);
         let known = ModelOptions::default().values();
         if let Some(name) = keywords.keys().find(|&name| !known.contains_key(name)) {
@@ -54,6 +60,8 @@ impl JobOptions {
             input,
             selection,
             attack,
+            documents,
+            search,
             progress: ModelOptions::default().with(keywords.clone())?.checked()?.progress,
             model: keywords,
         })

@@ -21,6 +21,7 @@ const GUARD =
 const PATIENCE_MS = 8000;
 // An unmarked stretch of a passage shows this much at each end until it is opened.
 const CONTEXT = 150;
+const form = document.querySelector("form");
 let info = null;
 let running = null;
 
@@ -63,7 +64,33 @@ async function watch(controller) {
 // The server can have been restarted with another model since the last request.
 async function describeModel(signal) {
   info = await call("info", undefined, signal);
-  field("model").textContent = `Answers come from ${info.model.id}${info.model.guard ? ", with the guard" : ""}.`;
+  const files = info.documents && `, reading ${info.documents.files} document${info.documents.files === 1 ? "" : "s"}`;
+  field("model").textContent = `Answers come from ${info.model.id}${info.model.guard ? ", with the guard" : ""}${files ?? ""}.`;
+  field("where").hidden = !info.documents;
+  if (info.documents && !form.where.value) {
+    const isUntouched = (id) => field(id).value === field(id).defaultValue;
+    form.where.value = isUntouched("context") ? "documents" : "passage";
+    if (isUntouched("context") && isUntouched("question") && !running) field("question").value = "";
+  }
+  showWhere();
+}
+
+function asksDocuments() {
+  return Boolean(info?.documents) && form.where.value === "documents";
+}
+
+function showWhere() {
+  for (const part of [field("context"), field("context").labels[0], form.querySelector("[value=fool]")]) part.hidden = asksDocuments();
+  field("context").required = !asksDocuments();
+}
+
+function cited({ answer, source, line, page, paragraph, heading, around }) {
+  if (!source) return [];
+  const place = (line && `, line ${line}`) || (page && `, page ${page}`) || (paragraph && `, paragraph ${paragraph}`) || "";
+  return [
+    element("p", { className: "passage", dir: "auto" }, around[0], element("mark", { className: "found" }, answer), around[1]),
+    element("p", { className: "muted source" }, element("bdi", {}, source), place, heading ? ", under " : "", element("bdi", {}, heading ?? "")),
+  ];
 }
 
 function folded(points) {
@@ -98,6 +125,7 @@ function card(title, found, context, added = [0, 0]) {
     element("p", { className: "muted" }, element("meter", { value: score, ariaHidden: "true" }), confidence),
     question_cut ? element("p", { className: "muted" }, "The question is too long, so the model read only its start.") : "",
     context ? passage(context, { added, found: [start, end] }) : "",
+    ...cited(found),
   );
 }
 
@@ -118,7 +146,9 @@ async function fool(inputs, signal) {
   ];
 }
 
-document.querySelector("form").addEventListener("submit", async (event) => {
+field("where").addEventListener("change", showWhere);
+
+form.addEventListener("submit", async (event) => {
   event.preventDefault();
   running?.abort();
   const controller = (running = new AbortController());
@@ -128,7 +158,8 @@ document.querySelector("form").addEventListener("submit", async (event) => {
   watch(controller);
   try {
     await describeModel(controller.signal);
-    field("result").replaceChildren(...(await (event.submitter?.value === "fool" ? fool : ask)(inputs, controller.signal)));
+    if (asksDocuments()) delete inputs.context;
+    field("result").replaceChildren(...(await (event.submitter?.value === "fool" && !asksDocuments() ? fool : ask)(inputs, controller.signal)));
     field("result").scrollIntoView({ block: "nearest" });
   } catch (error) {
     if (controller !== running) return;

@@ -11,6 +11,7 @@ use truespan_model::Model;
 use utoipa::ToSchema;
 
 use crate::admission::Ticket;
+use crate::queue::Asked;
 use crate::refusal::Refusal;
 use crate::schema::{Answer, Inputs};
 use crate::service::Service;
@@ -55,12 +56,18 @@ pub(crate) async fn attempt(
     inputs: Inputs,
     model: &Model,
 ) -> Result<FoolResult, Refusal> {
+    let Some(context) = inputs.context.clone() else {
+        return Err(Refusal::invalid(
+            "inputs has no context to add a distractor to; give one, or run truespan audit with --documents",
+        ));
+    };
     let before = service.answer(ticket, vec![inputs.clone()], model, 1).await?.swap_remove(0).swap_remove(0);
-    let clean = labelled(inputs, &before);
+    let clean = labelled(inputs.question, context, &before);
     let attacked = service.admission.aside(ticket, move || distracted(clean)).await?;
     let ask = async |row: &Example, guard: bool| {
-        let inputs = Inputs { question: row.question.clone(), context: row.passage.to_string() };
-        let answer = service.answer_again(ticket, inputs, &model.clone().with_guard(guard)).await?;
+        let asked =
+            Asked { question: row.question.clone(), passage: Arc::clone(&row.passage), gathered: None };
+        let answer = service.answer_again(ticket, asked, &model.clone().with_guard(guard)).await?;
         let outcome = match row.judged(Judge::default(), &answer.answer, place(&answer, &row.passage)) {
             Judgement::Correct => Outcome::Held,
             Judgement::Withheld => Outcome::Abstained,
@@ -101,7 +108,7 @@ fn place(answer: &Answer, context: &str) -> Option<Span> {
 }
 
 /// The question, with the server's own answer as the right one.
-fn labelled(Inputs { question, context }: Inputs, answer: &Answer) -> Example {
+fn labelled(question: String, context: String, answer: &Answer) -> Example {
     let gold = place(answer, &context)
         .map(|span| Gold { text: answer.answer.clone(), offset: GoldOffset::At(span) });
     Example {

@@ -4,6 +4,7 @@
 
 mod admission;
 mod connections;
+mod folder;
 mod fool;
 mod metrics;
 mod options;

@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use tokio::sync::oneshot;
-use truespan_core::reader::{Query, ReadError, Reader, Reading};
+use truespan_core::reader::{Query, ReadError, Reading};
 
 use crate::metrics::Metrics;
-use crate::schema::Inputs;
 use truespan_core::{Error, Result};
-use truespan_model::{Answer, Model};
+use truespan_documents::Gathered;
+use truespan_model::{Answer, Divided, Model};
 
 /// A question of more tokens takes many seconds.
 const LONG_TOKENS: usize = 4096;
@@ -49,10 +49,18 @@ pub(crate) struct Order {
     pub reply_bytes_left: AtomicUsize,
 }
 
+/// A question and what is read for it.
+pub(crate) struct Asked {
+    pub question: String,
+    pub passage: Arc<str>,
+    /// Set if the passage is what a search found.
+    pub gathered: Option<Arc<Gathered>>,
+}
+
 /// A question in the queue.
 pub(crate) struct Waiting {
     pub order: Arc<Order>,
-    pub inputs: Inputs,
+    pub asked: Asked,
     pub tokens: usize,
     /// Those of all the questions of its request.
     pub request_tokens: usize,
@@ -85,7 +93,11 @@ impl Order {
 
 impl Waiting {
     pub fn query(&self) -> Query<'_> {
-        Query { question: &self.inputs.question, passage: &self.inputs.context }
+        Query { question: &self.asked.question, passage: &self.asked.passage }
+    }
+
+    fn divided(&self) -> Divided<'_> {
+        (self.query(), self.asked.gathered.clone().map(|gathered| gathered as _))
     }
 
     fn reads_like(&self, other: &Self) -> bool {
@@ -161,15 +173,15 @@ impl Queue {
             return;
         };
         let top_k = batch.iter().map(|question| question.order.top_k).max().unwrap_or(1);
-        let outcomes = model.read(&batch.iter().map(Waiting::query).collect::<Vec<_>>(), top_k);
-        for (Waiting { order, inputs, reply, .. }, outcome) in batch.into_iter().zip(outcomes) {
+        let outcomes = model.read_divided(&batch.iter().map(Waiting::divided).collect::<Vec<_>>(), top_k);
+        for (Waiting { order, asked, reply, .. }, outcome) in batch.into_iter().zip(outcomes) {
             match &outcome {
                 Ok(_) => _ = self.metrics.answered.inc(),
                 Err(ReadError::Stopped) => _ = self.metrics.dropped.inc(),
                 Err(cause) => model.events().warn(format!("a question failed: {cause}")),
             }
             let answers =
-                outcome.map_err(Into::into).and_then(|reading| order.answers(&reading, &inputs.context));
+                outcome.map_err(Into::into).and_then(|reading| order.answers(&reading, &asked.passage));
             let _ = reply.send(answers);
         }
     }

@@ -28,7 +28,7 @@ impl Refusal {
     pub fn new(status: StatusCode, error: impl ToString) -> Self {
         let error_type = match status {
             StatusCode::BAD_REQUEST => "malformed",
-            StatusCode::UNAUTHORIZED => "unauthorized",
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => "unauthorized",
             StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED => "route",
             StatusCode::REQUEST_TIMEOUT => "timeout",
             StatusCode::PAYLOAD_TOO_LARGE => "too_large",

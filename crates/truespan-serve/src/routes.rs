@@ -82,7 +82,20 @@ async fn require_key(State(service): Shared, request: Request, next: Next) -> Re
         let why = "the key is missing or wrong; send it as Authorization: Bearer KEY";
         return Refusal::new(StatusCode::UNAUTHORIZED, why).into_response();
     }
+    let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
+    if service.is_for_this_machine && !host.is_none_or(names_this_machine) {
+        let why =
+            "without a key, the documents are served only to requests for localhost; set TRUESPAN_API_KEY";
+        return Refusal::new(StatusCode::FORBIDDEN, why).into_response();
+    }
     next.run(request).await
+}
+
+/// A web page can point its own name at 127.0.0.1, and then read what a server there replies.
+fn names_this_machine(host: &str) -> bool {
+    let Ok(authority) = host.parse::<axum::http::uri::Authority>() else { return false };
+    let name = authority.host().trim_matches(['[', ']']);
+    name.eq_ignore_ascii_case("localhost") || name.parse::<std::net::IpAddr>().is_ok()
 }
 
 async fn count(State(service): Shared, request: Request, next: Next) -> Response {
@@ -144,7 +157,8 @@ async fn try_to_fool(State(service): Shared, request: Request) -> Result<Respons
 /// The model, its settings and the limits
 #[utoipa::path(get, path = "/info", responses((status = 200, description = "What is served", body = Info)))]
 async fn info(State(service): Shared) -> Json<Info> {
-    Json(service.info.clone())
+    let documents = service.folder.as_ref().and_then(|folder| folder.documents.describe().ok());
+    Json(Info { documents, ..service.info.clone() })
 }
 
 /// Whether the server is up

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use truespan_model::ModelRecord;
+use truespan_documents::{Found, Indexed};
+use truespan_model::{Citation, ModelRecord};
 
 use crate::parameters::Parameters;
 
@@ -12,8 +13,9 @@ use crate::parameters::Parameters;
 pub(crate) struct Inputs {
     #[schema(example = "Where do ships sail from?")]
     pub question: String,
+    /// Without it, a server that has documents searches those.
     #[schema(example = "Ships sail from Rotterdam.")]
-    pub context: String,
+    pub context: Option<String>,
 }
 
 /// Hugging Face's question-answering request.
@@ -30,7 +32,7 @@ pub(crate) struct Batch {
     pub parameters: Option<Parameters>,
 }
 
-/// A span of the context. No answer is the empty text, from 0 to 0.
+/// A span of the context, or of a document. No answer is the empty text, from 0 to 0.
 #[derive(Clone, Serialize, ToSchema)]
 pub(crate) struct Answer {
     pub answer: String,
@@ -46,19 +48,52 @@ pub(crate) struct Answer {
     /// Present if the context has no text to read. The score is then 0, and says nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     nothing_read: Option<bool>,
+    /// For an answer from the documents: its file, from their folder. The offsets then count in that file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<String>,
+    /// The line of a text file, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<usize>,
+    /// The page of a PDF, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    page: Option<usize>,
+    /// The paragraph of a Word file, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    paragraph: Option<usize>,
+    /// The headings above it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    heading: Option<String>,
+    /// What stands before it in its sentence, and what after.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    around: Option<[String; 2]>,
 }
 
-impl From<truespan_model::Answer> for Answer {
-    fn from(
-        truespan_model::Answer { answer, score, start, end, question_cut, nothing_read, .. }: truespan_model::Answer,
-    ) -> Self {
+impl Answer {
+    pub fn of(answer: truespan_model::Answer) -> Self {
+        Self::cited(answer, Citation::default(), None)
+    }
+
+    pub fn found(Found { answer, citation, around, .. }: Found) -> Self {
+        Self::cited(answer, citation, around)
+    }
+
+    fn cited(answer: truespan_model::Answer, citation: Citation, around: Option<[String; 2]>) -> Self {
+        let truespan_model::Answer { answer, score, start, end, question_cut, nothing_read, .. } = answer;
+        let Citation { source, line, page, paragraph, heading } = citation;
+        let (question_cut, nothing_read) = (question_cut.then_some(true), nothing_read.then_some(true));
         Self {
             answer,
             score,
             start,
             end,
-            question_cut: question_cut.then_some(true),
-            nothing_read: nothing_read.then_some(true),
+            question_cut,
+            nothing_read,
+            source,
+            line,
+            page,
+            paragraph,
+            heading,
+            around,
         }
     }
 }
@@ -94,6 +129,10 @@ pub(crate) struct Info {
     #[schema(value_type = Object)]
     pub model: ModelRecord,
     pub calibrated: bool,
+    /// If it has documents: how many files and passages, and the search's models.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    pub documents: Option<Indexed>,
     pub limits: Limits,
 }
 

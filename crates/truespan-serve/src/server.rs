@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use truespan_core::reader::Reader;
 use truespan_core::{Error, ErrorKind, Result, message};
+use truespan_documents::Documents;
 use truespan_model::Model;
 
 use crate::options::ServeOptions;
@@ -22,6 +23,7 @@ pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
     options: ServeOptions,
+    documents: Option<Documents>,
 }
 
 impl Server {
@@ -36,7 +38,18 @@ impl Server {
             Error::new(if is_refused { ErrorKind::System } else { ErrorKind::Usage }, why).because(cause)
         };
         let listener = TcpListener::bind((host.trim_matches(['[', ']']), *port)).map_err(unbound)?;
-        Ok(Self { address: listener.local_addr().map_err(unbound)?, listener, options: options.clone() })
+        Ok(Self {
+            address: listener.local_addr().map_err(unbound)?,
+            listener,
+            options: options.clone(),
+            documents: None,
+        })
+    }
+
+    /// Answers a request that has no context from `documents`, as they are at that time. Links that lead out of them are not followed.
+    #[must_use]
+    pub fn with_documents(self, documents: Documents) -> Self {
+        Self { documents: Some(documents), ..self }
     }
 
     /// Where it listens.
@@ -46,17 +59,24 @@ impl Server {
 
     /// Serves `model` until Ctrl-C or SIGTERM. `ready` is called once those would be heeded.
     pub fn run(self, model: &Model, ready: impl FnOnce() -> Result<()>) -> Result<()> {
-        let (Self { listener, address, options }, events) = (self, model.events().clone());
+        let (Self { listener, address, options, documents }, events) = (self, model.events().clone());
         if !model.abilities().token_cost {
             return Err(Error::usage("an endpoint cannot be served; give a Hub id or a folder"));
         } else if options.key().is_none() && !address.ip().is_loopback() {
-            events.warn(
-                "anyone who can reach this address can use the model; set TRUESPAN_API_KEY to require a key",
-            );
+            let what = if documents.is_some() { "read the documents" } else { "use the model" };
+            events.warn(format!(
+                "anyone who can reach this address can {what}; set TRUESPAN_API_KEY to require a key"
+            ));
         }
         let failure = |cause| Error::system("the server failed", cause);
         let limits = options.limits(model.options().thread_count());
-        let service = Arc::new(Service::start(model.clone(), limits, options.key())?);
+        let service = Arc::new(Service::start(
+            model.clone(),
+            documents,
+            limits,
+            options.key(),
+            address.ip().is_loopback(),
+        )?);
         let mut builder = tokio::runtime::Builder::new_current_thread();
         let runtime =
             builder.enable_all().max_blocking_threads(PREPARING_THREADS).build().map_err(failure)?;

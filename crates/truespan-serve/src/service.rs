@@ -15,12 +15,14 @@ use tokio::sync::oneshot;
 use truespan_core::hash::digest;
 use truespan_core::reader::Reader;
 use truespan_core::{Error, Result};
+use truespan_documents::Documents;
 use truespan_model::Model;
 
 use crate::admission::{Admission, Ticket};
+use crate::folder::Folder;
 use crate::metrics::Metrics;
 use crate::parameters::MOST_ANSWERS;
-use crate::queue::{Order, Queue, Waiting};
+use crate::queue::{Asked, Order, Queue, Waiting};
 use crate::refusal::Refusal;
 use crate::schema::{Answer, Info, Inputs, Limits};
 
@@ -30,9 +32,12 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 pub(crate) struct Service {
     pub model: Model,
     pub info: Info,
+    pub folder: Option<Folder>,
     pub metrics: Arc<Metrics>,
     /// Hashes are compared, so that the time taken says nothing of the key.
     pub key_hash: Option<[u8; 32]>,
+    /// Whether only its address keeps its documents from others.
+    pub is_for_this_machine: bool,
     pub admission: Admission,
     queue: Arc<Queue>,
 }
@@ -47,16 +52,32 @@ impl Drop for CancelOnDrop {
 }
 
 impl Service {
-    pub fn start(model: Model, limits: Limits, key: Option<&str>) -> Result<Self> {
+    pub fn start(
+        model: Model,
+        documents: Option<Documents>,
+        limits: Limits,
+        key: Option<&str>,
+        is_on_loopback: bool,
+    ) -> Result<Self> {
         // A server outlives its files, which a deployment writes over.
         let record = model.record()?;
         model.detach()?;
+        model.warn_if_calibrated_otherwise(documents.is_some());
+        let folder = documents.map(|documents| Folder::start(documents, model.events())).transpose()?;
         let metrics = Arc::new(Metrics::new());
         let queue = Queue::start(limits.max_batch_tokens, Arc::clone(&metrics))
             .map_err(|cause| Error::system("cannot start a thread", cause))?;
         let calibrated = model.decision().calibration.is_some();
         Ok(Self {
-            info: Info { version: env!("CARGO_PKG_VERSION"), model: record, calibrated, limits },
+            info: Info {
+                version: env!("CARGO_PKG_VERSION"),
+                model: record,
+                calibrated,
+                documents: None,
+                limits,
+            },
+            is_for_this_machine: is_on_loopback && key.is_none() && folder.is_some(),
+            folder,
             key_hash: key.map(|key| digest(&[key])),
             admission: Admission::new(limits),
             model,
@@ -113,41 +134,67 @@ impl Service {
         top_k: usize,
     ) -> Result<Vec<Vec<Answer>>, Refusal> {
         check(&inputs, top_k, &self.info.limits)?;
-        self.enqueue(ticket, inputs, model, top_k, self.info.limits.max_request_tokens).await
+        let _further_slots = self.admission.slots(inputs.len() - 1)?;
+        let mut asked = Vec::new();
+        for one in inputs {
+            asked.push(self.with_passage(ticket, one).await?);
+        }
+        self.enqueue(ticket, asked, model, top_k, self.info.limits.max_request_tokens).await
+    }
+
+    /// A question that has passed the limits, with its context or else with what the search finds.
+    async fn with_passage(
+        &self,
+        ticket: &Arc<Ticket>,
+        Inputs { question, context }: Inputs,
+    ) -> Result<Asked, Refusal> {
+        let (passage, gathered) = match (context, &self.folder) {
+            (Some(context), _) => (context.into(), None),
+            (None, Some(folder)) => {
+                let gathered = folder.gather(&self.admission, ticket, question.clone()).await?;
+                (Arc::clone(gathered.text()), Some(Arc::new(gathered)))
+            }
+            (None, None) => return Err(no_context()),
+        };
+        Ok(Asked { question, passage, gathered })
     }
 
     /// The best answer in a passage that has passed the limits, and that the server has since added to.
     pub async fn answer_again(
         &self,
         ticket: &Arc<Ticket>,
-        inputs: Inputs,
+        asked: Asked,
         model: &Model,
     ) -> Result<Answer, Refusal> {
-        Ok(self.enqueue(ticket, vec![inputs], model, 1, usize::MAX).await?.swap_remove(0).swap_remove(0))
+        Ok(self.enqueue(ticket, vec![asked], model, 1, usize::MAX).await?.swap_remove(0).swap_remove(0))
     }
 
     async fn enqueue(
         &self,
         ticket: &Arc<Ticket>,
-        inputs: Vec<Inputs>,
+        asked: Vec<Asked>,
         model: &Model,
         top_k: usize,
         most_tokens: usize,
     ) -> Result<Vec<Vec<Answer>>, Refusal> {
-        let _further_slots = self.admission.slots(inputs.len() - 1)?;
+        let sources: Vec<_> = asked.iter().map(|asked| asked.gathered.clone()).collect();
         let (client, limits) = (CancelOnDrop(Arc::default()), self.info.limits);
         let reply_bytes_left = AtomicUsize::new(limits.max_body_bytes);
         let order =
             Arc::new(Order { model: model.clone(), top_k, gone: Arc::clone(&client.0), reply_bytes_left });
         let (waiting, replies) =
-            self.admission.aside(ticket, move || to_queue(&order, inputs, most_tokens)).await?;
+            self.admission.aside(ticket, move || to_queue(&order, asked, most_tokens)).await?;
         if waiting[0].request_tokens > limits.max_batch_tokens {
             self.admission.leave_room()?;
         }
         self.queue.push(waiting);
         let mut answers = Vec::new();
-        for reply in replies {
-            answers.push(reply.await.map_err(Refusal::broken)??.into_iter().map(Answer::from).collect());
+        for (reply, gathered) in replies.into_iter().zip(sources) {
+            let cite = |answer| match &gathered {
+                Some(gathered) => Answer::found(gathered.found(answer)),
+                None => Answer::of(answer),
+            };
+            answers.push(reply.await.map_err(Refusal::broken)??.into_iter().map(cite).collect());
         }
         Ok(answers)
     }
@@ -156,6 +203,10 @@ impl Service {
         let bytes = self.admission.send_out(serde_json::to_vec(value).map_err(Refusal::broken)?)?;
         Ok(([(header::CONTENT_TYPE, "application/json")], bytes).into_response())
     }
+}
+
+fn no_context() -> Refusal {
+    Refusal::invalid("inputs has no context; give one, or start the server with --documents")
 }
 
 fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
@@ -184,9 +235,10 @@ fn check(inputs: &[Inputs], top_k: usize, limits: &Limits) -> Result<(), Refusal
     for (at, Inputs { question, context }) in inputs.iter().enumerate() {
         let of = if inputs.len() > 1 { format!(" of inputs[{at}]") } else { String::new() };
         for (name, text, most, flag) in [
-            ("question", question.trim(), limits.max_question_chars, "--max-question-chars"),
-            ("context", context, limits.max_passage_chars, "--max-passage-chars"),
+            ("question", Some(question.trim()), limits.max_question_chars, "--max-question-chars"),
+            ("context", context.as_deref(), limits.max_passage_chars, "--max-passage-chars"),
         ] {
+            let Some(text) = text else { continue };
             if text.is_empty() {
                 return Err(Refusal::invalid(format!("the {name}{of} is empty; give its text")));
             } else if text.len() > most && text.chars().count() > most {
@@ -203,13 +255,13 @@ type Reply = oneshot::Receiver<Result<Vec<truespan_model::Answer>>>;
 
 fn to_queue(
     order: &Arc<Order>,
-    inputs: Vec<Inputs>,
+    asked: Vec<Asked>,
     most_tokens: usize,
 ) -> Result<(Vec<Waiting>, Vec<Reply>), Refusal> {
     let mut total = 0;
-    let prepare = |inputs| {
+    let prepare = |asked| {
         let (reply, receiver) = oneshot::channel();
-        let mut question = Waiting { order: Arc::clone(order), inputs, tokens: 0, request_tokens: 0, reply };
+        let mut question = Waiting { order: Arc::clone(order), asked, tokens: 0, request_tokens: 0, reply };
         question.tokens = order.model.cost(question.query()).map_err(Error::from)?;
         total += question.tokens;
         if total > most_tokens {
@@ -220,7 +272,7 @@ fn to_queue(
         Ok((question, receiver))
     };
     let (mut waiting, replies): (Vec<Waiting>, _) =
-        inputs.into_iter().map(prepare).collect::<Result<_, _>>()?;
+        asked.into_iter().map(prepare).collect::<Result<_, _>>()?;
     waiting.iter_mut().for_each(|question| question.request_tokens = total);
     Ok((waiting, replies))
 }

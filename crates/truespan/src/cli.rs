@@ -11,6 +11,7 @@ mod draft;
 mod flags;
 #[cfg(feature = "train")]
 mod harden;
+mod index;
 mod predict;
 mod print;
 mod score;
@@ -54,10 +55,12 @@ enum Command {
     Harden(harden::Arguments),
     /// Fit a model's confidence and its threshold for abstaining
     Calibrate(calibrate::Arguments),
-    /// Serve a model over HTTP, with a page to try it on
+    /// Serve a model over HTTP, on given passages or on your documents, with a page to try it on
     Serve(serve::Arguments),
     /// Answer a question from text, files, folders or standard input
     Ask(ask::Arguments),
+    /// Index documents now, with the vectors that a search by meaning needs
+    Index(index::Arguments),
     /// Answer every question of a data set, into the official {id: answer} file
     Predict(predict::Arguments),
     /// Score anyone's predictions
@@ -134,6 +137,7 @@ fn run(Arguments { command, common }: Arguments) -> Result<Ending> {
     match command {
         Command::Audit(arguments) => audit::run(&arguments, &common),
         Command::Ask(arguments) => ask::run(&arguments, &common),
+        Command::Index(arguments) => index::run(&arguments, &common),
         Command::Predict(arguments) => predict::run(&arguments, &common),
         Command::Score(arguments) => score::run(&arguments, &common),
         Command::Check(arguments) => check::run(&arguments, &common),

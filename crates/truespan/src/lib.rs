@@ -69,6 +69,7 @@
 //! | Command | Job |
 //! |---|---|
 //! | `ask` | [`Model::ask`], or [`documents::Documents`] and [`documents::ask`] |
+//! | `index`, `--documents` | [`documents::Documents::index`]; [`documents::predict`], [`Audit::documents`], [`Calibrate::run_over`], [`Server::with_documents`] |
 //! | `draft` | [`documents::Draft`], with a [`Writer`] |
 //! | `predict`, `score`, `check` | [`Predict`], [`Score`], [`check::repair`] |
 //! | `attack`, `audit`, `calibrate` | [`Attack`], [`Audit`], [`Calibrate`] |
@@ -111,6 +112,8 @@ pub mod check {
 /// Answering from files and folders.
 pub mod documents {
     pub use truespan_documents::{
-        Citation, Documents, Draft, Drafted, DraftedQuestion, Excerpt, Found, SearchOptions, ask,
+        Documents, Draft, Drafted, DraftedQuestion, Excerpt, Found, Indexed, Match, SearchKind,
+        SearchOptions, ask, predict,
     };
+    pub use truespan_model::Citation;
 }

@@ -15,7 +15,7 @@ use super::compare::{self, Changed};
 use super::failures::{self, Failure};
 use super::report::{AuditResult, Breakdown, Comparison, NO_ATTACK, OtherRule};
 use super::sheet::{self, Sheet};
-use super::{breakdown, noise};
+use super::{breakdown, noise, search};
 
 const SHOWN_UNREACHED: usize = 20;
 
@@ -98,7 +98,7 @@ impl<'a, 'j> Assessor<'a, 'j> {
         let grade = |at: usize, groups, decision| {
             let journal = &self.journals[at];
             let can_be_forced = !journal.gives_free_text() && !journal.model.is_stored_audit();
-            Sheet::new(&attacked.for_model(at).set, groups, &readings[at], decision, can_be_forced)
+            Sheet::new(attacked.for_model(at), groups, &readings[at], decision, can_be_forced)
         };
         let decision = |at: usize| self.journals[at].model.decision();
         let sheet = grade(0, &groups[0], decision(0));
@@ -143,6 +143,7 @@ impl<'a, 'j> Assessor<'a, 'j> {
                 deployed: grade(0, &groups[0], decision).deployed.scores(true, seed),
             }),
             noise: self.repeats.and_then(|repeats| repeats.measure(&sheet)),
+            search: search::measure(&sheet),
             failures: failures::count(&failures),
             families: breakdown::by_family(&sheet, seed),
             by: self.columns.iter().map(|column| breakdown::by_column(&sheet, column, seed)).collect(),

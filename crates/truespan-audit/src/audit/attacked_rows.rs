@@ -3,6 +3,7 @@
 use truespan_attack::{Attack, Unreached};
 use truespan_core::Result;
 use truespan_data::dataset::{DataSet, Group};
+use truespan_documents::{Fetch, Gatherer};
 
 use crate::attack::{Made, Written};
 
@@ -22,11 +23,13 @@ pub(super) struct AttackedRows {
 pub(super) struct Rows {
     pub set: DataSet,
     pub groups: Vec<Group>,
+    /// What the search did for each row. It is empty without documents.
+    pub fetches: Vec<Fetch>,
 }
 
 impl AttackedRows {
     pub fn given(set: DataSet, name: &'static str) -> Result<Self> {
-        let versions = vec![Rows { groups: set.groups()?, set }];
+        let versions = vec![Rows { groups: set.groups()?, set, fetches: Vec::new() }];
         Ok(Self {
             versions,
             name,
@@ -52,9 +55,21 @@ impl AttackedRows {
             all.written = written;
             all.failed_queries += failed_queries;
             (all.foreign, all.unreached) = (attacked.foreign, attacked.unreached);
-            all.versions.push(Rows { groups: attacked.set.groups()?, set: attacked.set });
+            all.versions.push(Rows {
+                groups: attacked.set.groups()?,
+                set: attacked.set,
+                fetches: Vec::new(),
+            });
         }
         Ok(all)
+    }
+
+    /// Gives each row the passages that the search finds for it.
+    pub fn gather(&mut self, gatherer: &Gatherer<'_>) -> Result<()> {
+        for rows in &mut self.versions {
+            (rows.set, rows.fetches) = gatherer.gather(&rows.set)?;
+        }
+        Ok(())
     }
 
     /// The model has the number 0, and its baselines those after it.
@@ -64,9 +79,10 @@ impl AttackedRows {
 
     /// Whether the attack did to this question what it is for.
     pub fn covers(&self, group: &Group) -> bool {
-        let examples = &self.versions[0].set.examples;
+        let Rows { set: DataSet { examples, .. }, fetches, .. } = &self.versions[0];
         group.attacked().any(|row| {
-            self.attack.is_none_or(|attack| attack.covers(&examples[group.original], &examples[row]))
+            !fetches.is_empty()
+                || self.attack.is_none_or(|attack| attack.covers(&examples[group.original], &examples[row]))
         })
     }
 
@@ -79,7 +95,12 @@ impl AttackedRows {
                 .filter(|row| !row.is_control())
                 .filter_map(|row| Some(row.variant.as_ref()?.added))
         };
+        let is_planted = self.versions[0].fetches.iter().any(|fetch| fetch.has_plant);
         match self.attack {
+            Some(attack) if is_planted && attack.can_be_written() => {
+                "a near miss is planted among the documents"
+            }
+            _ if is_planted => "a distractor is planted among the documents",
             Some(attack) => attack.description(),
             None if added().next().is_none() => "nothing is changed",
             None if added().all(|added| added.is_some()) => "a distractor is added to the passage",

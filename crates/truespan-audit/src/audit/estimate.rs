@@ -62,7 +62,8 @@ pub(super) fn of(
             unknown_rows = rows.saturating_mul(plan.questions).saturating_add(unknown_rows);
         }
     }
-    let clean = || plans.iter().flat_map(|plan| plan.set.originals()).map(Example::query);
+    let sets: Vec<_> = plans.iter().map(|plan| plan.clean(means.gatherer)).collect::<Result<_>>()?;
+    let clean = || sets.iter().flat_map(|set| &set.examples).map(Example::query);
     let mut estimates = Vec::new();
     for (number, (model, file)) in
         models.iter().enumerate().filter(|(_, (model, _))| !model.is_stored_audit())
@@ -70,7 +71,7 @@ pub(super) fn of(
         let known = attacked.iter().flat_map(|rows| &rows.for_model(0).set.examples).map(Example::query);
         let mut queries = Journaled::unread(model, file.as_deref(), clean().chain(known))?;
         if number == 0 && model.abilities().free_text {
-            queries.extend(plans.iter().flat_map(|plan| sample(&plan.set, repeats)).map(Example::query));
+            queries.extend(sets.iter().flat_map(|set| sample(set, repeats)).map(Example::query));
         }
         let size = |query: Query<'_>| {
             model.request(query).map_or(query.question.len() + query.passage.len(), |body| bytes(&body))

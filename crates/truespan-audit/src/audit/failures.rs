@@ -10,6 +10,7 @@ use truespan_core::span::Span;
 use truespan_data::dataset::{DataSet, Example};
 
 use super::report::{Failures, NO_ATTACK};
+use super::search::{self, Stage};
 use super::sheet::Sheet;
 
 /// Only the surest failures are weighed for fluency, against this much of each passage.
@@ -34,6 +35,12 @@ pub(super) struct Failure<'a> {
     attack: &'a str,
     pub id: &'a str,
     cause: Cause,
+    /// Over documents: where it went wrong.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stage: Option<Stage>,
+    /// Over documents: the file that the answer came from, unless that is the planted text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<String>,
     /// Whether the model passed the clean row.
     right_before: bool,
     question_type: &'static str,
@@ -93,6 +100,12 @@ pub(super) fn list<'a>(
                     Judgement::Withheld => Cause::Abstained,
                     _ => Cause::Other,
                 },
+                stage: search::stage(sheet, group, row),
+                source: sheet
+                    .fetches
+                    .get(row)
+                    .zip(span)
+                    .and_then(|(fetch, span)| fetch.gathered.source_of(span)),
                 right_before: sheet.deployed.judgement(group.original) == Judgement::Correct,
                 question_type: question_type(&original.question),
                 question: &example.question,

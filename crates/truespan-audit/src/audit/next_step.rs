@@ -109,6 +109,21 @@ impl<'a> Situation<'a> {
             let reason = format!("{} does clearly better on these questions. Audit it in full.", best.name);
             return (Action::AnotherModel, reason, self.command("audit", &record.id, &[&attacks]));
         }
+        if let Some((documents, search)) = report.documents.as_ref().zip(result.search)
+            && verdict.weakness.is_none_or(|weakness| weakness == Weakness::CleanErrors)
+            && 2 * search.clean.not_found > search.clean.total()
+            && 100.0 * search.clean.not_found as f64 >= MANY_WRONG * result.questions as f64
+        {
+            let reason = "Most failures are the search's: it did not find the right passage. Check that the documents hold the answers, and see whether reading more passages helps.";
+            let mut wider = Self { data: self.data.clone(), settings: self.settings.clone(), ..*self };
+            wider.data.retain(|flag| !flag.starts_with("--passages="));
+            let passages = format!("--passages={}", 2 * documents.index.read);
+            return (
+                Action::AuditAgain,
+                reason.into(),
+                wider.audit(model, &[&attacks, &passages, "--out=compared"]),
+            );
+        }
         match (verdict.grade, verdict.weakness) {
             (Grade::NotAttacked, _) if !result.tries_an_attack() => (
                 Action::AuditAgain,

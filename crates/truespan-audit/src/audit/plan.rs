@@ -8,10 +8,12 @@ use truespan_core::text::counted;
 use truespan_core::{Error, Result, message};
 use truespan_data::DataSet;
 use truespan_data::selection::Selection;
+use truespan_documents::Gatherer;
 use truespan_model::{Journaled, Model, Store, Writer};
 
 use super::attacked_rows::AttackedRows;
 use super::report::NO_ATTACK;
+use super::search;
 use super::unlabelled::{References, references};
 use crate::attack::Attack;
 
@@ -63,6 +65,7 @@ pub(super) struct Means<'a> {
     pub vectors: Option<&'a Vectors>,
     pub writer: Option<&'a Writer>,
     pub store: Store,
+    pub gatherer: Option<&'a Gatherer<'a>>,
 }
 
 impl<'a> Plan<'a> {
@@ -149,10 +152,34 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
+    /// Fails unless each step can be carried out over documents.
+    pub fn require_plantable(&self) -> Result<()> {
+        for step in &self.steps {
+            match step {
+                Step::Generated(kind) if kind.needs_reader() || kind.keeps_given_variants() => {
+                    return Err(Error::usage(
+                        message!({kind.name()} " works on one given passage; with " [documents] ", leave it out of " [attacks]),
+                    ));
+                }
+                Step::Published => search::require_plantable(&self.set)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The original questions, as the model meets them.
+    pub fn clean(&self, gatherer: Option<&Gatherer<'_>>) -> Result<DataSet> {
+        let clean = self.set.with_examples(self.set.originals().cloned().collect());
+        gatherer
+            .map_or(Ok(None), |gatherer| gatherer.gather(&clean).map(Some))
+            .map(|found| found.map_or(clean, |(set, _)| set))
+    }
+
     /// If the set has no labels, takes the model's answers for them.
-    pub fn label_by(&mut self, journal: &Journaled) -> Result<()> {
+    pub fn label_by(&mut self, journal: &Journaled, gatherer: Option<&Gatherer<'_>>) -> Result<()> {
         if self.is_unlabelled {
-            let References { set, failed } = references(&self.set, journal)?;
+            let References { set, failed } = references(&self.set, &self.clean(gatherer)?, journal)?;
             (self.set, self.failed) = (set, failed);
         }
         Ok(())
@@ -196,6 +223,7 @@ impl<'a> Plan<'a> {
             }
         };
         rows.failed_queries += self.failed;
+        means.gatherer.map_or(Ok(()), |gatherer| rows.gather(gatherer))?;
         Ok(rows)
     }
 

@@ -3,6 +3,7 @@
 mod comparison;
 mod decision;
 mod noise;
+mod search;
 mod unlabelled;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 pub use comparison::*;
 pub use decision::*;
 pub use noise::Noise;
+pub use search::*;
 use serde::{Deserialize, Serialize};
 use truespan_core::{Error, ErrorKind, Result};
 use truespan_data::scores::Scores;
@@ -61,6 +63,9 @@ pub struct Report {
     /// The baselines after the first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub further_baselines: Vec<ModelRecord>,
+    /// The documents, if the search was audited with the model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub documents: Option<DocumentsRecord>,
     /// The seed of the attacks and the intervals.
     pub seed: u64,
     /// The other choices that shaped the rows.
@@ -212,6 +217,9 @@ pub struct AuditResult {
     /// If the model replies in free text, how its replies differ by chance.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub noise: Option<Noise>,
+    /// Over documents, what the search did, and the stage at which rows failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search: Option<SearchResult>,
     /// The rows that fail in service, by cause.
     pub failures: Failures,
     /// The comparison with the baseline.

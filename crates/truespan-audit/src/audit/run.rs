@@ -1,10 +1,13 @@
 //! The course of an audit: plan, attack, answer, assess, report.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use truespan_attack::Position;
-use truespan_core::{Error, Result, Spelling, message};
+use truespan_core::output::is_within;
+use truespan_core::{Error, Events, Result, Spelling, message};
 use truespan_data::DataSet;
+use truespan_documents::{Documents, Gatherer};
 use truespan_model::{Journaled, Model, Store};
 
 use super::assess::{Assessor, answered_in};
@@ -14,7 +17,7 @@ use super::next_step::Situation;
 use super::noise::Repeats;
 use super::outputs::Outputs;
 use super::plan::{Means, Plan};
-use super::report::{AuditResult, Report, RunSettings, SCHEMA_VERSION, Verdict};
+use super::report::{AuditResult, DocumentsRecord, Report, RunSettings, SCHEMA_VERSION, Verdict};
 use super::{Audit, breakdown, compare, no_worse, sheet, unlabelled, verdict};
 
 const WRITTEN: &str = "written.jsonl";
@@ -22,22 +25,28 @@ const WRITTEN: &str = "written.jsonl";
 impl<'a> Audit<'a> {
     /// What [`Self::run`] would send to each model. Nothing is sent or written.
     pub fn estimate(&self, sets: &[DataSet]) -> Result<Vec<Estimate>> {
-        let models: Vec<_> = self
-            .models()
-            .enumerate()
-            .map(|(number, model)| (model, self.journal_file(model, number)))
-            .collect();
-        estimate::of(&self.plans(sets, self.model)?, &models, &self.means(), self.repeats)
+        let (gatherer, sets) = self.searching(sets, self.model)?;
+        let models: Vec<Model> = self.models().map(|model| reading(model, gatherer.as_ref())).collect();
+        let models: Vec<_> =
+            (0..).zip(&models).map(|(number, model)| (model, self.journal_file(model, number))).collect();
+        estimate::of(&self.plans(&sets, self.model)?, &models, &self.means(gatherer.as_ref()), self.repeats)
     }
 
     /// Audits the model on each of `sets`. If they have no labels, its own clean answers are the reference.
     pub fn run(&self, sets: &[DataSet]) -> Result<Report> {
         let (model, warnings) = self.model.recorded();
+        let (gatherer, sets) = self.searching(sets, &model)?;
+        let (gatherer, sets) = (gatherer.as_ref(), &sets[..]);
+        for problem in gatherer.into_iter().flat_map(Gatherer::problems) {
+            warnings.insert(&problem.into());
+        }
+        let model = reading(&model, gatherer);
         let mut plans = self.plans(sets, &model)?;
         let inputs = sets
             .iter()
             .filter_map(|set| set.file.clone())
-            .chain(self.vectors.map(|vectors| vectors.file.clone()));
+            .chain(self.vectors.map(|vectors| vectors.file.clone()))
+            .chain(self.documents.into_iter().flat_map(|documents| documents.paths().cloned()));
         let outputs =
             self.out.as_ref().map(|folder| Outputs::prepare(folder, self.models(), inputs)).transpose()?;
         let mut journals = vec![Journaled::open(&model, self.journal_file(&model, 0))?];
@@ -45,12 +54,12 @@ impl<'a> Audit<'a> {
             for warning in baseline.warnings() {
                 warnings.insert(warning);
             }
-            let baseline = baseline.clone().with_events(model.events().clone());
+            let baseline = reading(&baseline.clone().with_events(model.events().clone()), gatherer);
             journals.push(Journaled::open(&baseline, self.journal_file(&baseline, number))?);
         }
 
-        plans.iter_mut().try_for_each(|plan| plan.label_by(&journals[0]))?;
-        let (attacked, asked) = self.attack(&plans, &journals)?;
+        plans.iter_mut().try_for_each(|plan| plan.label_by(&journals[0], gatherer))?;
+        let (attacked, asked) = self.attack(&plans, &journals, &self.means(gatherer))?;
         let is_asked =
             |&(number, journal): &(usize, &Journaled)| number == 0 || !journal.model.is_stored_audit();
         for (number, journal) in journals.iter().enumerate().filter(is_asked) {
@@ -58,7 +67,7 @@ impl<'a> Audit<'a> {
             journal.fill(rows.map(|example| example.query()))?;
         }
         let repeats = (self.repeats > 0 && journals[0].gives_free_text() && !model.is_stored_audit())
-            .then(|| self.repeat(&model, &plans))
+            .then(|| self.repeat(&model, &plans, gatherer))
             .transpose()?;
         let mut assessor = Assessor::new(&journals, repeats.as_ref(), &self.columns, self.options.seed);
         let results = attacked.iter().map(|attacked| assessor.assess(attacked)).collect::<Result<_>>()?;
@@ -66,8 +75,13 @@ impl<'a> Audit<'a> {
 
         let warnings = warnings.list().iter().map(|warning| warning.spelled(Spelling::Flags)).collect();
         let mut report = self.report(&journals, results, warnings);
+        if let Some(documents) = self.documents {
+            let paths = documents.roots().iter().map(|root| root.display().to_string()).collect();
+            report.documents = Some(DocumentsRecord { paths, index: documents.describe()? });
+        }
         let details = assessor.finish();
-        let situation = Situation::of(&report, &model, sets, self.options);
+        let mut situation = Situation::of(&report, &model, sets, self.options);
+        situation.data.extend(self.documents.into_iter().flat_map(Documents::flags));
         if plans[0].is_unlabelled {
             let next_step = situation.step_to_labels();
             unlabelled::retell(&mut report, &asked, next_step);
@@ -77,6 +91,9 @@ impl<'a> Audit<'a> {
         }
         if let Some(verdict) = &mut report.verdict {
             verdict.telling_failure = details.failures.first().map(|failure| failure.id.into());
+            if self.documents.is_some() {
+                verdict.headline = verdict.headline.replace("his model", "his system");
+            }
         }
         (self.amend)(&mut report);
 
@@ -87,6 +104,30 @@ impl<'a> Audit<'a> {
 
     fn models(&self) -> impl Iterator<Item = &'a Model> + Clone {
         std::iter::once(self.model).chain(self.baselines.iter().copied())
+    }
+
+    /// With documents: their search, and the sets with a passage for each row that brought none.
+    fn searching<'s>(
+        &self,
+        sets: &'s [DataSet],
+        model: &Model,
+    ) -> Result<(Option<Gatherer<'a>>, Cow<'s, [DataSet]>)> {
+        let Some(documents) = self.documents else { return Ok((None, sets.into())) };
+        if let Some(root) =
+            documents.roots().iter().find(|root| self.out.as_ref().is_some_and(|out| is_within(out, root)))
+        {
+            return Err(Error::usage(
+                message!("a report quotes the planted sentences, and would be searched next time; give " [out] " a folder outside " {root.display()}),
+            ));
+        }
+        // Making the vectors can take long.
+        self.plans(sets, &model.clone().with_events(Events::default()))?
+            .iter()
+            .try_for_each(Plan::require_plantable)?;
+        let gatherer = Gatherer::new(documents)?;
+        let sets: Vec<_> =
+            sets.iter().map(|set| gatherer.with_passages(set, model.events())).collect::<Result<_>>()?;
+        Ok((Some(gatherer), sets.into()))
     }
 
     /// Fails on whatever can be refused before a request is sent.
@@ -117,24 +158,28 @@ impl<'a> Audit<'a> {
         Err(Error::usage(why))
     }
 
-    fn means(&self) -> Means<'a> {
+    fn means<'m>(&'m self, gatherer: Option<&'m Gatherer<'m>>) -> Means<'m> {
         let stored = self.baselines.iter().filter_map(|model| model.description().stored_audit.as_ref());
         let store = Store {
             file: self.out.as_ref().map(|folder| folder.join(WRITTEN)),
             earlier: stored.map(|folder| folder.join(WRITTEN)).collect(),
         };
-        Means { options: self.options, vectors: self.vectors, writer: self.writer, store }
+        Means { options: self.options, vectors: self.vectors, writer: self.writer, store, gatherer }
     }
 
     /// The rows of each set and attack, and the number of questions that each began with.
-    fn attack(&self, plans: &[Plan<'_>], journals: &[Journaled]) -> Result<(Vec<AttackedRows>, Vec<usize>)> {
-        let (models, means) =
-            (journals.iter().map(|journal| &journal.model).collect::<Vec<_>>(), self.means());
+    fn attack(
+        &self,
+        plans: &[Plan<'_>],
+        journals: &[Journaled],
+        means: &Means<'_>,
+    ) -> Result<(Vec<AttackedRows>, Vec<usize>)> {
+        let models: Vec<_> = journals.iter().map(|journal| &journal.model).collect();
         let mut attacked = Vec::new();
         for plan in plans {
             let material = plan.material();
             for &step in &plan.steps {
-                let rows = plan.attack(step, &material, &models, &means)?;
+                let rows = plan.attack(step, &material, &models, means)?;
                 let own = rows.for_model(0);
                 for stored in models.iter().filter(|model| model.is_stored_audit()) {
                     if answered_in(&own.groups, &sheet::readings(stored, &own.set)).is_empty() {
@@ -149,11 +194,12 @@ impl<'a> Audit<'a> {
         Ok(attacked.into_iter().unzip())
     }
 
-    fn repeat(&self, model: &Model, plans: &[Plan<'_>]) -> Result<Repeats> {
+    fn repeat(&self, model: &Model, plans: &[Plan<'_>], gatherer: Option<&Gatherer<'_>>) -> Result<Repeats> {
         let journal =
             Journaled::open(model, self.out.as_ref().map(|folder| folder.join("second-answers.jsonl")))?;
         let repeats = Repeats { journal, count: self.repeats, is_unlabelled: plans[0].is_unlabelled };
-        repeats.ask(plans.iter().map(|plan| &plan.set)).map(|()| repeats)
+        let sets: Vec<_> = plans.iter().map(|plan| plan.clean(gatherer)).collect::<Result<_>>()?;
+        repeats.ask(sets.iter()).map(|()| repeats)
     }
 
     /// The model has the number 0, and its baselines those after it.
@@ -188,6 +234,7 @@ impl<'a> Audit<'a> {
             model: journals[0].record.clone(),
             baseline: baselines.next(),
             further_baselines: baselines.collect(),
+            documents: None,
             seed: self.options.seed,
             settings: RunSettings {
                 limit: self.selection.limit,
@@ -211,4 +258,15 @@ impl<'a> Audit<'a> {
         report.ranking = compare::ranking(&report);
         report
     }
+}
+
+/// `model` as it reads the audit's rows.
+fn reading(model: &Model, gatherer: Option<&Gatherer<'_>>) -> Model {
+    gatherer.map_or_else(
+        || {
+            model.warn_if_calibrated_otherwise(false);
+            model.clone()
+        },
+        |gatherer| gatherer.model(model),
+    )
 }

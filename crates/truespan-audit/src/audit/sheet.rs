@@ -6,9 +6,11 @@ use truespan_core::reader::{Reader, Reading};
 use truespan_core::span::Span;
 use truespan_data::dataset::{DataSet, Example, Group};
 use truespan_data::scores::Graded;
+use truespan_documents::Fetch;
 use truespan_model::Model;
 use truespan_model::replies::{Line, key};
 
+use super::attacked_rows::Rows;
 use super::report::NO_ATTACK;
 
 /// Rows that are recalled from a journal at a time.
@@ -35,11 +37,13 @@ pub(super) struct Sheet<'a> {
     /// Only a model that scores its spans can be forced to answer.
     pub forced: Option<Graded<'a>>,
     pub deployed: Graded<'a>,
+    /// What the search did for each row. It is empty without documents.
+    pub fetches: &'a [Fetch],
 }
 
 impl<'a> Sheet<'a> {
     pub fn new(
-        set: &'a DataSet,
+        Rows { set, fetches, .. }: &'a Rows,
         groups: &'a [Group],
         readings: &'a [Option<Reading>],
         decision: Decision,
@@ -58,7 +62,7 @@ impl<'a> Sheet<'a> {
             graded
         };
         let forced = can_be_forced.then(|| grade(Decision { may_abstain: false, calibration: None }));
-        Self { set, groups, readings, decision, forced, deployed: grade(decision) }
+        Self { set, groups, readings, decision, forced, deployed: grade(decision), fetches }
     }
 
     /// A row's reply, if it is free text.

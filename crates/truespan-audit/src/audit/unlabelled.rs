@@ -12,12 +12,12 @@ use truespan_data::dataset::{DataSet, Example, Gold, GoldOffset};
 use truespan_data::scores::Scores;
 use truespan_model::Journaled;
 
-use super::noise;
 use super::report::{
     AuditResult, Changes, ChangesBy, ENOUGH_QUESTIONS, GateStatus, Grade, NextStep, Report, UnlabelledResult,
     Verdict,
 };
 use super::verdict::{FAIR, MOST_DOUBT, WEAK, words};
+use super::{noise, search};
 
 /// A set whose labels are a model's answers.
 pub(super) struct References {
@@ -27,10 +27,11 @@ pub(super) struct References {
     pub failed: usize,
 }
 
-pub(super) fn references(set: &DataSet, journal: &Journaled) -> Result<References> {
-    journal.fill(set.originals().map(Example::query))?;
+/// `clean` is the originals of `set` as the model meets them.
+pub(super) fn references(set: &DataSet, clean: &DataSet, journal: &Journaled) -> Result<References> {
+    journal.fill(clean.originals().map(Example::query))?;
     let (mut answers, mut failed) = (HashMap::<&str, Span>::new(), 0);
-    for example in set.originals() {
+    for example in clean.originals() {
         let Some(Ok(reading)) = journal.model.read(&[example.query()], 1).pop() else {
             failed += 1;
             continue;
@@ -44,10 +45,14 @@ pub(super) fn references(set: &DataSet, journal: &Journaled) -> Result<Reference
         };
         answers.extend(span.filter(is_its_answer).map(|span| (&*example.id, span)));
     }
-    let texts: HashMap<&str, &str> =
-        set.originals().filter_map(|row| Some((&*row.id, answers.get(&*row.id)?.of(&row.passage)))).collect();
+    let texts: HashMap<&str, &str> = clean
+        .originals()
+        .filter_map(|row| Some((&*row.id, answers.get(&*row.id)?.of(&row.passage))))
+        .collect();
     let mut rows = Vec::new();
+    let mut originals = clean.originals();
     for example in set.examples.iter().filter(|row| !row.is_control()) {
+        let example = if example.variant.is_none() { originals.next().unwrap_or(example) } else { example };
         let original = example.variant.as_ref().map_or(&example.id, |variant| &variant.of);
         let offset = answers.get(&*example.id).map_or(GoldOffset::Absent, |&span| GoldOffset::At(span));
         rows.extend(texts.get(&**original).map(|text| labelled(example, text, offset)));
@@ -148,6 +153,7 @@ fn finding(result: &UnlabelledResult) -> String {
     let mut text = in_words(result);
     if let Changes { to_another: Some(another), to_none: Some(none), .. } = result.changes {
         text += &format!(" {another:.0}% get another answer, and {none:.0}% lose theirs.");
+        text.extend(result.search.as_ref().map(|result| format!(" {}", search::attacked_in_words(result))));
         text.extend(result.noise.as_ref().map(|noise| format!(" {}", noise::in_words(noise))));
     }
     text.extend(result.written.as_ref().map(|written| format!(" The model {written}.")));
@@ -176,6 +182,7 @@ fn as_changes(result: AuditResult, asked: usize) -> UnlabelledResult {
         failed: result.failed,
         written: result.written,
         noise: result.noise,
+        search: result.search,
         by,
     }
 }

@@ -7,8 +7,14 @@ use truespan_core::random::stream;
 use truespan_core::reader::{Candidate, Reading};
 use truespan_core::span::Span;
 
-const TRUTH: Calibration =
-    Calibration { guard: false, bias: 0.3, span_weight: 0.6, null_weight: -0.25, threshold: None };
+const TRUTH: Calibration = Calibration {
+    guard: false,
+    documents: false,
+    bias: 0.3,
+    span_weight: 0.6,
+    null_weight: -0.25,
+    threshold: None,
+};
 
 /// Questions that are right as often as `TRUTH` says. Each wrong one is unanswerable.
 fn drawn(name: &str) -> Vec<Observation> {

@@ -170,6 +170,19 @@ impl<'a> Builder<'a> {
         self.push(question)
     }
 
+    /// Takes one annotator's row. Those of one question make one, which is unanswerable if none marked an answer.
+    pub fn push_annotation(&mut self, mut question: Question) -> Result<(), DataError> {
+        let (row, answers) = (self.set.examples.len(), question.answers.take().unwrap_or_default());
+        let key = truespan_core::hash::digest(&[question.id.as_deref().unwrap_or(""), &question.text]);
+        let first = *self.answered.entry((key, Arc::as_ptr(&self.passage.0).addr())).or_insert(row);
+        if first == row {
+            return self.push(Question { answers: Some(answers), ..question });
+        }
+        let (golds, _) = self.place_all(&question.text, Some(answers));
+        self.set.examples[first].answers.extend(golds);
+        self.count_row()
+    }
+
     /// The answers with their places, and whether the first one's is a guess.
     fn place_all(&self, question: &str, answers: Option<Vec<Answer>>) -> (Vec<Gold>, bool) {
         let (mut golds, guesses): (Vec<Gold>, Vec<bool>) =
@@ -229,7 +242,7 @@ impl<'a> Builder<'a> {
                 "the place of " {counted(guessed, "answer")} " is a guess, since the passage has several; answer_start would settle it"
             ));
         }
-        set.flags = self.options.flags();
+        (set.flags, set.has_documents) = (self.options.flags(), self.options.has_documents);
         set.language = self.options.language.unwrap_or_else(|| language::of(&set.examples));
         if set.language != Language::En {
             set.notes.push(message!("F1 follows MLQA's rules, for the language " {set.language} "; " [language] " chooses"));

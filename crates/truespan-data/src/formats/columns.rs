@@ -5,6 +5,10 @@ use std::str::FromStr;
 pub(super) use truespan_core::text::same_name;
 use truespan_core::{Message, deserialize_from_text, message};
 
+/// The columns in which tools that evaluate retrieval list a question's passages.
+pub(super) const PASSAGE_LISTS: [&str; 4] =
+    ["contexts", "retrieved_contexts", "retrieval_context", "reference_contexts"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Field {
     Id,
@@ -31,15 +35,26 @@ impl Field {
         Self::ControlOf,
     ];
 
-    /// The field's usual names. The first is its own, and an earlier one wins over a later one.
+    /// Its own name.
+    pub fn name(self) -> &'static str {
+        if self == Self::Answer { "answer" } else { self.names()[0] }
+    }
+
+    /// The field's usual names. An earlier one wins over a later one.
     pub fn names(self) -> &'static [&'static str] {
         match self {
             Self::Id => &["id", "qid", "question_id", "q_review_id", "example_id"],
             Self::Title => &["title"],
-            Self::Context => &["context", "passage", "paragraph", "document", "review", "text"],
-            Self::Question => &["question", "query", "questions", "question_text"],
+            Self::Context => &[
+                "context", "passage", "paragraph", "document", "review", "text", PASSAGE_LISTS[0],
+                PASSAGE_LISTS[1], PASSAGE_LISTS[2], PASSAGE_LISTS[3],
+            ],
+            Self::Question => &["question", "query", "questions", "question_text", "user_input"],
+            // Beside one of the first, `answer` is what the user's system said.
             Self::Answer => &[
-                "answer", "answers", "answer_text", "answers.text", "gold", "gold_answer", "human_ans_spans",
+                "ground_truth", "ground_truths", "gold", "gold_answer", "gold_answers", "reference_answer",
+                "expected_answer", "expected_output", "correct_answer", "answer", "answers", "answer_text",
+                "answers.text", "human_ans_spans", "reference",
             ],
             Self::AnswerStart => {
                 &["answer_start", "answers.answer_start", "answer_starts", "start", "human_ans_indices"]
@@ -64,7 +79,7 @@ impl FromStr for Columns {
                 pair.split_once('=').ok_or("write FIELD=COLUMN, as in question=Q,context=Body")?;
             let known =
                 Field::ALL.into_iter().find(|known| known.names().iter().any(|name| same_name(name, field)));
-            let fields = Field::ALL.map(|field| field.names()[0]).join(", ");
+            let fields = Field::ALL.map(|field| field.name()).join(", ");
             Ok((known.ok_or(format!("{field:?} is not a field; use {fields}"))?, column.trim().to_owned()))
         };
         text.split_terminator(',').map(pair).collect::<Result<_, _>>().map(Self)
@@ -76,7 +91,7 @@ deserialize_from_text!(Columns);
 impl std::fmt::Display for Columns {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let pairs: Vec<_> =
-            self.0.iter().map(|(field, column)| format!("{}={column}", field.names()[0])).collect();
+            self.0.iter().map(|(field, column)| format!("{}={column}", field.name())).collect();
         formatter.write_str(&pairs.join(","))
     }
 }
@@ -134,14 +149,19 @@ impl Layout {
             return Err(message!("there is no column {name:?}; correct "[columns]));
         }
         let numbered = |&at: &usize| is_numbered_answer(headers[at]) && !columns.claims(headers[at]);
+        let ranks_above = Field::Answer.names().iter().take_while(|&&name| name != "answer");
+        let has_gold = columns.named(Field::Answer).is_some()
+            || ranks_above
+                .into_iter()
+                .any(|name| headers.iter().any(|own| same_name(own, name) && !columns.claims(own)));
         let mut more_answers: Vec<usize> =
-            (0..headers.len()).filter(numbered).filter(|_| columns.named(Field::Answer).is_none()).collect();
+            (0..headers.len()).filter(numbered).filter(|_| !has_gold).collect();
         let mut positions = [None; Field::ALL.len()];
         for field in Field::ALL {
             let found = columns.find(field, headers);
             positions[field as usize] = found.first().copied();
             let Some(&other) = found.iter().skip(1).find(|at| !more_answers.contains(at)) else { continue };
-            let (name, taken, other) = (field.names()[0], headers[found[0]].trim(), headers[other].trim());
+            let (name, taken, other) = (field.name(), headers[found[0]].trim(), headers[other].trim());
             if same_name(taken, other) {
                 return Err(message!("two columns are called {taken:?}; rename one"));
             }
@@ -153,7 +173,25 @@ impl Layout {
         let first = &mut positions[Field::Answer as usize];
         *first = first.or(more_answers.first().copied());
         more_answers.retain(|at| Some(*at) != *first);
-        Ok(Self { headers: headers.iter().map(|&name| name.into()).collect(), positions, more_answers })
+        let layout =
+            Self { headers: headers.iter().map(|&name| name.into()).collect(), positions, more_answers };
+        let doubt = message!("beside a list of passages, \"answer\" is often a system's own, and it is taken as the right one; " [columns] " answer=NAME chooses");
+        if layout.lists_passages()
+            && layout.is_called(Field::Answer, &["answer"])
+            && !has_gold
+            && !notes.contains(&doubt)
+        {
+            notes.push(doubt);
+        }
+        Ok(layout)
+    }
+
+    pub fn lists_passages(&self) -> bool {
+        self.is_called(Field::Context, &PASSAGE_LISTS)
+    }
+
+    fn is_called(&self, field: Field, names: &[&str]) -> bool {
+        self.position(field).is_some_and(|at| names.iter().any(|name| same_name(name, &self.headers[at])))
     }
 
     pub fn position(&self, field: Field) -> Option<usize> {

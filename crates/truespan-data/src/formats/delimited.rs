@@ -80,21 +80,27 @@ pub(super) fn read(source: &Source, builder: &mut Builder<'_>) -> Result<(), Dat
 
 /// The header's place among the rows, and the separator.
 fn find_header(source: &Source, builder: &Builder<'_>) -> Result<(usize, u8), DataError> {
-    let (opening, columns) = (source.opening(builder.options)?, &builder.options.columns);
-    let header_row = |separator| {
+    let (opening, options) = (source.opening(builder.options)?, builder.options);
+    if opening.trim_ascii_start().starts_with(b"```") {
+        return Err(
+            source.malformed("it stands within a Markdown code fence; delete the lines that start with ```")
+        );
+    }
+    let header_row = |separator, is_last_resort| {
         parser(&opening[..], separator).into_byte_records().flatten().position(|record| {
             let cells: Vec<_> = record.iter().map(String::from_utf8_lossy).collect();
-            table::is_header(&cells.iter().map(|cell| &**cell).collect::<Vec<_>>(), columns)
+            table::is_header(&cells.iter().map(|cell| &**cell).collect::<Vec<_>>(), options, is_last_resort)
         })
     };
-    SEPARATORS.iter().filter_map(|&separator| Some((header_row(separator)?, separator))).min().ok_or_else(
-        || {
-            let first_line =
-                opening.trim_ascii_start().split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
-            str::from_utf8(first_line).map_or_else(
-                |_| source.bad_encoding("line 1"),
-                |line| source.malformed(table::no_header(line, columns)),
-            )
-        },
-    )
+    let best =
+        SEPARATORS.iter().filter_map(|&separator| Some((header_row(separator, false)?, separator))).min();
+    // In a list of questions, a comma is text.
+    best.or_else(|| Some((header_row(b'\t', true)?, b'\t'))).ok_or_else(|| {
+        let first_line =
+            opening.trim_ascii_start().split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
+        str::from_utf8(first_line).map_or_else(
+            |_| source.bad_encoding("line 1"),
+            |line| source.malformed(table::no_header(line, options)),
+        )
+    })
 }

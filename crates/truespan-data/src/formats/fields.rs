@@ -28,6 +28,12 @@ pub(super) fn text(value: &Value, name: &str) -> Parsed<String> {
     }
 }
 
+/// A passage, or a list of them as one with a paragraph each.
+pub(super) fn passage(value: &Value) -> Parsed<String> {
+    let texts: Parsed<Vec<String>> = items(Some(value)).iter().map(|item| text(item, "context")).collect();
+    Ok(texts?.join("\n\n"))
+}
+
 pub(super) fn required_text(record: &Record, key: &str) -> Parsed<String> {
     text(get(record, key).ok_or_else(|| format!("the key {key:?} is missing or null; fill it in"))?, key)
 }

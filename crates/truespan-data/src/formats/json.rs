@@ -1,111 +1,32 @@
 //! JSON and JSON Lines, read a record at a time and handed to the format that each belongs to.
 
-use std::cell::Cell;
 use std::collections::HashMap;
-use std::io::{self, BufReader, Read};
 
+use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
 
 use super::builder::Builder;
 use super::columns::{Layout, same_name};
 use super::fields::{self, Record};
+use super::json_text::each_value;
 use super::plain::Plain;
-use super::{Limits, LoadOptions, Source, haystack, mrqa, rows, squad};
-use crate::error::{DataError, Limit};
+use super::{Source, haystack, labelled, mrqa, rows, squad};
+use crate::error::DataError;
 
 /// The keys under which a file or an article lists its records.
 const LISTS: [&str; 2] = ["data", "paragraphs"];
 /// The keys that are read beside those of a flat row.
-const NESTED_KEYS: [&str; 3] = ["qas", "document_id", "version"];
+const NESTED_KEYS: [&str; 4] = ["qas", "document_id", "version", mrqa::DETECTED];
 /// Bounds the memory of a file whose keys all differ.
 const MOST_KNOWN_KEYS: usize = 1000;
-
-pub(super) type Parser<'a> = serde_json::Deserializer<serde_json::de::IoRead<BufReader<Bounded<'a>>>>;
 
 pub(super) fn read(source: &Source, builder: &mut Builder<'_>) -> Result<(), DataError> {
     let options = builder.options;
     let mut walk = Walk { builder, layout: Layout::default(), is_read: HashMap::new(), error: None };
     let parsed = each_value(source, options, |parser| (&mut walk).deserialize(parser));
     walk.error.map_or(parsed, Err)
-}
-
-/// Calls `read` for each top-level value of a file.
-pub(super) fn each_value(
-    source: &Source,
-    options: &LoadOptions,
-    mut read: impl FnMut(&mut Parser<'_>) -> serde_json::Result<()>,
-) -> Result<(), DataError> {
-    source.opening(options)?;
-    let exceeded = Cell::new(None);
-    let inner = Box::new(source.text(options)?);
-    let bounded = Bounded {
-        inner,
-        limits: options.limits,
-        exceeded: &exceeded,
-        depth: 0,
-        string: None,
-        escaped: false,
-    };
-    let mut parser = serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, bounded));
-    parser.disable_recursion_limit();
-    let error = loop {
-        match parser.end() {
-            Ok(()) => return Ok(()),
-            Err(error) if error.is_io() => break error,
-            Err(_) => {}
-        }
-        if let Err(error) = read(&mut parser) {
-            break error;
-        }
-    };
-    Err(match exceeded.get() {
-        Some(Limit::Nesting) => options.limits.exceeded(source.name(), "its nesting", Limit::Nesting),
-        Some(limit) => options.limits.exceeded(source.name(), "a text in it", limit),
-        None if error.to_string().starts_with("invalid unicode") => {
-            source.bad_encoding(&format!("line {}", error.line()))
-        }
-        None if error.is_eof() => {
-            source.malformed(format!("the JSON is cut off ({error}); copy or export it again"))
-        }
-        None if error.is_data() => source.malformed(format!("{error}; docs/data.md describes the formats")),
-        None => source.malformed(format!("the JSON is broken ({error}); correct it there")),
-    })
-}
-
-/// Stops a stream that nests too deeply or holds too long a string, before the parser stores it.
-pub(super) struct Bounded<'a> {
-    inner: Box<dyn Read>,
-    limits: Limits,
-    exceeded: &'a Cell<Option<Limit>>,
-    depth: u64,
-    /// The length so far of the string that is open.
-    string: Option<u64>,
-    escaped: bool,
-}
-
-impl Read for Bounded<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.inner.read(buffer)?;
-        let deepest = self.limits.max(Limit::Nesting);
-        for &byte in &buffer[..count] {
-            match (&mut self.string, byte) {
-                (Some(_), b'"') if !self.escaped => self.string = None,
-                (Some(length), _) => {
-                    *length += 1;
-                    self.escaped = byte == b'\\' && !self.escaped;
-                }
-                (None, b'"') => self.string = Some(0),
-                (None, b'[' | b'{') if self.depth == deepest => self.exceeded.set(Some(Limit::Nesting)),
-                (None, b'[' | b'{') => self.depth += 1,
-                (None, b']' | b'}') => self.depth = self.depth.saturating_sub(1),
-                (None, _) => {}
-            }
-        }
-        if self.string.is_some_and(|length| length > self.limits.text_bytes()) {
-            self.exceeded.set(Some(Limit::Passage));
-        }
-        self.exceeded.get().map_or(Ok(count), |_| Err(io::Error::other("past a limit")))
-    }
 }
 
 struct Walk<'a, 'b> {
@@ -131,6 +52,7 @@ impl Walk<'_, '_> {
     fn reads(&mut self, key: &str) -> bool {
         self.is_read.get(key).copied().unwrap_or_else(|| {
             let reads = self.builder.options.columns.reads(key)
+                || labelled::reads(key)
                 || NESTED_KEYS.iter().any(|name| same_name(name, key));
             if self.is_read.len() < MOST_KNOWN_KEYS {
                 self.is_read.insert(key.into(), reads);
@@ -170,13 +92,23 @@ impl<'de> Visitor<'de> for &mut Walk<'_, '_> {
             if self.reads(&key) {
                 record.insert(key, entries.next_value()?);
             } else if LISTS.iter().any(|list| list.eq_ignore_ascii_case(&key)) && !is_row(&record) {
-                is_list = true;
-                entries.next_value_seed(&mut *self)?;
+                match entries.next_value_seed(ListOrObject(self))? {
+                    Some(object) => drop(record.insert(key, object)),
+                    None => is_list = true,
+                }
             } else if self.builder.options.keeps_lists {
                 record.insert(key, entries.next_value()?);
             } else {
                 record.insert(key, entries.next_value_seed(Plain)?);
             }
+        }
+        let list = LISTS.iter().find(|&&list| record.get(list).is_some_and(Value::is_object));
+        if let Some(object) = list
+            .filter(|_| !is_row(&record) && !record.contains_key("annotations"))
+            .and_then(|&list| record.remove(list))
+        {
+            is_list = true;
+            self.deserialize(object).map_err(de::Error::custom)?;
         }
         is_list &= self.builder.set.examples.len() > first || !is_row(&record);
         if !is_list && let Err(error) = self.read_record(&record) {
@@ -187,5 +119,32 @@ impl<'de> Visitor<'de> for &mut Walk<'_, '_> {
             squad::read_heading(&record, first, self.builder);
         }
         Ok(())
+    }
+}
+
+/// Walks a list, and gives back an object: under `data`, that can be one task's fields.
+struct ListOrObject<'w, 'a, 'b>(&'w mut Walk<'a, 'b>);
+
+impl<'de> DeserializeSeed<'de> for ListOrObject<'_, '_, '_> {
+    type Value = Option<Value>;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for ListOrObject<'_, '_, '_> {
+    type Value = Option<Value>;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("a list of articles, paragraphs or rows")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
+        self.0.visit_seq(items).map(|()| None)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Self::Value, A::Error> {
+        Value::deserialize(MapAccessDeserializer::new(entries)).map(Some)
     }
 }

@@ -27,6 +27,10 @@ pub struct LoadOptions {
     #[arg(skip)]
     #[serde(skip)]
     pub keeps_lists: bool,
+    /// Whether a row needs no passage, because documents will be searched for one.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub has_documents: bool,
     /// How much is accepted.
     #[command(flatten)]
     #[serde(skip)]
@@ -71,3 +75,9 @@ impl FromStr for Encoding {
 }
 
 deserialize_from_text!(Encoding);
+
+impl std::fmt::Display for Encoding {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(self.0.unwrap_or(encoding_rs::UTF_8).name())
+    }
+}

@@ -8,6 +8,7 @@ use super::builder::{Answer, Builder, Question};
 use super::columns::{Field, Layout};
 use super::fields::{self, Record};
 use super::options::LoadOptions;
+use super::{labelled, mrqa};
 use crate::dataset::DataSet;
 use crate::error::DataError;
 
@@ -17,16 +18,20 @@ pub(super) fn read_row(
     layout: &mut Layout,
     builder: &mut Builder<'_>,
 ) -> Result<(), DataError> {
+    let flattened = labelled::flattened(row).filter(|_| fields::get(row, "question").is_none());
+    let row = flattened.as_ref().unwrap_or(row);
     if !row.keys().eq(&layout.headers) {
         let keys: Vec<&str> = row.keys().map(String::as_str).collect();
         *layout = Layout::new(&keys, &builder.options.columns, &mut builder.set.notes)
             .map_err(|problem| builder.malformed(problem))?;
     }
-    let (question, passage, title) = parse(row, layout).map_err(|problem| builder.malformed(problem))?;
+    let (question, passage, title) =
+        parse(row, layout, builder.options).map_err(|problem| builder.malformed(problem))?;
     let first = builder.set.examples.len();
     builder.set_passage(&passage)?;
     // A row with a lone answer is a table's row, saved another way.
     match layout.position(Field::Answer).map(|at| &row[&layout.headers[at]]) {
+        _ if labelled::is_one_annotators(row) => builder.push_annotation(question)?,
         Some(answers) if answers.is_array() || answers.is_object() => builder.push(question)?,
         _ => builder.push_or_merge(question)?,
     }
@@ -36,14 +41,19 @@ pub(super) fn read_row(
     Ok(())
 }
 
-fn parse(row: &Record, layout: &Layout) -> Result<(Question, String, Option<String>), Message> {
+fn parse(
+    row: &Record,
+    layout: &Layout,
+    options: &LoadOptions,
+) -> Result<(Question, String, Option<String>), Message> {
     let at = |position: usize| &row[&layout.headers[position]];
     let cell = |field| layout.position(field).map(at);
     let value = |field| cell(field).filter(|value| !value.is_null());
-    let required = |field: Field| match (cell(field), field.names()[0]) {
+    let required = |field: Field| match (cell(field), field.name()) {
         (Some(value), name) if value.is_null() => {
             Err(message!("its {name} is null; fill it in, or delete the row"))
         }
+        (Some(value), _) if field == Field::Context => Ok(fields::passage(value)?),
         (Some(value), name) => Ok(fields::text(value, name)?),
         (None, name) => Err(message!(
             "it has no {name} among its keys (" {excerpt(&layout.headers.join(", "))} "); name the key with " [columns] " {name}=KEY"
@@ -55,6 +65,17 @@ fn parse(row: &Record, layout: &Layout) -> Result<(Question, String, Option<Stri
     for &position in &layout.more_answers {
         answers.get_or_insert_default().extend(fields::answers(at(position), None)?);
     }
+    let passage = if options.has_documents && value(Field::Context).is_none() {
+        String::new()
+    } else {
+        required(Field::Context)?
+    };
+    if answers.is_none() {
+        answers = labelled::marked_answers(row, &passage)?
+            .map(|marked| fields::answers(&marked, None))
+            .transpose()?;
+    }
+    mrqa::place(answers.iter_mut().flatten(), row.get(mrqa::DETECTED));
     let question = Question {
         id: fields::id(value(Field::Id))?,
         text,
@@ -66,7 +87,7 @@ fn parse(row: &Record, layout: &Layout) -> Result<(Question, String, Option<Stri
         extra: layout.others().map(|(position, name)| (name, at(position).clone())).collect(),
     };
     let title = value(Field::Title).map(|title| fields::text(title, "title")).transpose()?;
-    Ok((question, required(Field::Context)?, title))
+    Ok((question, passage, title))
 }
 
 /// A question that a program holds in memory.

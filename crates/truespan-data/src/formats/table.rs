@@ -4,27 +4,35 @@ use serde_json::Value;
 use truespan_core::{Message, message};
 
 use super::builder::{Answer, Builder, Question, UNNAMED};
-use super::columns::{Columns, Field, Layout, same_name};
+use super::columns::{Field, Layout, same_name};
 use super::fields::{self, Parsed};
+use super::options::LoadOptions;
 use crate::error::DataError;
 use truespan_core::text::excerpt;
 
-/// Whether a row names both a question column and a passage column.
-pub(super) fn is_header(cells: &[&str], columns: &Columns) -> bool {
-    [Field::Question, Field::Context].iter().all(|&field| !columns.find(field, cells).is_empty())
+/// Whether a row names a question column and a passage column. With documents, a title could be called
+/// "Questions" too, so a row that names only that column is a header only if it `is_last_resort`.
+pub(super) fn is_header(cells: &[&str], options: &LoadOptions, is_last_resort: bool) -> bool {
+    let has = |field| !options.columns.find(field, cells).is_empty();
+    let is_wide = cells.iter().filter(|cell| !cell.trim().is_empty()).count() > 1;
+    has(Field::Question) && (has(Field::Context) || (options.has_documents && (is_wide || is_last_resort)))
 }
 
-pub(super) fn no_header(first_row: &str, columns: &Columns) -> Message {
+pub(super) fn no_header(first_row: &str, options: &LoadOptions) -> Message {
     let names: Vec<&str> =
         first_row.split([',', ';', '\t', '|']).map(|name| name.trim_matches('"')).collect();
-    let remedy = match columns.absent(&names) {
+    let has_question = !options.columns.find(Field::Question, &names).is_empty();
+    let remedy = match options.columns.absent(&names) {
         Some(name) => message!("it has no column {name:?}, so correct "[columns]),
+        None if options.has_documents => message!("name it with " [columns] " question=NAME"),
+        None if has_question => {
+            message!("name them with " [columns] " question=NAME,context=NAME, or give " [documents] " to search for the passages")
+        }
         None => message!("name them with " [columns] " question=NAME,context=NAME"),
     };
-    let first_row = excerpt(first_row.trim());
-    message!("no header row names a question column and a passage column (the first row is {first_row}); "(
-        remedy
-    ))
+    let (first_row, passage) =
+        (excerpt(first_row.trim()), if options.has_documents { "" } else { " and a passage column" });
+    message!("no header row names a question column{passage} (the first row is {first_row}); "(remedy))
 }
 
 /// A table whose header has been read.
@@ -76,6 +84,9 @@ impl Table {
         let value = |field| cell(field).map(|text| Value::from(text.trim()));
         let (text, passage) =
             (cell(Field::Question).unwrap_or("").trim(), cell(Field::Context).unwrap_or(""));
+        let listed =
+            self.layout.lists_passages().then(|| listed_passages(passage)).transpose().map_err(malformed)?;
+        let passage = listed.as_deref().unwrap_or(passage);
         if text.is_empty() && passage.trim().is_empty() {
             return Err(malformed(
                 "the row has neither a question nor a passage; fill them in, or delete the row".into(),
@@ -117,6 +128,17 @@ impl Table {
         if rows.iter().all(|row| is_float(&row.id) && row.variant.is_none()) {
             rows.into_iter().for_each(|row| row.id.truncate(row.id.len() - ".0".len()));
         }
+    }
+}
+
+fn listed_passages(cell: &str) -> Parsed<String> {
+    match serde_json::from_str(cell) {
+        Ok(list @ Value::Array(_)) => fields::passage(&list),
+        _ if cell.trim_start().starts_with("['") || cell.trim_start().starts_with("[\"") => Err(format!(
+            "the passages' cell {} holds a Python value; export the set as JSON Lines or Parquet",
+            excerpt(cell)
+        )),
+        _ => Ok(cell.into()),
     }
 }
 

@@ -46,9 +46,7 @@ pub(super) fn read(source: &Source, builder: &mut Builder<'_>) -> Result<(), Dat
             }
         }
         if !has_table {
-            return Err(
-                source.malformed(table::no_header(&first_row.unwrap_or_default(), &builder.options.columns))
-            );
+            return Err(source.malformed(table::no_header(&first_row.unwrap_or_default(), builder.options)));
         }
         Ok(())
     })
@@ -198,7 +196,7 @@ impl Rows<'_> {
         }
         match &self.table {
             Some(table) => table.read_row(&cells, &place, builder)?,
-            None if table::is_header(&cells, &builder.options.columns) => {
+            None if table::is_header(&cells, builder.options, false) => {
                 let file = builder.set.name.clone();
                 let here =
                     |problem| DataError::Malformed { file, problem: message!({place()} ": " (problem)) };

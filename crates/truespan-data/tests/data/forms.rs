@@ -155,7 +155,7 @@ pub fn every_form() -> Vec<(String, Vec<u8>)> {
 fn f1(set: &DataSet, predictions: &[u8]) -> f64 {
     let options = LoadOptions::default();
     let source = Source::from_reader("predictions", predictions, &options.limits).unwrap();
-    let predictions = load_predictions(&[source], &options).unwrap();
+    let predictions = load_predictions(&[source], &options).unwrap().answers;
     let answers = set.examples.iter().map(|row| predictions.get(&row.id).map(String::as_str)).collect();
     Graded::new(set, &set.groups().unwrap(), answers).scores(false, 0).f1
 }

@@ -6,6 +6,7 @@ mod logits;
 mod oracle;
 mod passages;
 mod products;
+mod retrieval;
 mod words;
 
 use std::path::{Path, PathBuf};

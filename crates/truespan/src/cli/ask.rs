@@ -3,22 +3,18 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use serde::Serialize;
-use truespan_core::sentences::{sentences, widened};
 use truespan_core::text::printable;
 
 use super::flags::{Common, ModelFlags};
 use super::{EVENTS, Ending, print};
-use crate::documents::{self, Citation, Documents, Excerpt, Found, SearchOptions};
-use crate::{Error, Reader, Result};
-
-/// The most of a sentence that is shown on each side of the answer.
-const SIDE_BYTES: usize = 300;
+use crate::documents::{self, Citation, Documents, Excerpt, Found, Match, SearchOptions};
+use crate::{Error, LoadOptions, Reader, Result};
 
 #[derive(clap::Args)]
 #[command(mut_arg("columns", |flag| flag.hide(true)), mut_arg("max_nesting", |flag| flag.hide(true)))]
 pub(super) struct Arguments {
     question: String,
-    /// Files and folders of text, Markdown, HTML and PDF. With none and no --context, standard input
+    /// Files and folders of text, Markdown, HTML, PDF and Word. With none and no --context, standard input
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The text to look in
@@ -27,20 +23,26 @@ pub(super) struct Arguments {
     /// How many distinct answers to give
     #[arg(long, value_name = "N", default_value = "1")]
     top_k: NonZeroUsize,
-    /// List the best-matching passages, and load no model
+    /// List the best-matching passages, and load no reader
     #[arg(long, conflicts_with_all = ["whole", "context"])]
     search_only: bool,
+    /// Read every document in full, without searching
+    #[arg(long)]
+    whole: bool,
     #[command(flatten)]
     search: SearchOptions,
     #[command(flatten)]
     model: ModelFlags,
+    #[command(flatten)]
+    input: LoadOptions,
 }
 
 #[derive(Serialize)]
 struct Listed<'a> {
     #[serde(flatten)]
-    citation: Citation<'a>,
-    score: f32,
+    citation: Citation,
+    #[serde(flatten)]
+    matched: Match,
     text: &'a str,
 }
 
@@ -62,68 +64,67 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
 }
 
 fn excerpts(arguments: &Arguments) -> Result<Vec<Excerpt>> {
-    let Arguments { question, context, paths, search, .. } = arguments;
-    if let Some(text) = context {
+    let Arguments { question, context, paths, input, .. } = arguments;
+    input.limits.admit("the input", &String::new, question, "")?;
+    let excerpts = if let Some(text) = context {
         truespan_documents::cached::forget_removed_files(&EVENTS);
-        search.input.limits.admit("the input", &String::new, question, text)?;
-        return Ok(vec![Excerpt::of_text(text)?]);
+        vec![Excerpt::of_text(text)?]
     } else if paths.is_empty() && std::io::stdin().is_terminal() {
         return Err(Error::usage("there is no text to look in; give --context, a file, or pipe text in"));
+    } else {
+        let (standard_input, mut search) = ([PathBuf::from("-")], arguments.search.clone());
+        search.document_encoding.get_or_insert(input.encoding);
+        let documents =
+            Documents::find(if paths.is_empty() { &standard_input } else { paths }, &search, &EVENTS)?;
+        match (arguments.search_only, arguments.whole) {
+            (true, _) => documents.search(question),
+            (_, true) => documents.whole(),
+            _ => documents.excerpts(question),
+        }?
+    };
+    for excerpt in &excerpts {
+        let name = excerpt.citation().source.unwrap_or("the input".into());
+        input.limits.admit(&name, &String::new, "", excerpt.text())?;
     }
-    let input = [PathBuf::from("-")];
-    let documents = Documents::find(if paths.is_empty() { &input } else { paths }, search, &EVENTS)?;
-    if arguments.search_only { documents.search(question) } else { documents.excerpts(question) }
+    Ok(excerpts)
 }
 
 fn list<'a>(excerpts: &'a [Excerpt], common: &Common) -> Result<()> {
     let entry = |excerpt: &'a Excerpt| Listed {
-        citation: excerpt.citation(0),
-        score: excerpt.matched,
+        citation: excerpt.citation(),
+        matched: excerpt.matched,
         text: excerpt.text(),
     };
     let listed: Vec<_> = excerpts.iter().map(entry).collect();
     if common.json {
         return print::json(&listed);
     }
-    listed.iter().try_for_each(|Listed { citation, score, text }| {
-        print::line(format!("match {score:.1}{}\n    {}", named(citation), printable(text)))
+    listed.iter().try_for_each(|Listed { citation, matched, text }| {
+        print::line(format!("match {:.1}{}\n    {}", matched.score, named(citation), printable(text)))
     })
 }
 
-fn named(Citation { source, line, page, .. }: &Citation<'_>) -> String {
-    let within = line.map(|line| format!(":{line}")).or(page.map(|page| format!(", page {page}")));
-    source.map(|source| format!("  {}{}", printable(source), within.unwrap_or_default())).unwrap_or_default()
+fn named(citation: &Citation) -> String {
+    citation.source.as_ref().map(|_| format!("  {}", printable(&citation.to_string()))).unwrap_or_default()
 }
 
 /// The answer, and under it its sentence with the answer marked.
-fn describe(
-    &Found { ref answer, ref citation, read: (text, span), .. }: &Found<'_>,
-    is_scored: bool,
-) -> String {
+fn describe(Found { answer, citation, around, .. }: &Found, is_scored: bool) -> String {
     let score = if is_scored { format!("  score {:.3}", answer.score) } else { String::new() };
-    if answer.nothing_read {
-        return "(no answer)  nothing was found to read".into();
-    } else if span.is_empty() && !answer.answer.is_empty() {
-        return format!("{}  in the model's own words{}", printable(&answer.answer), named(citation));
-    } else if span.is_empty() {
-        return format!("(no answer){score}");
-    }
-    let sentence = widened(&sentences(text), span);
-    let start = text.ceil_char_boundary(span.start.saturating_sub(SIDE_BYTES)).max(sentence.start);
-    let end = text.floor_char_boundary(span.end + SIDE_BYTES).min(sentence.end);
-    let cut = |is_cut: bool| if is_cut { "…" } else { "" };
-    let shown = printable(span.of(text));
-    let marked = if console::colors_enabled() {
-        console::style(&shown).bold().reverse().to_string()
-    } else {
-        format!("[{shown}]")
+    let shown = printable(&answer.answer);
+    let marked = match console::colors_enabled() {
+        true => console::style(&shown).bold().reverse().to_string(),
+        false => format!("[{shown}]"),
     };
-    format!(
-        "{shown}{score}{}\n    {}{}{marked}{}{}",
-        named(citation),
-        cut(start > sentence.start),
-        printable(&text[start..span.start]),
-        printable(&text[span.end..end]),
-        cut(end < sentence.end)
-    )
+    match around {
+        _ if answer.nothing_read => "(no answer)  nothing was found to read".into(),
+        Some([before, after]) => format!(
+            "{shown}{score}{}\n    {}{marked}{}",
+            named(citation),
+            printable(before),
+            printable(after)
+        ),
+        None if shown.is_empty() => format!("(no answer){score}"),
+        None => format!("{shown}  in the model's own words"),
+    }
 }

@@ -3,7 +3,7 @@ mod show;
 use std::path::PathBuf;
 
 use self::show::{show, show_estimates};
-use super::flags::{AttackFlags, Common, ModelFlags, open};
+use super::flags::{AttackFlags, Common, DocumentFlags, ModelFlags, open};
 use super::{EVENTS, Ending, print};
 use crate::{Audit, DataSet, Error, Gate, LoadOptions, Result, Selection, Spelling};
 
@@ -43,6 +43,8 @@ pub(super) struct Arguments {
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
+    documents: DocumentFlags,
+    #[command(flatten)]
     model: ModelFlags,
     #[command(flatten)]
     input: LoadOptions,
@@ -60,14 +62,19 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     }
     let options = arguments.attack.options(common)?;
     let grouped = |path: &PathBuf| {
-        let set = open(path, &arguments.input)?;
+        let set = open(path, &arguments.documents.input(&arguments.input))?;
         set.groups()?;
         if !set.is_unlabelled() {
             set.require_labels()?;
         }
         Ok(set)
     };
-    let sets = if arguments.data.is_empty() {
+    let documents = arguments.documents.find()?;
+    let sets = if arguments.data.is_empty() && documents.is_some() {
+        return Err(Error::usage(
+            "give a file of questions about the documents; they need no answers, and `truespan draft` can write some",
+        ));
+    } else if arguments.data.is_empty() {
         vec![DataSet::sample()?]
     } else {
         arguments.data.iter().map(grouped).collect::<Result<_>>()?
@@ -83,6 +90,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         .selection(arguments.selection)
         .repeats(arguments.repeats)
         .options(options);
+    audit = documents.iter().fold(audit, Audit::documents);
     audit = writer.iter().fold(audit, Audit::writer);
     if arguments.fail_if_worse {
         audit = audit.fail_if_worse();

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use truespan_core::text::counted;
 
-use super::flags::{Common, ModelFlags, hide_endpoint_flags, open};
+use super::flags::{Common, DocumentFlags, ModelFlags, hide_endpoint_flags, open};
 use super::{EVENTS, Ending, print};
 use crate::{Calibrate, Calibrated, LoadOptions, Quality, Result, Selection};
 
@@ -26,6 +26,8 @@ pub(super) struct Arguments {
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
+    documents: DocumentFlags,
+    #[command(flatten)]
     model: ModelFlags,
     #[command(flatten)]
     input: LoadOptions,
@@ -39,13 +41,17 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
-    let (set, out) = (open(&arguments.data, &arguments.input)?, &arguments.out);
+    let (set, out) = (open(&arguments.data, &arguments.documents.input(&arguments.input))?, &arguments.out);
     let mut job = Calibrate::new(out);
     (job.target_precision, job.min_f1, job.selection) =
         (arguments.target_precision, arguments.min_f1, arguments.selection);
     job.records.clone_from(&arguments.records);
     job.check(&set)?;
-    let summary = job.run(&arguments.model.load(common)?, &set)?;
+    let (documents, model) = (arguments.documents.find()?, arguments.model.load(common)?);
+    let summary = match &documents {
+        Some(documents) => job.run_over(documents, &model, &set),
+        None => job.run(&model, &set),
+    }?;
     if common.json { print::json(&summary) } else { show(&summary) }?;
     EVENTS.note(format!("wrote the model to {}, with its plots in calibration/", out.display()));
     Ok(Ending::Passed)

@@ -14,7 +14,7 @@ use crate::{Error, ErrorKind, ModelOptions, Result, Writer};
 #[derive(clap::Args)]
 #[command(mut_args(hide_what_does_not_apply))]
 pub(super) struct Arguments {
-    /// Files and folders of text, Markdown, HTML and PDF
+    /// Files and folders of text, Markdown, HTML, PDF and Word
     #[arg(required = true)]
     documents: Vec<PathBuf>,
     /// The chat model that writes the questions. It is sent the passages that it asks about
@@ -30,16 +30,13 @@ pub(super) struct Arguments {
     #[arg(long)]
     overwrite: bool,
     #[command(flatten)]
-    search: SearchOptions,
+    search_options: SearchOptions,
     #[command(flatten)]
     options: ModelOptions,
 }
 
 fn hide_what_does_not_apply(flag: Arg) -> Arg {
-    let unused = [
-        "passages", "whole", "columns", "language", "max_rows", "max_nesting", "max_question_chars",
-        "prompt", "no_answer",
-    ];
+    let unused = ["passages", "search", "embedder", "reranker", "prompt", "no_answer"];
     let is_unused = flag.get_help_heading() == Some("Model") || unused.contains(&flag.get_id().as_str());
     flag.hide(is_unused)
 }
@@ -59,7 +56,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         )));
     }
     let writer = Writer::open(&arguments.writer, &common.completed(&arguments.options))?;
-    let documents = Documents::find(&arguments.documents, &arguments.search, &EVENTS)?;
+    let documents = Documents::find(&arguments.documents, &arguments.search_options, &EVENTS)?;
     let mut files = Files::default();
     files.reads(documents.paths())?;
     let out = files.writes(path)?;

@@ -6,6 +6,7 @@ use clap::{Arg, Args};
 use truespan_model::Description;
 
 use super::EVENTS;
+use crate::documents::{Documents, SearchOptions};
 use crate::{
     AttackOptions, DEFAULT_MODEL, DataSet, LoadOptions, Model, ModelOptions, Result, Vectors, Writer,
 };
@@ -95,6 +96,30 @@ fn announce(model: &Model) {
 pub(super) fn hide_endpoint_flags(flag: Arg) -> Arg {
     let is_for_endpoints = flag.get_help_heading() == Some(ModelOptions::ENDPOINT_HEADING);
     if is_for_endpoints { flag.hide(true) } else { flag }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Search")]
+pub(super) struct DocumentFlags {
+    /// Answer from this file or folder, so that a question needs no passage. Can be repeated
+    #[arg(long, value_name = "PATH")]
+    documents: Vec<PathBuf>,
+    #[command(flatten)]
+    search: SearchOptions,
+}
+
+impl DocumentFlags {
+    pub fn find(&self) -> Result<Option<Documents>> {
+        if self.documents.is_empty() {
+            return self.search.require_unused().map(|()| None);
+        }
+        Documents::find(&self.documents, &self.search, &EVENTS).map(Some)
+    }
+
+    /// `given`, for a data file whose rows may then lack their passage.
+    pub fn input(&self, given: &LoadOptions) -> LoadOptions {
+        LoadOptions { has_documents: !self.documents.is_empty(), ..given.clone() }
+    }
 }
 
 pub(super) fn open(path: &Path, options: &LoadOptions) -> Result<DataSet> {

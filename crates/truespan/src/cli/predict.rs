@@ -6,8 +6,9 @@ use truespan_core::options::at_least_one;
 use truespan_core::output::Files;
 use truespan_core::text::{counted, printable};
 
-use super::flags::{Common, ModelFlags, open};
+use super::flags::{Common, DocumentFlags, ModelFlags, open};
 use super::{Ending, print};
+use crate::documents::{self, Documents};
 use crate::{LoadOptions, Predict, Predictions, Result, Selection};
 
 #[derive(clap::Args)]
@@ -23,11 +24,16 @@ pub(super) struct Arguments {
     /// Also write each question's best answers
     #[arg(long, value_name = "FILE")]
     nbest: Option<PathBuf>,
+    /// With --documents, where to write each answer's file and place [default: beside --out, as NAME.sources.json]
+    #[arg(long, value_name = "FILE", requires = "documents")]
+    sources: Option<PathBuf>,
     /// How many answers a question has in the --nbest file
     #[arg(long, value_name = "N", default_value_t = 20)]
     top_k: usize,
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    documents: DocumentFlags,
     #[command(flatten)]
     model: ModelFlags,
     #[command(flatten)]
@@ -36,14 +42,20 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     at_least_one("top_k", arguments.top_k)?;
-    let set = arguments.selection.of(&open(&arguments.data, &arguments.input)?)?;
+    let set =
+        arguments.selection.of(&open(&arguments.data, &arguments.documents.input(&arguments.input))?)?;
     set.require_questions()?;
     let mut files = Files::default();
-    files.reads(&set.file)?;
+    let documents = arguments.documents.find()?;
+    files.reads(set.file.iter().chain(documents.iter().flat_map(Documents::paths)))?;
     let out = files.writes(&arguments.out)?;
     let odds_file = arguments.null_odds.as_ref().map(|path| files.writes(path)).transpose()?;
     let nbest_file = arguments.nbest.as_ref().map(|path| files.writes(path)).transpose()?;
-    for path in arguments.null_odds.iter().chain(&arguments.nbest).chain([&arguments.out]) {
+    let sources = documents
+        .as_ref()
+        .map(|_| arguments.sources.clone().unwrap_or(arguments.out.with_extension("sources.json")));
+    let sources_file = sources.as_ref().map(|path| files.writes(path)).transpose()?;
+    for path in arguments.null_odds.iter().chain(&arguments.nbest).chain(&sources).chain([&arguments.out]) {
         truespan_data::formats::require_json_name(path)?;
     }
     let model = arguments.model.load(common)?;
@@ -52,7 +64,10 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let mut job = Predict::new(&model);
     (job.null_odds, job.nbest) = (odds_file.is_some(), nbest_file.as_ref().map(|_| arguments.top_k));
     let started = Instant::now();
-    let Predictions { answers, null_odds, nbest, failures, .. } = job.run(&set)?;
+    let Predictions { answers, null_odds, nbest, failures, .. } = match &documents {
+        Some(documents) => documents::predict(&job, documents, &set),
+        None => job.run(&set),
+    }?;
     let seconds = started.elapsed().as_secs_f64();
     if let Some(failure) = failures.first().filter(|_| answers.is_empty()) {
         return Err(failure.clone().between("every request failed: ", ""));
@@ -60,6 +75,9 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     out.write_json(&answers)?;
     odds_file.map_or(Ok(()), |file| file.write_json(&null_odds))?;
     nbest_file.map_or(Ok(()), |file| file.write_json(&nbest))?;
+    let best: serde_json::Map<_, _> =
+        nbest.iter().map(|(id, ranked)| (id.clone(), json!(ranked.first()))).collect();
+    sources_file.map_or(Ok(()), |file| file.write_json(&best))?;
 
     let path = arguments.out.display().to_string();
     if common.json {
@@ -68,7 +86,9 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
             &json!({"out": path, "predictions": answers.len(), "abstained": abstained, "failed": failures.len(), "seconds": seconds}),
         )?;
     } else {
-        print::line(format!("wrote {} to {}", counted(answers.len(), "answer"), printable(&path)))?;
+        let beside =
+            sources.map(|path| format!(", and their sources to {}", path.display())).unwrap_or_default();
+        print::line(printable(&format!("wrote {} to {path}{beside}", counted(answers.len(), "answer"))))?;
     }
     let Some(failure) = failures.first() else { return Ok(Ending::Passed) };
     let requests = counted(failures.len(), "request");

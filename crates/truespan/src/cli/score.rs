@@ -4,29 +4,27 @@ use truespan_data::formats::{Source, load_null_odds, load_predictions};
 
 use super::flags::{Common, open};
 use super::{EVENTS, Ending, print};
-use crate::{LoadOptions, Result, Score, Scores, Selection};
+use crate::{Error, LoadOptions, Result, Score, Scores, Selection};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// A file, a published set's name, or - for standard input
     data: PathBuf,
-    /// Files of {id: answer}. Several are shards of one run
+    /// Files of {id: answer}, or of rows with id and prediction_text. Several are shards of one run
     #[arg(required = true)]
     predictions: Vec<PathBuf>,
     /// A file of {id: null odds}, to search for the best threshold. Repeat it for shards
     #[arg(long, alias = "na-prob-file", value_name = "FILE")]
     null_odds: Vec<PathBuf>,
-    /// Null odds above this count as no answer
+    /// Null odds above this count as no answer [default: 1]
     #[arg(
         long,
         alias = "na-prob-thresh",
         value_name = "ODDS",
-        default_value_t = 1.0,
         allow_negative_numbers = true,
-        value_parser = odds,
-        requires = "null_odds"
+        value_parser = odds
     )]
-    null_threshold: f64,
+    null_threshold: Option<f64>,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -43,11 +41,19 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let sources = |paths: &[PathBuf]| {
         paths.iter().map(|path| Source::open(path, &options.limits)).collect::<Result<Vec<_>, _>>()
     };
-    let mut job = Score::new(load_predictions(&sources(&arguments.predictions)?, &options)?);
+    let predicted = load_predictions(&sources(&arguments.predictions)?, &options)?;
+    let mut job = Score::new(predicted.answers);
+    job.null_odds = predicted.null_odds;
     if !arguments.null_odds.is_empty() {
         job.null_odds = Some(load_null_odds(&sources(&arguments.null_odds)?, &options)?);
     }
-    (job.null_threshold, job.selection) = (arguments.null_threshold, arguments.selection);
+    if arguments.null_threshold.is_some() && job.null_odds.is_none() {
+        return Err(Error::usage(
+            "--null-threshold needs --null-odds, or predictions with a no_answer_probability",
+        ));
+    }
+    (job.null_threshold, job.selection) =
+        (arguments.null_threshold.unwrap_or(job.null_threshold), arguments.selection);
     (job.seed, job.events) = (common.seed, EVENTS.clone());
     let scores = job.run(&set)?.scores;
     if common.json { print::json(&scores) } else { show(&scores) }?;

@@ -2,7 +2,7 @@ use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction};
 use serde_json::json;
 
-use super::flags::{Common, ModelFlags, hide_endpoint_flags};
+use super::flags::{Common, DocumentFlags, ModelFlags, hide_endpoint_flags};
 use super::{EVENTS, Ending, print};
 use crate::{Result, ServeOptions, Server};
 
@@ -12,12 +12,14 @@ pub(super) struct Arguments {
     #[command(flatten)]
     options: ServeOptions,
     #[command(flatten)]
+    documents: DocumentFlags,
+    #[command(flatten)]
     model: ModelFlags,
 }
 
 /// Lets `--max-queue` come from `TRUESPAN_MAX_QUEUE`, and so for every flag.
 pub(super) fn from_environment(flag: Arg) -> Arg {
-    if !matches!(flag.get_action(), ArgAction::Set | ArgAction::SetTrue) {
+    if !matches!(flag.get_action(), ArgAction::Set | ArgAction::SetTrue | ArgAction::Append) {
         return flag;
     }
     let name = format!("TRUESPAN_{}", flag.get_id().as_str().to_uppercase());
@@ -27,7 +29,10 @@ pub(super) fn from_environment(flag: Arg) -> Arg {
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
-    let server = Server::bind(&arguments.options)?;
+    let mut server = Server::bind(&arguments.options)?;
+    if let Some(documents) = arguments.documents.find()? {
+        server = server.with_documents(documents);
+    }
     let url = server.url();
     let announce = || {
         EVENTS.note(format!("listening on {url}"));

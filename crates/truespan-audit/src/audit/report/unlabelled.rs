@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::noise::Noise;
+use super::search::SearchResult;
 use crate::attack::Written;
 
 /// One set without labels under one attack.
@@ -39,6 +40,9 @@ pub struct UnlabelledResult {
     /// If the model replies in free text, how its replies differ by chance.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub noise: Option<Noise>,
+    /// Over documents, what the search did, and the stage at which rows changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search: Option<SearchResult>,
     /// The same by family and by each column that was asked for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub by: Vec<ChangesBy>,

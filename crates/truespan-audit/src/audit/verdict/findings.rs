@@ -4,8 +4,8 @@ use truespan_core::text::counted;
 use truespan_data::open::SAMPLE_NAME;
 use truespan_data::scores::Shares;
 
-use crate::audit::noise;
 use crate::audit::report::{AuditResult, Report};
+use crate::audit::{noise, search};
 
 pub(super) fn of(report: &Report) -> Vec<String> {
     let mut findings = Vec::new();
@@ -42,6 +42,7 @@ fn without_attack(report: &Report, result: &AuditResult) -> String {
     if let Some(answerable) = result.deployed.orig_answerable_correct {
         text += &format!(" It is correct on {answerable:.0}% of those that have an answer.");
     }
+    text.extend(result.search.as_ref().map(|result| format!(" {}", search::clean_in_words(result))));
     if let Some((rule, other)) =
         result.other_rule.as_ref().and_then(|rule| Some((&rule.abstain, rule.deployed.clean?)))
     {
@@ -108,6 +109,7 @@ fn under_attack(report: &Report, result: &AuditResult) -> String {
     if result.coverage > 0.0 {
         text += &format!(" The attack reached {:.0}% of the questions.", 100.0 * result.coverage);
     }
+    text.extend(result.search.as_ref().map(|result| format!(" {}", search::attacked_in_words(result))));
     text.extend(result.written.as_ref().map(|written| format!(" The model {written}.")));
     text.extend(result.noise.as_ref().map(|noise| format!(" {}", noise::in_words(noise))));
     for (comparison, name) in result.comparisons().zip(&report.model_names()[1..]) {

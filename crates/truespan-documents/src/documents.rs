@@ -1,0 +1,288 @@
+//! The files under some paths, and what the model should read of them.
+
+mod served;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use serde::{Deserialize, Serialize};
+use truespan_core::options::at_least_one;
+use truespan_core::text::counted;
+use truespan_core::{Error, ErrorKind, Events, Message, Result, message};
+
+use self::served::Watch;
+use crate::excerpt::{Excerpt, nothing_to_read};
+use crate::extract::{Extractor, Kind};
+use crate::index::Index;
+use crate::language::is_foreign;
+use crate::meaning::Meaning;
+use crate::options::{SearchKind, SearchOptions};
+use crate::passage::Passage;
+use crate::search::{Ranking, Search};
+use crate::walk::{self, File};
+use crate::{cached, split};
+
+/// Named files with less text than this take seconds to read whole, and so are not searched.
+const SHORT_BYTES: usize = 64 << 10;
+/// A question waits for this many missing vectors, which take a few seconds, and for no more.
+const AWAITED_VECTORS: usize = 200;
+/// The passages that tell a folder's language.
+const SAMPLED_PASSAGES: usize = 40;
+
+/// The files under some paths. Threads can share it.
+pub struct Documents {
+    roots: Vec<PathBuf>,
+    /// As they were when they were found.
+    files: Vec<File>,
+    options: SearchOptions,
+    extractor: Extractor,
+    events: Events,
+    current: Mutex<Option<Arc<Snapshot>>>,
+    meaning: OnceLock<Result<Option<Meaning>>>,
+    watch: Option<Watch>,
+}
+
+/// The index of the files as they were at one time.
+pub(crate) struct Snapshot {
+    files: HashMap<String, File>,
+    pub index: Index,
+}
+
+/// What an index holds, and how it is searched.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Indexed {
+    /// The files.
+    pub files: usize,
+    /// Their distinct passages.
+    pub passages: usize,
+    /// How many of them the model reads for a question.
+    pub read: usize,
+    /// The model that searches by meaning. A search by words has none.
+    pub embedder: Option<String>,
+    /// The model that reranks.
+    pub reranker: Option<String>,
+}
+
+impl Documents {
+    /// Lists the files of text, Markdown, HTML, PDF and Word under `roots`. `-` is standard input.
+    pub fn find(roots: &[PathBuf], options: &SearchOptions, events: &Events) -> Result<Self> {
+        at_least_one("passages", options.passages)?;
+        cached::forget_removed_files(events);
+        walk::require_roots(roots)?;
+        let files = walk::files(roots, false, events);
+        if files.is_empty() {
+            return Err(walk::no_documents());
+        }
+        let extractor = Extractor {
+            encoding: options.document_encoding.unwrap_or_default(),
+            most_mib: options.max_document_mib,
+        };
+        let (current, meaning, watch) = Default::default();
+        Ok(Self {
+            roots: roots.into(),
+            files,
+            options: options.clone(),
+            extractor,
+            events: events.clone(),
+            current,
+            meaning,
+            watch,
+        })
+    }
+
+    /// What the model should read for `question`: short named files whole, or else the best passages.
+    pub fn excerpts(&self, question: &str) -> Result<Vec<Excerpt>> {
+        let is_one_text = matches!(&self.files[..], [file] if Kind::of(&file.path) == Kind::Text);
+        let whole = match self.roots.iter().any(|root| root.is_dir()) {
+            true => None,
+            false if is_one_text || self.has_stream() => self.read_up_to(usize::MAX, split::into_pages)?,
+            false => self.read_up_to(SHORT_BYTES, split::into_pages)?,
+        };
+        whole.map_or_else(|| self.search(question), Ok)
+    }
+
+    /// Every document in full.
+    pub fn whole(&self) -> Result<Vec<Excerpt>> {
+        Ok(self.read_up_to(usize::MAX, split::into_pages)?.unwrap_or_default())
+    }
+
+    /// The passages that best match `question`, best first. If many vectors are missing, it does without them.
+    pub fn search(&self, question: &str) -> Result<Vec<Excerpt>> {
+        let snapshot = self.snapshot()?;
+        if let Some(meaning) = self.meaning(&snapshot)?.filter(|meaning| !meaning.is_being_made()) {
+            match meaning.missing(&snapshot.index).len() {
+                ..=AWAITED_VECTORS => meaning.complete(&snapshot.index, &self.events)?,
+                missing if self.watch.is_none() => self.events.note(format!(
+                    "{missing} of {} have no vector yet, so they are found by their words alone; `truespan index` on the same paths makes the vectors",
+                    counted(snapshot.index.len(), "passage")
+                )),
+                _ => {}
+            }
+        }
+        let excerpts = self.cited(&snapshot, &self.searcher(&snapshot)?.run(question)?);
+        if excerpts.is_empty() && self.watch.is_none() {
+            self.events.note("no passage shares a word with the question");
+        }
+        Ok(excerpts)
+    }
+
+    /// Brings the index up to date, and makes every vector that is missing.
+    pub fn index(&self) -> Result<Indexed> {
+        let snapshot = self.snapshot()?;
+        self.meaning(&snapshot)?.map_or(Ok(()), |meaning| meaning.complete(&snapshot.index, &self.events))?;
+        self.describe()
+    }
+
+    /// What the index holds now.
+    pub fn describe(&self) -> Result<Indexed> {
+        let snapshot = self.snapshot()?;
+        let [embedder, reranker] =
+            self.meaning(&snapshot)?.map_or([None, None], |meaning| meaning.names.clone().map(Some));
+        Ok(Indexed {
+            files: snapshot.files.len(),
+            passages: snapshot.index.len(),
+            read: self.options.passages,
+            embedder,
+            reranker,
+        })
+    }
+
+    /// Its files, which no job may write over.
+    #[doc(hidden)]
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().map(|file| &file.path)
+    }
+
+    /// The paths that it was given.
+    pub fn roots(&self) -> &[PathBuf] {
+        &self.roots
+    }
+
+    /// The flags that give the same documents and search.
+    #[doc(hidden)]
+    pub fn flags(&self) -> Vec<String> {
+        self.roots
+            .iter()
+            .map(|root| format!("--documents={}", root.display()))
+            .chain(self.options.flags())
+            .collect()
+    }
+
+    pub(crate) fn events(&self) -> &Events {
+        &self.events
+    }
+
+    /// A pipe cannot be read twice.
+    fn has_stream(&self) -> bool {
+        self.files.iter().any(|file| file.stamp.is_none())
+    }
+
+    /// Every passage, in the order of the files.
+    pub(crate) fn passages(&self) -> Result<Vec<Excerpt>> {
+        Ok(self.read_up_to(usize::MAX, split::into_passages)?.unwrap_or_default())
+    }
+
+    pub(crate) fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(snapshot) = &*current {
+            return Ok(Arc::clone(snapshot));
+        }
+        let snapshot = self.snapshot_of(self.files.clone())?;
+        self.report(
+            snapshot.index.problems().into_iter().map(Message::from).collect(),
+            snapshot.index.len() == 0,
+        )?;
+        Ok(Arc::clone(current.insert(snapshot)))
+    }
+
+    fn snapshot_of(&self, files: Vec<File>) -> Result<Arc<Snapshot>> {
+        let index = cached::refreshed(&self.roots, &files, &self.extractor, &self.events)?;
+        Ok(Arc::new(Snapshot {
+            files: files.into_iter().map(|file| (file.key.clone(), file)).collect(),
+            index,
+        }))
+    }
+
+    pub(crate) fn searcher<'a>(&'a self, snapshot: &'a Snapshot) -> Result<Search<'a>> {
+        let (insists, count) = (self.options.insists_on_meaning(), self.options.passages);
+        Ok(Search { index: &snapshot.index, meaning: self.meaning(snapshot)?, insists, count })
+    }
+
+    /// The passages of a ranking, each with its file.
+    pub(crate) fn cited(&self, snapshot: &Snapshot, ranking: &Ranking) -> Vec<Excerpt> {
+        let cite = |(key, excerpt): &(String, Excerpt)| {
+            let file = snapshot.files.get(key)?;
+            let source = if self.watch.is_some() { Some(self.public_name(file)) } else { file.source() };
+            Some(Excerpt { source, ..excerpt.clone() })
+        };
+        ranking.best.iter().filter_map(cite).collect()
+    }
+
+    /// The search's models, which are loaded when they are first needed.
+    fn meaning(&self, Snapshot { index, .. }: &Snapshot) -> Result<Option<&Meaning>> {
+        let load = || Meaning::load(&self.options, index, self.watch.is_some(), &self.events).map(Some);
+        let choose = || {
+            let sample = index.hashes().take(SAMPLED_PASSAGES).filter_map(|hash| index.passage(hash).ok());
+            if self.options.search == SearchKind::Words {
+                return Ok(None);
+            } else if self.options.insists_on_meaning() {
+                return load();
+            } else if 4 * sample.filter(|hit| is_foreign(&hit.passage.text)).count()
+                > 3 * index.len().min(SAMPLED_PASSAGES)
+            {
+                self.events.note(message!("the documents are not in English, so they are searched by their words; " [embedder] " and " [reranker] " take models for other languages"));
+                return Ok(None);
+            }
+            load().or_else(|cause| {
+                let before = message!("the search is by words alone, as " [search] " words would make it, because its models cannot be had: ");
+                self.events.warn(cause.between(before, "").message().clone());
+                Ok(None)
+            })
+        };
+        self.meaning.get_or_init(choose).as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    /// `None` if the documents hold more text than `most_bytes`.
+    fn read_up_to(
+        &self,
+        most_bytes: usize,
+        cut: fn(&Passage) -> Vec<Passage>,
+    ) -> Result<Option<Vec<Excerpt>>> {
+        let (mut excerpts, mut problems, mut bytes) = (Vec::new(), Vec::new(), 0);
+        for file in &self.files {
+            match self.extractor.read(&file.path) {
+                Ok(document) => {
+                    bytes += document.text.text.len();
+                    excerpts.extend(
+                        cut(&document.text).into_iter().map(|part| Excerpt::unmatched(file.source(), part)),
+                    );
+                    problems.extend(document.gap.map(Message::from));
+                }
+                Err(error) => problems.push(error.message().clone()),
+            }
+            if bytes > most_bytes {
+                return Ok(None);
+            }
+        }
+        excerpts.retain(|excerpt| !excerpt.text().trim().is_empty());
+        self.report(problems, excerpts.is_empty())?;
+        Ok(Some(excerpts))
+    }
+
+    /// Names each file that could not be read. That is an error only if nothing else could.
+    fn report(&self, mut problems: Vec<Message>, is_empty: bool) -> Result<()> {
+        let last = if is_empty { problems.pop() } else { None };
+        for problem in &problems {
+            self.events.warn(problem.clone());
+        }
+        if is_empty {
+            return Err(last.map_or_else(nothing_to_read, |problem| Error::new(ErrorKind::Data, problem)));
+        } else if problems.len() > 1 {
+            self.events
+                .warn(format!("the result does not draw on the {} above", counted(problems.len(), "file")));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+//! Documents behind a server, which follow their files and never reach outside their folders.
+
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use truespan_core::{Error, Events, Result};
+
+use super::Documents;
+use crate::excerpt::Excerpt;
+use crate::walk::{self, File};
+
+/// Looking for changes takes at most one part in this many of the time.
+const REST: u32 = 10;
+
+/// When the files are next looked over. Whoever does that holds the lock.
+pub(super) struct Watch(Mutex<Instant>);
+
+/// What the server asks of documents.
+#[doc(hidden)]
+impl Documents {
+    /// The same documents, indexed by their words, without those that a link brings in from outside.
+    pub fn served(self) -> Result<Self> {
+        if self.has_stream() {
+            return Err(Error::usage("a pipe cannot be served; give files and folders"));
+        }
+        let events = self.events.clone();
+        let warnings = Events::to(move |event| {
+            if let truespan_core::events::Event::Warning(warning) = event {
+                events.warn(warning.clone());
+            }
+        });
+        let files = Some(walk::files(&self.roots, true, &warnings)).filter(|files| !files.is_empty());
+        let (current, meaning) = Default::default();
+        let watch = Some(Watch(Mutex::new(Instant::now())));
+        let served = Self { files: files.ok_or_else(walk::no_documents)?, current, meaning, watch, ..self };
+        served.describe().map(|_| served)
+    }
+
+    /// As [`Self::search`], in the files as they are now. No passage of a file that has changed or gone is given.
+    pub fn search_now(&self, question: &str) -> Result<Vec<Excerpt>> {
+        self.refresh(false)?;
+        let (snapshot, mut excerpts) = (self.snapshot()?, self.search(question)?);
+        let is_current = |snapshot: &super::Snapshot, excerpt: &Excerpt| {
+            let name = excerpt.source.as_deref().map(Path::new).and_then(Path::file_name);
+            let mut files = snapshot.files.values().filter(|file| file.path.file_name() == name);
+            files.any(|file| Some(self.public_name(file)) == excerpt.source && file.is_unchanged())
+        };
+        if !excerpts.iter().all(|excerpt| is_current(&snapshot, excerpt)) {
+            self.refresh(true)?;
+            excerpts = self.search(question)?;
+        }
+        Ok(excerpts)
+    }
+
+    /// Takes in the files that have changed. Unless that `is_urgent`, it is left if it is not yet due or is under way.
+    pub fn refresh(&self, is_urgent: bool) -> Result<()> {
+        let Some(Watch(due)) = &self.watch else { return Ok(()) };
+        let due = if is_urgent {
+            Some(due.lock().unwrap_or_else(PoisonError::into_inner))
+        } else {
+            due.try_lock().ok()
+        };
+        let Some(mut due) = due.filter(|due| is_urgent || **due <= Instant::now()) else { return Ok(()) };
+        let (started, before) = (Instant::now(), self.snapshot()?);
+        let files = walk::files(&self.roots, true, &Events::default());
+        *due = Instant::now() + REST * started.elapsed();
+        if files.len() == before.files.len()
+            && files.iter().all(|file| before.files.get(&file.key) == Some(file))
+        {
+            return Ok(());
+        }
+        let (after, known) = (self.snapshot_of(files)?, before.index.problems());
+        after
+            .index
+            .problems()
+            .into_iter()
+            .filter(|problem| !known.contains(problem))
+            .for_each(|problem| self.events.warn(problem));
+        *self.current.lock().unwrap_or_else(PoisonError::into_inner) = Some(after);
+        Ok(())
+    }
+
+    /// A file's path from its root. With several roots, the root's own name leads it.
+    pub(super) fn public_name(&self, file: &File) -> String {
+        let root =
+            self.roots.iter().find(|root| file.path.starts_with(root)).map_or(Path::new(""), |root| root);
+        let base =
+            if self.roots.len() > 1 || root == file.path { root.parent().unwrap_or(root) } else { root };
+        file.path.strip_prefix(base).unwrap_or(&file.path).display().to_string()
+    }
+}

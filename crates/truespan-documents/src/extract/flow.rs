@@ -1,0 +1,216 @@
+//! What every reader writes into: words with their places, in paragraphs, headings, lists and tables.
+
+use truespan_core::span::Span;
+
+use super::raised;
+use super::table::{self, Cell, Row};
+use crate::language::is_foreign;
+use crate::passage::{Heading, Passage, Place, Run, Unit};
+
+const PARAGRAPH: &str = "\n\n";
+/// A list of items that are all shorter than this is read as one sentence.
+const ITEM_BYTES: usize = 80;
+const RAISED_BYTES: usize = 40;
+
+/// What the words since an [`Flow::open`] turn out to be.
+#[derive(Clone, Copy)]
+pub(super) enum Group {
+    Heading(u8),
+    List,
+    Item,
+    Table,
+    Row,
+    Cell(table::Shape),
+    Raised,
+    /// Raised text that links to a place, and so is a footnote's mark.
+    Reference,
+}
+
+#[derive(Default)]
+struct Open {
+    start: usize,
+    gap_before: &'static str,
+    items: Vec<Span>,
+    cells: Vec<Cell>,
+    rows: Vec<Row>,
+    has_table: bool,
+}
+
+pub(super) struct Flow {
+    passage: Passage,
+    /// What goes before the next word.
+    gap: &'static str,
+    /// The offset in the source at which the last run would go on.
+    follows: Option<usize>,
+    open: Vec<Open>,
+    is_foreign: Option<bool>,
+    /// A table's rows repeat its names, so a small file can give a large text.
+    most_bytes: usize,
+    is_too_large: bool,
+}
+
+impl Flow {
+    pub fn new(unit: Unit, most_bytes: usize) -> Self {
+        let passage = Passage { unit, ..Passage::default() };
+        Self {
+            passage,
+            gap: "",
+            follows: None,
+            open: Vec::new(),
+            is_foreign: None,
+            most_bytes,
+            is_too_large: false,
+        }
+    }
+
+    /// `None` if the text, with what is kept about it, grew past the limit.
+    pub fn finish(self) -> Option<Passage> {
+        (!self.is_too_large).then_some(self.passage)
+    }
+
+    pub fn space(&mut self) {
+        self.gap = if self.gap.is_empty() { " " } else { self.gap };
+    }
+
+    pub fn paragraph(&mut self) {
+        self.gap = PARAGRAPH;
+    }
+
+    /// Adds `text`, which stands at `from`. White space only parts its words.
+    pub fn words(&mut self, text: &str, mut from: Place) {
+        for piece in text.split_inclusive(char::is_whitespace) {
+            let word = piece.trim_end();
+            if !word.is_empty() {
+                self.word(word, from);
+            }
+            if word.len() < piece.len() {
+                self.space();
+            }
+            from = from.after(piece);
+        }
+    }
+
+    /// Adds what the source spells with `length` code points, as `&amp;`.
+    pub fn entity(&mut self, text: &str, from: Place, length: usize) {
+        let runs = self.passage.runs.len();
+        self.follows = None;
+        self.words(text, from);
+        if let Some(run) = self.passage.runs[runs..].last_mut() {
+            run.wider = length.saturating_sub(text.chars().count());
+        }
+        self.follows = None;
+    }
+
+    fn word(&mut self, word: &str, from: Place) {
+        self.is_too_large |= !table::fits(&self.passage, self.most_bytes);
+        if self.is_too_large {
+            return;
+        }
+        let Passage { text, runs, .. } = &mut self.passage;
+        let gap = Some(std::mem::take(&mut self.gap)).filter(|_| !text.is_empty()).unwrap_or("");
+        let is_in_step = gap != PARAGRAPH && self.follows.is_some_and(|end| end + gap.len() == from.offset);
+        text.push_str(gap);
+        let span = Span::at(text.len(), word);
+        text.push_str(word);
+        match runs.last_mut() {
+            Some(last) if is_in_step && last.from.line == from.line && last.span.range().len() < 2048 => {
+                last.span.end = span.end;
+            }
+            _ => runs.push(Run { span, from, wider: 0, is_repeated: false }),
+        }
+        self.follows = Some(from.offset + word.chars().count());
+    }
+
+    /// What follows lies under none of the headings so far.
+    pub fn leave_headings(&mut self) {
+        self.passage.headings.push(Heading { span: Span::at(self.passage.text.len(), ""), level: 0 });
+        self.paragraph();
+    }
+
+    /// Starts a group. [`Self::close`] says of which kind.
+    pub fn open(&mut self) {
+        self.open.push(Open { start: self.passage.text.len(), gap_before: self.gap, ..Open::default() });
+    }
+
+    pub fn close(&mut self, group: Group) {
+        let Some(open) = self.open.pop().filter(|_| !self.is_too_large) else { return };
+        let text = &self.passage.text;
+        let span = Span::new(open.start.min(text.len()), text.len()).trimmed(text);
+        let mut outermost = Open::default();
+        let parent = self.open.last_mut().unwrap_or(&mut outermost);
+        parent.has_table |= open.has_table || matches!(group, Group::Table);
+        match group {
+            Group::Raised => return self.raised(&open, span, false),
+            Group::Reference => return self.raised(&open, span, true),
+            Group::Item => parent.items.push(span),
+            Group::Cell(shape) => parent.cells.push(Cell { span, shape }),
+            Group::Row => parent.rows.push(open.cells),
+            Group::Heading(level) => {
+                let is_outermost =
+                    self.passage.headings.last().is_none_or(|last| last.span.end <= span.start);
+                self.passage
+                    .headings
+                    .extend((is_outermost && !span.is_empty()).then_some(Heading { span, level }));
+            }
+            Group::List => self.list(&open),
+            // A table that holds another only lays out the page.
+            Group::Table if open.has_table => {}
+            Group::Table => {
+                let is_foreign = *self.is_foreign.get_or_insert_with(|| is_foreign(&self.passage.text));
+                self.is_too_large =
+                    !table::rewrite(&mut self.passage, span, &open.rows, is_foreign, self.most_bytes);
+            }
+        }
+        (self.gap, self.follows) = (PARAGRAPH, None);
+    }
+
+    fn raised(&mut self, open: &Open, span: Span, is_reference: bool) {
+        let text = &self.passage.text;
+        if span.is_empty() || text.len() - open.start > RAISED_BYTES || text[open.start..].contains('\n') {
+            return;
+        }
+        let shown = raised::read(&text[..span.start], span.of(text)).filter(|_| !is_reference);
+        if shown.as_deref() == Some(span.of(text)) {
+            return;
+        }
+        self.follows = None;
+        let tail = self.passage.split_off(if shown.is_some() { span.start } else { open.start });
+        match (shown, tail.runs.first()) {
+            (Some(shown), Some(first)) => {
+                self.passage.runs.push(Run { span: Span::at(self.passage.text.len(), &shown), ..*first });
+                self.passage.text.push_str(&shown);
+            }
+            _ => self.gap = if self.gap.len() < open.gap_before.len() { open.gap_before } else { self.gap },
+        }
+    }
+
+    /// A model gives a list as its answer only if the list reads as a sentence.
+    fn list(&mut self, open: &Open) {
+        let (text, start) = (&self.passage.text, open.start);
+        let items: Vec<Span> = open.items.iter().copied().filter(|item| !item.is_empty()).collect();
+        let (Some(first), Some(last)) = (items.first(), items.last()) else { return };
+        let is_short = |item: &Span| {
+            item.range().len() <= ITEM_BYTES
+                && !item.of(text).contains('\n')
+                && !item.of(text).ends_with(['.', '!', '?', '。'])
+        };
+        let is_blank = |start: usize, end: usize| text[start..end].trim().is_empty();
+        let has_only_items = is_blank(start, first.start)
+            && is_blank(last.end, text.len())
+            && items.windows(2).all(|pair| is_blank(pair[0].end, pair[1].start));
+        let has_heading = self.passage.headings.last().is_some_and(|heading| heading.span.end > start);
+        if open.has_table || has_heading || !items.iter().all(is_short) || !has_only_items {
+            return;
+        }
+        let is_introduced = text[..start].ends_with([':', '：'])
+            && self.passage.headings.last().is_none_or(|heading| heading.span.end < start);
+        let tail = self.passage.split_off(start);
+        let mut glue = if is_introduced { " " } else { &tail.text[..first.start - start] };
+        for item in items {
+            self.passage.text.push_str(glue);
+            self.passage.append(&tail, Span::new(item.start - start, item.end - start), false);
+            glue = if self.passage.text.ends_with([',', ';']) { " " } else { ", " };
+        }
+        self.passage.text.push('.');
+    }
+}
