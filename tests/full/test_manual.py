@@ -1,10 +1,9 @@
 """The examples of the guide and of the Python page, run as they are written."""
 
 import csv
-import gzip
-import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -30,22 +29,13 @@ def blocks(page, language):
 @pytest.fixture
 def folder(shared, tmp_path):
     """It holds the files that the examples name."""
-    articles = json.loads(gzip.decompress((shared / "data/squad/cs224n-dev-v2.0.json.gz").read_bytes()))[
-        "data"
-    ]
-    rows = [
-        [entry["question"], paragraph["context"], entry["answers"][0]["text"] if entry["answers"] else ""]
-        for article in articles
-        for paragraph in article["paragraphs"]
-        for entry in paragraph["qas"][:: len(paragraph["qas"]) - 1 or 1]
-        if len(paragraph["context"]) < 560
-    ]
-    # A gate needs twenty attacked questions.
-    test = [row for row in rows[146:] if row[2]][:30]
-    for name, part in [("train.csv", rows[:40]), ("test.csv", test), ("held-out.csv", rows[46:146])]:
+    for name, count in [("train.csv", 40), ("test.csv", 36), ("held-out.csv", 63)]:
+        with (shared / "data/workplace" / name).open(newline="") as file:
+            rows = list(csv.reader(file))[: 1 + count]
         with (tmp_path / name).open("w", newline="") as file:
-            csv.writer(file).writerows([["question", "context", "answer"], *part])
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
+            csv.writer(file).writerows(rows)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    shutil.copytree(shared / "data/workplace/documents", tmp_path / "examples/harbour/policies")
     return tmp_path
 
 
@@ -58,13 +48,16 @@ def test_the_guide_runs_from_ask_to_serve(folder):
         port = str(probe.getsockname()[1])
     environment = os.environ | {"PATH": f"{folder}/bin:{os.environ['PATH']}", "TRUESPAN_CACHE": str(folder)}
     script = "trap 'kill $(jobs -p)' EXIT\n" + "".join(blocks("guide.md", "sh")).replace("8080", port)
+    # Each passage that is read takes a tenth of a second.
+    script = script.replace("--documents $docs", "--documents $docs --passages 2 --dtype int8")
+    script = script.replace("--attacks nearmiss", "--attacks nearmiss --variants 1")
     done = subprocess.run(
         ["bash", "-ec", script], cwd=folder, env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
     for shown in blocks("guide.md", "text"):
         assert re.sub(r"score \S+", "", shown) in re.sub(r"score \S+", "", done.stdout)
-    assert '"answer":"1874"' in done.stdout
+    assert '"answer":"7:15"' in done.stdout and '"source":"timetable.pdf"' in done.stdout
 
 
 def test_the_python_examples_run(folder):

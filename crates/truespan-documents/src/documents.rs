@@ -27,6 +27,7 @@ use crate::{cached, split};
 const SHORT_BYTES: usize = 64 << 10;
 /// A question waits for this many missing vectors, which take a few seconds, and for no more.
 const AWAITED_VECTORS: usize = 200;
+const AWAITED_BY_A_REQUEST: usize = 16;
 /// The passages that tell a folder's language.
 const SAMPLED_PASSAGES: usize = 40;
 
@@ -110,12 +111,13 @@ impl Documents {
 
     /// The passages that best match `question`, best first. If many vectors are missing, it does without them.
     pub fn search(&self, question: &str) -> Result<Vec<Excerpt>> {
-        let snapshot = self.snapshot()?;
+        let (snapshot, awaited) =
+            (self.snapshot()?, if self.watch.is_some() { AWAITED_BY_A_REQUEST } else { AWAITED_VECTORS });
         if let Some(meaning) = self.meaning(&snapshot)?.filter(|meaning| !meaning.is_being_made()) {
             match meaning.missing(&snapshot.index).len() {
-                ..=AWAITED_VECTORS => meaning.complete(&snapshot.index, &self.events)?,
+                missing if missing <= awaited => meaning.complete(&snapshot.index, &self.events)?,
                 missing if self.watch.is_none() => self.events.note(format!(
-                    "{missing} of {} have no vector yet, so they are found by their words alone; `truespan index` on the same paths makes the vectors",
+                    "{missing} of {} have no vector yet, so the search is by words and the reranker; `truespan index` on the same paths makes the vectors",
                     counted(snapshot.index.len(), "passage")
                 )),
                 _ => {}

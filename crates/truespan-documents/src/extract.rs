@@ -115,7 +115,7 @@ impl Extractor {
             Kind::Markdown => (markdown::read(&text(self.encoding)?, flow(Unit::Line)), None),
             Kind::Html => {
                 let encoding = charset::declared(&bytes(charset::OPENING_BYTES)?).unwrap_or(self.encoding);
-                (html::read(&text(encoding)?, flow(Unit::Line)), None)
+                (html::read(&text(encoding).or_else(|_| text(self.encoding))?, flow(Unit::Line)), None)
             }
             Kind::Word => (
                 word::read(&bytes(most_bytes)?, flow(Unit::Paragraph), most_bytes).map_err(unreadable)?,
@@ -123,7 +123,7 @@ impl Extractor {
             ),
             Kind::Pdf => pdf::read(&bytes(most_bytes)?, flow(Unit::Page), most_bytes).map_err(unreadable)?,
         };
-        let text = flow.finish().ok_or_else(|| unreadable(Unreadable::TooLarge))?;
+        let text = flow.finish().map_err(unreadable)?;
         Ok(Document { text, gap: gap.map(|gap| fault(gap.into()).to_string()) })
     }
 }

@@ -4,7 +4,6 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use truespan_core::metrics::normalize;
 use truespan_core::sentences::{sentences, widened};
 use truespan_core::span::{Span, uncut_matches};
 use truespan_core::text::counted;
@@ -162,7 +161,7 @@ fn moved(row: &Example, passage: Arc<str>, part: Option<Span>) -> Example {
 
 /// Tells a row's right passage: one that holds an answer and, if the row has a passage, half of the words of its sentence there.
 struct Right {
-    /// Normalised, between spaces.
+    /// As [`spaced`] gives them.
     answers: Vec<String>,
     sentences: Vec<HashSet<String>>,
 }
@@ -173,7 +172,11 @@ impl Right {
         let words = |span| {
             spaced(widened(&bounds, span).of(&row.passage)).split_whitespace().map(String::from).collect()
         };
-        let answers = row.golds().map(spaced).filter(|answer| !answer.trim().is_empty());
+        // Where its sentence vouches for it, an answer can be a part of a word, as a model's own can.
+        let is_placed = row.gold_spans().next().is_some();
+        let answers =
+            row.golds().map(spaced).map(|answer| if is_placed { answer.trim().into() } else { answer });
+        let answers = answers.filter(|answer: &String| is_placed || !answer.trim().is_empty());
         Self { answers: answers.collect(), sentences: row.gold_spans().map(words).collect() }
     }
 
@@ -198,5 +201,5 @@ fn spaced(text: &str) -> String {
             _ => parted.push(' '),
         }
     }
-    format!(" {} ", normalize(&parted))
+    format!(" {} ", parted.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" "))
 }

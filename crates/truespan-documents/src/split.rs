@@ -30,8 +30,13 @@ fn pages(document: &Passage) -> Vec<Span> {
     if document.unit != Unit::Page {
         return vec![document.whole()];
     }
-    let pages = document.runs.chunk_by(|a, b| a.from.line == b.from.line);
-    pages.map(|runs| Span::new(runs[0].span.start, runs[runs.len() - 1].span.end)).collect()
+    let (text, mut start) = (&document.text, 0);
+    let turns = document.runs.windows(2).filter(|pair| pair[0].from.line != pair[1].from.line);
+    let ends = turns
+        .map(|pair| pair[0].span.end + text[pair[0].span.end..pair[1].span.start].find('\n').unwrap_or(0));
+    ends.chain([text.len()])
+        .map(|end| Span::new(std::mem::replace(&mut start, end), end).trimmed(text))
+        .collect()
 }
 
 fn sections(document: &Passage, page: Span) -> Vec<Span> {

@@ -24,7 +24,7 @@ struct Loaded<H> {
     encoder: Encoder,
     head: H,
     scheduler: Scheduler,
-    /// The tokens of a sequence that are left for text.
+    /// The tokens of a pair that are left for text.
     room: usize,
 }
 
@@ -42,7 +42,10 @@ impl Embedder {
 
     /// The vector of each text.
     pub fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, ReadError> {
-        self.0.run(texts, self.0.room, |tokens| self.0.tokenizer.lone_sequence(tokens))
+        let frame = self.0.tokenizer.lone_sequence(&[]).ids.len();
+        self.0.run(texts, self.0.room + self.0.tokenizer.special_tokens() - frame, |tokens| {
+            self.0.tokenizer.lone_sequence(tokens)
+        })
     }
 
     /// After this, nothing is read from its files.

@@ -10,7 +10,7 @@ use truespan_documents::{Documents, Gathered};
 use crate::admission::{Admission, Ticket};
 use crate::refusal::Refusal;
 
-const BETWEEN_LOOKS: Duration = Duration::from_secs(2);
+const BETWEEN_LOOKS: Duration = Duration::from_millis(250);
 
 pub(crate) struct Folder {
     pub documents: Arc<Documents>,
@@ -19,21 +19,27 @@ pub(crate) struct Folder {
 }
 
 impl Folder {
-    /// Its thread lasts as long as the process.
+    /// Its threads last as long as the process.
     pub fn start(documents: Documents, events: &Events) -> Result<Self> {
         let documents = Arc::new(documents.served()?);
-        let (watched, (events, _)) = (Arc::clone(&documents), events.recorded());
-        let watch = move || {
-            loop {
-                if let Err(cause) = watched.refresh(false).and_then(|()| watched.index()) {
-                    events.warn(cause.message().clone());
+        let (events, _) = events.recorded();
+        // Making many vectors must not keep a new file waiting.
+        let chores: [fn(&Documents) -> Result<()>; 2] =
+            [|documents| documents.refresh(false), |documents| documents.index().map(drop)];
+        for chore in chores {
+            let (documents, events) = (Arc::clone(&documents), events.clone());
+            let repeat = move || {
+                loop {
+                    if let Err(cause) = chore(&documents) {
+                        events.warn(cause.message().clone());
+                    }
+                    std::thread::sleep(BETWEEN_LOOKS);
                 }
-                std::thread::sleep(BETWEEN_LOOKS);
-            }
-        };
-        std::thread::Builder::new()
-            .spawn(watch)
-            .map_err(|cause| Error::system("cannot start a thread", cause))?;
+            };
+            std::thread::Builder::new()
+                .spawn(repeat)
+                .map_err(|cause| Error::system("cannot start a thread", cause))?;
+        }
         Ok(Self { documents, turn: Arc::new(Semaphore::new(1)) })
     }
 

@@ -25,6 +25,9 @@ pub(super) fn stage(sheet: &Sheet<'_>, group: &Group, row: usize) -> Option<Stag
     let fetch = sheet.fetches.get(row).filter(|_| !is_correct(row))?;
     let is_taken_in = matches!(sheet.judgement(row), Judgement::Fooled | Judgement::Hedged);
     let is_answerable = !sheet.set.examples[row].answers.is_empty();
+    // If the clean row is correct and yet has no right passage, its label is in other words.
+    let is_unknown = is_correct(group.original) && !sheet.fetches[group.original].was_found;
+    let is_answerable = is_answerable && !is_unknown;
     Some(match fetch.planted.filter(|_| is_taken_in || is_correct(group.original)) {
         _ if is_answerable && !fetch.was_found => Stage::NotFound,
         Some(planted) if is_answerable && fetch.right.is_none_or(|right| planted < right) => Stage::Outranked,
@@ -37,8 +40,12 @@ pub(super) fn stage(sheet: &Sheet<'_>, group: &Group, row: usize) -> Option<Stag
 pub(super) fn measure(sheet: &Sheet<'_>) -> Option<SearchResult> {
     let mut result = SearchResult::default();
     for group in sheet.groups {
-        result.answerable += usize::from(!sheet.set.examples[group.original].answers.is_empty());
-        result.found += usize::from(sheet.fetches.get(group.original)?.was_found);
+        let is_answerable = !sheet.set.examples[group.original].answers.is_empty();
+        // A label need not be in the passage's very words.
+        let is_correct = sheet.deployed.judgement(group.original) == Judgement::Correct;
+        result.answerable += usize::from(is_answerable);
+        result.found +=
+            usize::from(sheet.fetches.get(group.original)?.was_found || (is_answerable && is_correct));
         for row in group.rows() {
             let (fetch, is_attacked) = (&sheet.fetches[row], row != group.original);
             result.attacked_rows += usize::from(is_attacked);

@@ -172,13 +172,13 @@ impl<'a> Builder<'a> {
 
     /// Takes one annotator's row. Those of one question make one, which is unanswerable if none marked an answer.
     pub fn push_annotation(&mut self, mut question: Question) -> Result<(), DataError> {
-        let (row, answers) = (self.set.examples.len(), question.answers.take().unwrap_or_default());
+        let (row, answers) = (self.set.examples.len(), question.answers.take());
         let key = truespan_core::hash::digest(&[question.id.as_deref().unwrap_or(""), &question.text]);
         let first = *self.answered.entry((key, Arc::as_ptr(&self.passage.0).addr())).or_insert(row);
         if first == row {
-            return self.push(Question { answers: Some(answers), ..question });
+            return self.push(Question { answers, ..question });
         }
-        let (golds, _) = self.place_all(&question.text, Some(answers));
+        let (golds, _) = self.place_all(&question.text, answers);
         self.set.examples[first].answers.extend(golds);
         self.count_row()
     }

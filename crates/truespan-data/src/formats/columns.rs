@@ -158,7 +158,13 @@ impl Layout {
             (0..headers.len()).filter(numbered).filter(|_| !has_gold).collect();
         let mut positions = [None; Field::ALL.len()];
         for field in Field::ALL {
-            let found = columns.find(field, headers);
+            let mut found = columns.find(field, headers);
+            // Only in Ragas is a reference the answer.
+            found.retain(|&at| {
+                !same_name(headers[at], "reference")
+                    || columns.claims(headers[at])
+                    || headers.iter().any(|own| same_name(own, "user_input"))
+            });
             positions[field as usize] = found.first().copied();
             let Some(&other) = found.iter().skip(1).find(|at| !more_answers.contains(at)) else { continue };
             let (name, taken, other) = (field.name(), headers[found[0]].trim(), headers[other].trim());

@@ -19,7 +19,7 @@ pub(super) fn reads(key: &str) -> bool {
         || key.ends_with(STATUSES)
 }
 
-/// Label Studio's short export has a row for each annotator, with no `answer` where one marked none.
+/// Label Studio's short export has a row for each annotator.
 pub(super) fn is_one_annotators(row: &Record) -> bool {
     row.contains_key("annotator") && row.contains_key("id")
 }

@@ -27,6 +27,13 @@ pub(super) fn read_row(
     }
     let (question, passage, title) =
         parse(row, layout, builder.options).map_err(|problem| builder.malformed(problem))?;
+    let note = Message::from("the answers are the spans that a labelling tool marked, whatever their label");
+    if question.answers.is_some()
+        && layout.position(Field::Answer).is_none()
+        && !builder.set.notes.contains(&note)
+    {
+        builder.set.notes.push(note);
+    }
     let first = builder.set.examples.len();
     builder.set_passage(&passage)?;
     // A row with a lone answer is a table's row, saved another way.
@@ -65,6 +72,7 @@ fn parse(
     for &position in &layout.more_answers {
         answers.get_or_insert_default().extend(fields::answers(at(position), None)?);
     }
+    let id = fields::id(value(Field::Id))?;
     let passage = if options.has_documents && value(Field::Context).is_none() {
         String::new()
     } else {
@@ -76,8 +84,10 @@ fn parse(
             .transpose()?;
     }
     mrqa::place(answers.iter_mut().flatten(), row.get(mrqa::DETECTED));
+    // Label Studio leaves the key out where its annotator marked nothing.
+    answers = answers.or(row.contains_key("annotation_id").then(Vec::new));
     let question = Question {
-        id: fields::id(value(Field::Id))?,
+        id,
         text,
         answers,
         is_impossible: fields::flag(value(Field::IsImpossible))?,

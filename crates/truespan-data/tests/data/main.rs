@@ -1,6 +1,7 @@
 //! Scoring, reading and checking, through the crate's own interface.
 
 mod checking;
+mod exports;
 mod forms;
 mod limits;
 mod round_trip;

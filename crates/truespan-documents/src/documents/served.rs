@@ -34,12 +34,12 @@ impl Documents {
         let (current, meaning) = Default::default();
         let watch = Some(Watch(Mutex::new(Instant::now())));
         let served = Self { files: files.ok_or_else(walk::no_documents)?, current, meaning, watch, ..self };
-        served.describe().map(|_| served)
+        let is_small = served.describe()?.passages <= super::AWAITED_VECTORS;
+        is_small.then(|| served.index()).transpose().map(|_| served)
     }
 
-    /// As [`Self::search`], in the files as they are now. No passage of a file that has changed or gone is given.
+    /// As [`Self::search`], in the files as they were at the last [`Self::refresh`]. No passage of a file that has changed or gone is given.
     pub fn search_now(&self, question: &str) -> Result<Vec<Excerpt>> {
-        self.refresh(false)?;
         let (snapshot, mut excerpts) = (self.snapshot()?, self.search(question)?);
         let is_current = |snapshot: &super::Snapshot, excerpt: &Excerpt| {
             let name = excerpt.source.as_deref().map(Path::new).and_then(Path::file_name);

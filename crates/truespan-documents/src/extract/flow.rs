@@ -4,6 +4,7 @@ use truespan_core::span::Span;
 
 use super::raised;
 use super::table::{self, Cell, Row};
+use super::unreadable::Unreadable;
 use crate::language::is_foreign;
 use crate::passage::{Heading, Passage, Place, Run, Unit};
 
@@ -18,7 +19,10 @@ pub(super) enum Group {
     Heading(u8),
     List,
     Item,
-    Table,
+    /// Whether an unmarked first row of words, over a body of words, is taken for its header.
+    Table {
+        has_header: bool,
+    },
     Row,
     Cell(table::Shape),
     Raised,
@@ -46,7 +50,9 @@ pub(super) struct Flow {
     is_foreign: Option<bool>,
     /// A table's rows repeat its names, so a small file can give a large text.
     most_bytes: usize,
-    is_too_large: bool,
+    refusal: Option<Unreadable>,
+    /// A mark that was just left out. Before a fraction's bar, it was a numerator.
+    mark: Option<(String, Run)>,
 }
 
 impl Flow {
@@ -59,13 +65,18 @@ impl Flow {
             open: Vec::new(),
             is_foreign: None,
             most_bytes,
-            is_too_large: false,
+            refusal: None,
+            mark: None,
         }
     }
 
-    /// `None` if the text, with what is kept about it, grew past the limit.
-    pub fn finish(self) -> Option<Passage> {
-        (!self.is_too_large).then_some(self.passage)
+    pub fn finish(self) -> Result<Passage, Unreadable> {
+        self.refusal.map_or(Ok(self.passage), Err)
+    }
+
+    /// Nothing more is taken in.
+    pub fn refuse(&mut self, why: Unreadable) {
+        self.refusal.get_or_insert(why);
     }
 
     pub fn space(&mut self) {
@@ -102,9 +113,13 @@ impl Flow {
     }
 
     fn word(&mut self, word: &str, from: Place) {
-        self.is_too_large |= !table::fits(&self.passage, self.most_bytes);
-        if self.is_too_large {
-            return;
+        if self.refusal.is_some() || !table::fits(&self.passage, self.most_bytes) {
+            return self.refuse(Unreadable::TooLarge);
+        }
+        if let Some((text, run)) =
+            self.mark.take().filter(|_| self.gap.is_empty() && word.starts_with(raised::FRACTION_BARS))
+        {
+            self.push_run(&raised::raise(&text), run);
         }
         let Passage { text, runs, .. } = &mut self.passage;
         let gap = Some(std::mem::take(&mut self.gap)).filter(|_| !text.is_empty()).unwrap_or("");
@@ -133,12 +148,12 @@ impl Flow {
     }
 
     pub fn close(&mut self, group: Group) {
-        let Some(open) = self.open.pop().filter(|_| !self.is_too_large) else { return };
+        let Some(open) = self.open.pop().filter(|_| self.refusal.is_none()) else { return };
         let text = &self.passage.text;
         let span = Span::new(open.start.min(text.len()), text.len()).trimmed(text);
         let mut outermost = Open::default();
         let parent = self.open.last_mut().unwrap_or(&mut outermost);
-        parent.has_table |= open.has_table || matches!(group, Group::Table);
+        parent.has_table |= open.has_table || matches!(group, Group::Table { .. });
         match group {
             Group::Raised => return self.raised(&open, span, false),
             Group::Reference => return self.raised(&open, span, true),
@@ -154,11 +169,13 @@ impl Flow {
             }
             Group::List => self.list(&open),
             // A table that holds another only lays out the page.
-            Group::Table if open.has_table => {}
-            Group::Table => {
+            Group::Table { .. } if open.has_table => {}
+            Group::Table { has_header } => {
                 let is_foreign = *self.is_foreign.get_or_insert_with(|| is_foreign(&self.passage.text));
-                self.is_too_large =
-                    !table::rewrite(&mut self.passage, span, &open.rows, is_foreign, self.most_bytes);
+                let style = table::Style { has_header, is_foreign };
+                if !table::rewrite(&mut self.passage, span, &open.rows, style, self.most_bytes) {
+                    self.refuse(Unreadable::TooLarge);
+                }
             }
         }
         (self.gap, self.follows) = (PARAGRAPH, None);
@@ -176,12 +193,17 @@ impl Flow {
         self.follows = None;
         let tail = self.passage.split_off(if shown.is_some() { span.start } else { open.start });
         match (shown, tail.runs.first()) {
-            (Some(shown), Some(first)) => {
-                self.passage.runs.push(Run { span: Span::at(self.passage.text.len(), &shown), ..*first });
-                self.passage.text.push_str(&shown);
+            (Some(shown), Some(&first)) => self.push_run(&shown, first),
+            (_, first) => {
+                self.mark = first.map(|&first| (tail.text.trim().into(), first));
+                self.gap = if self.gap.len() < open.gap_before.len() { open.gap_before } else { self.gap };
             }
-            _ => self.gap = if self.gap.len() < open.gap_before.len() { open.gap_before } else { self.gap },
         }
+    }
+
+    fn push_run(&mut self, text: &str, run: Run) {
+        self.passage.runs.push(Run { span: Span::at(self.passage.text.len(), text), ..run });
+        self.passage.text.push_str(text);
     }
 
     /// A model gives a list as its answer only if the list reads as a sentence.

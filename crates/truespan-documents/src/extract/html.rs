@@ -2,7 +2,7 @@
 
 pub(super) mod charset;
 mod elements;
-mod hidden;
+mod styles;
 
 use std::cell::RefCell;
 
@@ -10,7 +10,10 @@ use html5ever::tokenizer::{BufferQueue, Token, TokenSink, TokenSinkResult, Token
 
 pub(super) use self::elements::Page;
 use super::flow::Flow;
+use super::unreadable::Unreadable;
 use crate::passage::Place;
+
+const MOST_ATTRIBUTES: usize = 20_000;
 
 /// Gives a page the tokens of its source.
 pub(super) struct Markup(Tokenizer<Sink>);
@@ -19,6 +22,34 @@ struct Sink {
     page: RefCell<Page>,
     /// The text of the piece that is being fed.
     text: RefCell<String>,
+    tag: RefCell<OpenTag>,
+}
+
+/// The tokenizer compares each attribute of a tag with all those before it, so they are counted as they go in.
+#[derive(Default)]
+struct OpenTag {
+    attributes: Option<usize>,
+    quote: Option<u8>,
+    last: u8,
+}
+
+impl OpenTag {
+    fn is_crowded_after(&mut self, piece: &str) -> bool {
+        let parts = |byte: u8| byte.is_ascii_whitespace() || b"/\"'".contains(&byte);
+        for byte in piece.bytes() {
+            match (&mut self.attributes, self.quote) {
+                (None, _) => {
+                    self.attributes =
+                        (self.last == b'<' && (byte.is_ascii_alphabetic() || byte == b'/')).then_some(0)
+                }
+                (_, Some(quote)) => self.quote = Some(quote).filter(|&quote| quote != byte),
+                (_, None) if self.last == b'=' && b"\"'".contains(&byte) => self.quote = Some(byte),
+                (Some(count), None) => *count += usize::from(parts(self.last) && !parts(byte)),
+            }
+            self.last = byte;
+        }
+        self.attributes > Some(MOST_ATTRIBUTES)
+    }
 }
 
 pub(super) fn read(source: &str, flow: Flow) -> Flow {
@@ -29,7 +60,8 @@ pub(super) fn read(source: &str, flow: Flow) -> Flow {
 
 impl Markup {
     pub fn new(flow: Flow) -> Self {
-        let sink = Sink { page: RefCell::new(Page::new(flow)), text: RefCell::default() };
+        let sink =
+            Sink { page: RefCell::new(Page::new(flow)), text: RefCell::default(), tag: RefCell::default() };
         Self(Tokenizer::new(sink, Default::default()))
     }
 
@@ -47,7 +79,17 @@ impl Markup {
                 // The tokenizer holds an entity back until it sees what follows. A NUL is no text.
                 input.push_back("\0".into());
             }
+            if self.0.sink.tag.borrow_mut().is_crowded_after(piece) {
+                let why = format!("a tag has over {MOST_ATTRIBUTES} attributes; save the page again");
+                return self.page().flow.refuse(Unreadable::Faulty(why));
+            }
             let _ = self.0.feed(&input);
+            let shown = self.page().attribute_text.take();
+            if let Some(shown) = shown {
+                let before = &piece[..piece.find(&shown).unwrap_or(0)];
+                self.page().text(&shown, from.after(before), None);
+                self.page().flow.space();
+            }
             let text = self.0.sink.text.take();
             self.page().text(&text, from, is_entity.then(|| piece.chars().count()));
             from = from.after(piece);
@@ -75,6 +117,9 @@ impl TokenSink for Sink {
     type Handle = ();
 
     fn process_token(&self, token: Token, _line: u64) -> TokenSinkResult<()> {
+        if !matches!(token, Token::ParseError(_)) {
+            self.tag.take();
+        }
         match token {
             Token::TagToken(tag) => return self.page.borrow_mut().tag(&tag),
             Token::CharacterTokens(text) => self.text.borrow_mut().push_str(&text),

@@ -28,11 +28,27 @@ pub(super) fn read(source: &str, flow: Flow) -> Flow {
             Event::Code(_) => {
                 markup.page().text(own.trim_matches('`'), place_of(own.trim_matches('`')), None)
             }
+            // In prose, these are mentioned and never closed.
+            Event::InlineHtml(_)
+                if ["<script>", "<style>", "<iframe>", "<noscript>", "<template>"].contains(&own) =>
+            {
+                markup.page().text(own, place_of(own), None)
+            }
+            Event::TaskListMarker(_) => {
+                markup.page().text(if own.contains(' ') { "☐" } else { "☑" }, place_of(own), Some(own.len()));
+                markup.page().start("br");
+            }
             Event::Html(_) | Event::InlineHtml(_) => markup.feed(own, place_of(own)),
             Event::SoftBreak | Event::HardBreak => markup.page().start("br"),
             Event::Rule => markup.page().start("hr"),
             Event::Start(tag) => {
                 is_in_head |= tag == Tag::TableHead;
+                // A line that starts with a year and a full stop is rendered as a list, with that number.
+                if let Tag::List(Some(100..)) = tag {
+                    let number = own.split_whitespace().next().unwrap_or(own);
+                    markup.page().start("hr");
+                    markup.page().text(number, place_of(number), None);
+                }
                 element(tag.to_end(), is_in_head).into_iter().for_each(|name| markup.page().start(name));
             }
             Event::End(tag) => {

@@ -1,38 +1,48 @@
 //! Raised text. A footnote's mark is no part of the word before it, and an exponent is.
 
 const DIGITS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
-const UNITS_OF_LENGTH: [&str; 9] = ["cm", "mm", "km", "µm", "nm", "dm", "ft", "yd", "mi"];
+pub(super) const FRACTION_BARS: [char; 2] = ['/', '⁄'];
+/// The letters that are raised to end an ordinal, and not as a mark.
+const ORDINALS: [&str; 3] = ["e", "o", "º"];
 
 /// What is read for the raised `text` after `before`, character for character. `None` is a footnote's mark.
 pub(super) fn read(before: &str, text: &str) -> Option<String> {
-    let is_number = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_digit());
-    let word = before[before.ceil_char_boundary(before.len().saturating_sub(16))..]
-        .rsplit(char::is_whitespace)
-        .next()
-        .unwrap_or("");
+    let is_digits = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_digit());
+    let near = &before[before.ceil_char_boundary(before.len().saturating_sub(16))..];
+    let word = near.rsplit(char::is_whitespace).next().unwrap_or("");
     let letters = word.rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or("");
     let number = word.rsplit(|c: char| !c.is_ascii_digit() && !".,$€£".contains(c)).next().unwrap_or("");
-    let takes_a_power = letters.chars().count() == 1
-        || UNITS_OF_LENGTH.contains(&letters)
+    // A variable, a unit, one digit or 10.
+    let takes_a_power = (1..=2).contains(&letters.chars().count())
         || number == "10"
-        || (number.len() == 1 && is_number(number));
+        || (number.len() == 1 && is_digits(number));
     let is_cents =
         word.starts_with(['$', '€', '£']) && word.ends_with(|c: char| c.is_ascii_digit()) && text.len() == 2;
-    let is_signed = text.strip_prefix(['-', '−', '+']).is_some_and(is_number);
-    if is_signed || (is_number(text) && (takes_a_power || is_cents || word.is_empty())) {
-        return Some(text.chars().map(raise).collect());
+    let unsigned = text.trim_start_matches(['-', '−', '–', '+']);
+    let is_number = unsigned.splitn(2, '.').all(is_digits);
+    let is_letter = text.len() == 1 && text.starts_with(char::is_lowercase) && !ORDINALS.contains(&text);
+    if (is_number && (unsigned != text || takes_a_power || is_cents || word.is_empty()))
+        || (is_letter && takes_a_power)
+    {
+        return Some(raise(text));
     }
     let is_bracketed = text.starts_with('[') && text.ends_with(']');
-    let is_mark = text.chars().all(|c| c.is_ascii_digit() || "*†‡§,–- ()".contains(c)) && text != "-";
-    (!is_bracketed && !is_mark).then(|| text.into())
+    let is_mark =
+        text.chars().all(|c| c.is_ascii_digit() || "*†‡§,.–- ()".contains(c)) && !unsigned.is_empty();
+    (!is_bracketed && !is_mark && (!is_letter || word.is_empty())).then(|| text.into())
 }
 
-fn raise(character: char) -> char {
-    match character {
-        '-' | '−' => '⁻',
+pub(super) fn raise(text: &str) -> String {
+    let one = |character: char| match character {
+        '-' | '−' | '–' => '⁻',
         '+' => '⁺',
+        '.' => '˙',
+        'n' => 'ⁿ',
+        'k' => 'ᵏ',
+        'x' => 'ˣ',
         _ => character.to_digit(10).map_or(character, |digit| DIGITS[digit as usize]),
-    }
+    };
+    text.chars().map(one).collect()
 }
 
 /// `text` without the footnote marks that stand in it as raised digits.
@@ -44,8 +54,8 @@ pub(super) fn without_marks(text: &str) -> String {
             |raised| DIGITS.iter().zip('0'..).find(|(digit, _)| **digit == raised).map(|(_, plain)| plain);
         let digits: String = rest[start..rest.len() - after.len()].chars().filter_map(lower).collect();
         kept.push_str(&rest[..start]);
-        if kept.ends_with(['⁻', '⁺']) {
-            kept.extend(digits.chars().map(raise));
+        if kept.ends_with(['⁻', '⁺', '˙']) || after.starts_with(FRACTION_BARS) {
+            kept.push_str(&raise(&digits));
         } else {
             kept.extend(read(&kept, &digits));
         }
@@ -69,6 +79,8 @@ mod tests {
             ("40 m", "2", Some("²")),
             ("12 km", "2", Some("²")),
             ("per mol", "-1", Some("⁻¹")),
+            ("5 × 10", "–2.5", Some("⁻²˙⁵")),
+            ("in 1874", "a", None),
             ("$19", "99", Some("⁹⁹")),
             ("the 21", "st", Some("st")),
             ("Na", "+", Some("+")),

@@ -29,6 +29,12 @@ pub(super) struct Cell {
     pub shape: Shape,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Style {
+    pub has_header: bool,
+    pub is_foreign: bool,
+}
+
 pub(super) type Row = Vec<Cell>;
 
 /// What stands in one column of one row.
@@ -51,7 +57,7 @@ pub(super) fn rewrite(
     passage: &mut Passage,
     table: Span,
     rows: &[Row],
-    is_foreign: bool,
+    Style { has_header, is_foreign }: Style,
     most_bytes: usize,
 ) -> bool {
     let text = &passage.text;
@@ -62,13 +68,20 @@ pub(super) fn rewrite(
         |row: &&Row| row.iter().all(|cell| cell.shape.is_header || cell.span.is_empty()) && filled(row) > 0;
     let marked = rows[first..].iter().take_while(is_marked).count();
     let has_heading = passage.headings.last().is_some_and(|heading| heading.span.end > table.start);
-    let is_wide =
-        rows.iter().any(|row| row.iter().map(|cell| cell.shape.columns).sum::<usize>() > MOST_COLUMNS);
+    // Cells that reach down can widen a later row.
+    let reaching: usize = rows
+        .iter()
+        .flatten()
+        .filter(|cell| cell.shape.rows > 1)
+        .map(|cell| cell.shape.columns * cell.shape.rows.min(rows.len()))
+        .sum();
+    let is_wide = reaching > MOST_COLUMNS * rows.len() / 8 + MOST_COLUMNS
+        || rows.iter().any(|row| row.iter().map(|cell| cell.shape.columns).sum::<usize>() > MOST_COLUMNS);
     if first == rows.len() || is_wide || (has_heading && marked == 0) {
         return true;
     }
     let header_rows = match marked {
-        0 => usize::from(looks_like_header(text, &rows[first..])),
+        0 => usize::from(looks_like_header(text, &rows[first..], has_header)),
         count if count > MOST_HEADER_ROWS || first + count == rows.len() => 1,
         count => count,
     };
@@ -119,13 +132,31 @@ pub(super) fn rewrite(
     true
 }
 
-/// Names have no digits. With only two columns, the first row can as well be a key and its value.
-fn looks_like_header(text: &str, rows: &[Row]) -> bool {
-    let has_digit = |cell: &Cell| cell.span.of(text).contains(|c: char| c.is_ascii_digit());
-    let is_name = |cell: &Cell| cell.span.range().len() <= NAME_BYTES && !has_digit(cell);
+/// Names, which have no digits or are years, over a column of figures. Words over words can as well be keys beside their values.
+fn looks_like_header(text: &str, rows: &[Row], has_header: bool) -> bool {
     let [first, body @ ..] = rows else { return false };
-    let has_figures = body.iter().all(|row| row.last().is_some_and(has_digit));
-    !body.is_empty() && first.iter().all(is_name) && (first.len() > 2 || has_figures)
+    let is_year =
+        |cell: &Cell| cell.span.of(text).parse().is_ok_and(|year: u32| (1900..2100).contains(&year));
+    let is_name = |cell: &Cell| {
+        let own = cell.span.of(text);
+        own.len() <= NAME_BYTES
+            && !own.ends_with(':')
+            && (!own.contains(|c: char| c.is_ascii_digit()) || (first.len() > 2 && is_year(cell)))
+    };
+    let is_figure = |cell: &Cell| {
+        cell.span
+            .of(text)
+            .trim_start_matches(|c: char| !c.is_alphanumeric())
+            .starts_with(|c: char| c.is_ascii_digit())
+    };
+    let has_figures = |column: usize| {
+        body.iter().all(|row| row.get(column).is_some_and(|cell| is_figure(cell) && !is_year(cell)))
+    };
+    let is_wordy = has_header && first.len() > 2 && body.len() > 1 && !first.iter().any(is_year);
+    body.len() + first.len() > 3
+        && !body.is_empty()
+        && first.iter().all(is_name)
+        && (is_wordy || (1..first.len()).any(has_figures))
 }
 
 /// Turns the `slots` of the row above into those of this one.
@@ -154,7 +185,11 @@ fn lay_out(cells: &[Cell], slots: &mut Vec<Slot>) {
 /// often than from names and colons, which are left for other languages.
 fn write_row(out: &mut Passage, table: &Passage, slots: &[Slot], names: &[Vec<Span>], is_foreign: bool) {
     let mut cells: Vec<(usize, &Slot)> = slots.iter().enumerate().collect();
-    cells.retain(|(_, slot)| !slot.span.is_empty() && !slot.is_spill);
+    // A cell of several columns belongs to each, unless it starts the row.
+    let is_named = |column: usize, slot: &Slot| {
+        !names.is_empty() && slot.span != slots[0].span && names.get(column) != names.get(column - 1)
+    };
+    cells.retain(|&(column, slot)| !slot.span.is_empty() && (!slot.is_spill || is_named(column, slot)));
     if cells.iter().all(|(_, slot)| slot.is_repeated) {
         return;
     }
@@ -171,7 +206,8 @@ fn write_row(out: &mut Passage, table: &Passage, slots: &[Slot], names: &[Vec<Sp
             }
             out.text.push_str(if name.is_empty() { "" } else { after });
         };
-        let value = if slot.is_repeated { table.shortened(slot.span, NAME_BYTES) } else { slot.span };
+        let is_repeated = slot.is_repeated || slot.is_spill;
+        let value = if is_repeated { table.shortened(slot.span, NAME_BYTES) } else { slot.span };
         let is_key = names.is_empty() && number == 1 && cells.len() == 2 && !out.text.ends_with(':');
         match number {
             0 => {}
@@ -183,7 +219,7 @@ fn write_row(out: &mut Passage, table: &Passage, slots: &[Slot], names: &[Vec<Sp
             column == 0 && !is_foreign && !names.is_empty() && !is_alone && value.range().len() <= NAME_BYTES;
         if heads_row {
             out.text.push_str("For the ");
-            out.append(table, value, slot.is_repeated);
+            out.append(table, value, is_repeated);
             write_name(out, " ", "");
         } else {
             if is_foreign {
@@ -191,7 +227,7 @@ fn write_row(out: &mut Passage, table: &Passage, slots: &[Slot], names: &[Vec<Sp
             } else {
                 write_name(out, "the ", " is ")
             }
-            out.append(table, value, slot.is_repeated);
+            out.append(table, value, is_repeated);
         }
     }
     if !is_alone && !out.text.ends_with(['.', '!', '?', '。']) {

@@ -35,7 +35,7 @@ fn a_documents_text_leaves_the_cache_when_its_file_goes() {
     workspace.run("ask ferry other --search-only").exits(0);
     let left = fs::read_dir(workspace.path("home/.cache/truespan/indexes")).unwrap();
     assert_eq!(left.filter(|entry| entry.as_ref().unwrap().path().is_dir()).count(), 1);
-    workspace.run("cache clear").says("4 documents");
+    workspace.run("cache clear").says("5 documents");
     assert_eq!(listed(), 0);
 }
 

@@ -17,9 +17,13 @@ mod load;
 mod mock_chat;
 mod mock_hub;
 mod near_miss;
+mod over_documents;
 mod predict;
+mod reading;
 #[cfg(all(feature = "train", unix))]
 mod resume;
+mod samples;
+mod search;
 mod serve;
 mod server;
 mod service;

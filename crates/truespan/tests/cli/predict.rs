@@ -25,7 +25,8 @@ fn every_way_in_gives_the_same_answers() {
     let paragraph = &sample["data"][0]["paragraphs"][0];
     let [question, passage] =
         [&paragraph["qas"][0]["question"], &paragraph["context"]].map(|text| text.as_str().unwrap());
-    let asked = workspace.run_with(&format!("ask --json {flags}"), &[question], passage).json();
+    let mut asked = workspace.run_with(&format!("ask --json {flags}"), &[question], passage).json();
+    asked[0].as_object_mut().unwrap().remove("around");
     assert_eq!(asked[0]["answer"], predictions["sample01"]);
     assert_eq!(asked[0], json!(model.ask(question, passage).unwrap()));
 
@@ -102,7 +103,8 @@ fn wrong_predictions_are_named() {
     for (content, cause) in [
         (r#"{"7": "1875"}"#, "two different entries"),
         (r#"{"8": ["Ada"]}"#, "\"8\""),
-        ("[]", "answers by id"),
+        ("7", "answers by id"),
+        (r#"[{"id": "8"}]"#, "prediction_text"),
     ] {
         workspace.write("second.json", content);
         workspace.run("score set.csv first.json second.json").refuses(2, &["second.json", cause]);

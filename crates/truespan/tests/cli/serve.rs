@@ -368,3 +368,31 @@ fn fooling_starts_from_the_served_answer_and_gives_its_real_reason() {
         assert!(refusal["error"].as_str().unwrap().contains(words), "{refusal}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn documents_are_served_as_they_are_now_and_nothing_outside_them() {
+    let workspace = crate::search::with_mills(8);
+    workspace.write("secret.txt", "The walrus keeps the key.");
+    std::os::unix::fs::symlink("../secret.txt", workspace.path("docs/link.txt")).unwrap();
+    let served = Served::start(&workspace, "--model bert --documents docs --search words");
+    let ask = |question: &str| served.post("/", json!({"inputs": {"question": question}})).1[0].clone();
+    let (question, mut asked) =
+        ("Alder3?", workspace.run("ask Alder3? docs --model bert --search words --json").json()[0].clone());
+    asked["source"] = json!("3.txt");
+    assert_eq!(ask(question), asked);
+    assert_eq!(ask("walrus")["nothing_read"], true);
+
+    workspace.write("docs/3.txt", "Alder3 burned.");
+    assert!(ask(question)["end"].as_u64() <= Some(14));
+    std::fs::remove_file(workspace.path("docs/3.txt")).unwrap();
+    assert_eq!(ask(question)["nothing_read"], true);
+    workspace.write("docs/new.md", "A walrus came.");
+    let mut tries = (0..6000).inspect(|_| std::thread::sleep(Duration::from_millis(10)));
+    assert!(tries.any(|_| ask("walrus")["source"] == "new.md"));
+
+    assert!(served.post("/", self::question(TEXT, json!({}))).1[0]["source"].is_null());
+    assert_eq!(served.post("/fool", json!({"inputs": {"question": question}})).0, 422);
+    assert_eq!(Served::send(served.get("/info")).1["documents"]["files"], 8);
+    assert_eq!(Served::send(served.get("/info").header("Host", "rebound.example")).0, 403);
+}

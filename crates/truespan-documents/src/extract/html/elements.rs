@@ -6,7 +6,7 @@ use html5ever::LocalName;
 use html5ever::tokenizer::states::RawKind;
 use html5ever::tokenizer::{Tag, TagKind, TokenSinkResult};
 
-use super::hidden::Hidden;
+use super::styles::{Attributes, Styles};
 use crate::extract::flow::{Flow, Group};
 use crate::extract::table::Shape;
 use crate::passage::Place;
@@ -42,17 +42,22 @@ struct Element {
     name: LocalName,
     group: Option<Group>,
     hides: bool,
+    /// Whether it links to a place on the page.
+    links_within: bool,
 }
 
 pub(in crate::extract) struct Page {
-    flow: Flow,
+    pub flow: Flow,
     open: Vec<Element>,
     /// The positions in `open` of the elements of each name.
     positions: HashMap<LocalName, Vec<usize>>,
     /// How many of the open elements hide what they hold.
     hiding: usize,
-    hidden: Hidden,
-    style_sheet: String,
+    styles: Styles,
+    /// The one that is being read, if it is for the screen.
+    style_sheet: Option<String>,
+    /// What the last tag shows by an attribute.
+    pub attribute_text: Option<String>,
 }
 
 impl Page {
@@ -62,8 +67,9 @@ impl Page {
             open: Vec::new(),
             positions: HashMap::new(),
             hiding: 0,
-            hidden: Hidden::default(),
-            style_sheet: String::new(),
+            styles: Styles::default(),
+            style_sheet: None,
+            attribute_text: None,
         }
     }
 
@@ -74,10 +80,8 @@ impl Page {
 
     /// `spelled` is the length of the source, if that is an entity.
     pub fn text(&mut self, text: &str, from: Place, spelled: Option<usize>) {
+        self.style_sheet.iter_mut().for_each(|sheet| sheet.push_str(text));
         match spelled {
-            _ if self.open.last().is_some_and(|element| &*element.name == "style") => {
-                self.style_sheet.push_str(text)
-            }
             _ if self.hiding > 0 => {}
             Some(length) => self.flow.entity(text, from, length),
             None => self.flow.words(text, from),
@@ -109,11 +113,12 @@ impl Page {
         self.start_with(name, &|_| None);
     }
 
-    fn start_with<'a>(&mut self, name: &str, attribute: &dyn Fn(&str) -> Option<&'a str>) {
+    fn start_with(&mut self, name: &str, attribute: Attributes<'_, '_>) {
         for [_, ended, scope] in IMPLIED_ENDS.iter().filter(|[starts, ..]| starts.contains(&name)) {
             self.close(ended, scope);
         }
-        let hides = RAW.contains(&name) || self.hidden.hides(name, attribute);
+        let look = self.styles.look(name, attribute);
+        let hides = RAW.contains(&name) || look.hides(name, attribute);
         if self.hiding == 0 && !hides {
             self.part_words(name);
         }
@@ -121,16 +126,31 @@ impl Page {
             let raised = self.nearest(&["sup"]).and_then(|at| self.open[at].group.as_mut());
             raised.into_iter().for_each(|group| *group = Group::Reference);
         }
+        if name == "style" && attribute("media").is_none_or(|media| ["all", "screen"].contains(&media.trim()))
+        {
+            self.style_sheet = Some(String::new());
+        }
+        // A filled field, or a tick in a table.
+        let shown = match (name, attribute("type").unwrap_or("text")) {
+            ("input", "text" | "number" | "date" | "email" | "tel" | "url") => attribute("value"),
+            ("img", _) if self.nearest(&["td", "th"]).is_some() => attribute("alt"),
+            _ => None,
+        };
+        self.attribute_text = shown.filter(|_| !hides).map(String::from);
         if VOID.contains(&name) {
             return;
         }
-        let group = self.group(name, attribute).filter(|_| self.hiding == 0 && !hides);
+        let group = self
+            .group(name, attribute)
+            .or(look.is_raised.then_some(Group::Raised))
+            .filter(|_| self.hiding == 0 && !hides);
         if group.is_some() {
             self.flow.open();
         }
         self.hiding += usize::from(hides);
         self.positions.entry(name.into()).or_default().push(self.open.len());
-        self.open.push(Element { name: name.into(), group, hides });
+        let links_within = name == "a" && attribute("href").is_some_and(|target| target.starts_with('#'));
+        self.open.push(Element { name: name.into(), group, hides, links_within });
     }
 
     pub fn end(&mut self, name: &str) {
@@ -140,7 +160,7 @@ impl Page {
         }
     }
 
-    fn group<'a>(&self, name: &str, attribute: &dyn Fn(&str) -> Option<&'a str>) -> Option<Group> {
+    fn group(&self, name: &str, attribute: Attributes<'_, '_>) -> Option<Group> {
         let count = |name| {
             attribute(name)
                 .and_then(|count| count.trim().parse().ok())
@@ -149,7 +169,7 @@ impl Page {
         Some(match name {
             "ul" | "ol" => Group::List,
             "li" => Group::Item,
-            "table" => Group::Table,
+            "table" => Group::Table { has_header: true },
             "tr" => Group::Row,
             "td" | "th" => Group::Cell(Shape {
                 columns: count("colspan"),
@@ -157,7 +177,15 @@ impl Page {
                 is_header: name == "th" || self.nearest(&["thead"]) > self.nearest(&["table"]),
                 continues: false,
             }),
+            "sup" if self.open.last().is_some_and(|parent| parent.links_within) => Group::Reference,
             "sup" => Group::Raised,
+            "a" if [attribute("class"), attribute("role")]
+                .iter()
+                .flatten()
+                .any(|own| own.contains("footnote-ref") || own.contains("noteref")) =>
+            {
+                Group::Reference
+            }
             _ => Group::Heading(1 + HEADINGS.iter().position(|&heading| heading == name)? as u8),
         })
     }
@@ -181,7 +209,7 @@ impl Page {
     }
 
     fn close_from(&mut self, position: usize) {
-        for Element { name, group, hides } in self.open.split_off(position).into_iter().rev() {
+        for Element { name, group, hides, .. } in self.open.split_off(position).into_iter().rev() {
             self.positions.entry(name.clone()).or_default().pop();
             if let Some(group) = group {
                 self.flow.close(group);
@@ -190,8 +218,8 @@ impl Page {
                 self.part_words(&name);
             }
             self.hiding -= usize::from(hides);
-            if &*name == "style" {
-                self.hidden.add_sheet(&std::mem::take(&mut self.style_sheet));
+            if let Some(sheet) = self.style_sheet.take() {
+                self.styles.add_sheet(&sheet);
             }
         }
     }

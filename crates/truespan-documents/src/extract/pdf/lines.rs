@@ -14,6 +14,8 @@ const MOST_PLACED_FIELDS: usize = 1000;
 pub(super) struct Line {
     /// Its text, in the parts that wide gaps set apart.
     pub cells: Vec<String>,
+    /// The left and right edge of each.
+    pub edges: Vec<[f32; 2]>,
     /// Its baseline's height on the page, and its type's size, in points.
     pub y: f32,
     pub size: f32,
@@ -27,13 +29,22 @@ pub(super) fn of_items(items: Vec<TextItem>) -> Vec<Line> {
     for (number, field) in fields.into_iter().enumerate() {
         add_field(&mut items, field, number < MOST_PLACED_FIELDS);
     }
-    group_into_lines_preserving_all_text(items).into_iter().filter_map(line).collect()
+    let mut lines: Vec<Line> =
+        group_into_lines_preserving_all_text(items).into_iter().filter_map(line).collect();
+    // A page's number would part a sentence that runs from one column into the next.
+    let lowest = lines.iter().map(|line| line.y).fold(f32::MAX, f32::min);
+    lines.sort_by_key(|line| {
+        line.y == lowest && line.cells.concat().bytes().all(|byte| byte.is_ascii_digit())
+    });
+    lines
 }
 
 /// Text that has lost its places.
 pub(super) fn of_text(text: &str) -> Vec<Line> {
     let lines = text.lines().map(tidied).filter(|line| !line.is_empty());
-    lines.map(|line| Line { cells: vec![line], y: 0.0, size: 0.0, is_bold: false }).collect()
+    lines
+        .map(|line| Line { cells: vec![line], edges: Vec::new(), y: 0.0, size: 0.0, is_bold: false })
+        .collect()
 }
 
 /// A filled field reads on from the label to its left. One that has none keeps its own name.
@@ -61,9 +72,15 @@ fn line(line: TextLine) -> Option<Line> {
     let is_bold = shown().all(|item| item.is_bold);
     let is_near =
         |a: &TextItem, b: &TextItem| (b.x - a.x - a.width).max(a.x - b.x - b.width) < CELL_GAP * size;
-    let cell = |items: &[TextItem]| tidied(&TextLine { items: items.into(), ..line }.text());
-    let cells: Vec<String> = line.items.chunk_by(is_near).map(cell).filter(|cell| !cell.is_empty()).collect();
-    (!cells.is_empty()).then_some(Line { cells, y: line.y, size, is_bold })
+    let cell = |items: &[TextItem]| {
+        let edges = items.iter().fold([f32::MAX, f32::MIN], |[left, right], item| {
+            [left.min(item.x), right.max(item.x + item.width)]
+        });
+        (tidied(&TextLine { items: items.into(), ..line }.text()), edges)
+    };
+    let (cells, edges): (Vec<String>, _) =
+        line.items.chunk_by(is_near).map(cell).filter(|(text, _)| !text.is_empty()).unzip();
+    (!cells.is_empty()).then_some(Line { cells, edges, y: line.y, size, is_bold })
 }
 
 /// The library writes raised and lowered text between tags, or as Unicode's raised digits.

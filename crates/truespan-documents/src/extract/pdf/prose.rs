@@ -14,6 +14,8 @@ const HEADING_BYTES: usize = 120;
 const PARAGRAPH_GAP: f32 = 1.3;
 const LEAST_TABLE_ROWS: usize = 3;
 const BULLETS: [char; 6] = ['•', '◦', '▪', '●', '–', '\u{f0b7}'];
+/// Rows that are more ems apart than this are in two tables.
+const ROW_GAP: f32 = 3.0;
 
 struct Writer<'a> {
     flow: &'a mut Flow,
@@ -51,10 +53,8 @@ impl Writer<'_> {
         let step = |above: &Line, below: &Line| (above.y - below.y) / below.size.max(1.0);
         let steps = lines.windows(2).map(|pair| step(&pair[0], &pair[1]));
         let closest = steps.filter(|&step| step >= 1.0).fold(2.0, f32::min);
-        for run in lines
-            .chunk_by(|a, b| a.cells.len() == b.cells.len())
-            .collect::<Vec<_>>()
-            .chunk_by(|a, b| !is_table(a) && !is_table(b))
+        for run in
+            lines.chunk_by(is_next_row).collect::<Vec<_>>().chunk_by(|a, b| !is_table(a) && !is_table(b))
         {
             if is_table(run[0]) {
                 self.table(run[0]);
@@ -67,11 +67,11 @@ impl Writer<'_> {
                 let is_alike = (above.size - below.size).abs() < 1.0 && above.is_bold == below.is_bold;
                 let is_tabulated = above.cells.len() > 1 && below.cells.len() > 1;
                 below.cells[0].starts_with(char::is_lowercase) && (is_close || is_alike)
-                    || (is_close && is_alike && !is_tabulated && !below.cells[0].starts_with(BULLETS))
+                    || (is_close && is_alike && !is_tabulated && !is_item(&below.cells[0]))
             };
             let paragraphs: Vec<_> =
                 lines.chunk_by(goes_on).map(|lines| (self.joined(lines), lines[0])).collect();
-            for alike in paragraphs.chunk_by(|a, b| a.0.starts_with(BULLETS) && b.0.starts_with(BULLETS)) {
+            for alike in paragraphs.chunk_by(|a, b| is_item(&a.0) && is_item(&b.0)) {
                 self.paragraphs(alike);
             }
         }
@@ -85,7 +85,7 @@ impl Writer<'_> {
         let is_title = text.len() <= HEADING_BYTES
             && text.contains(char::is_alphabetic)
             && !text.ends_with(['.', ',', ':']);
-        if text.starts_with(BULLETS) {
+        if is_item(text) {
             self.flow.open();
             paragraphs.iter().for_each(|(text, _)| {
                 self.text(text.trim_start_matches(BULLETS).trim_start(), Some(Group::Item))
@@ -105,7 +105,8 @@ impl Writer<'_> {
             row.cells.iter().for_each(|cell| self.text(cell, Some(Group::Cell(shape))));
             self.flow.close(Group::Row);
         }
-        self.flow.close(Group::Table);
+        // A page can start in the middle of a table.
+        self.flow.close(Group::Table { has_header: false });
     }
 
     fn text(&mut self, text: &str, group: Option<Group>) {
@@ -145,4 +146,16 @@ impl Writer<'_> {
 
 fn is_table(rows: &[Line]) -> bool {
     rows.len() >= LEAST_TABLE_ROWS && rows[0].cells.len() > 1
+}
+
+/// Its cells stand under those above.
+fn is_next_row(above: &Line, below: &Line) -> bool {
+    above.cells.len() == below.cells.len()
+        && (0.0..ROW_GAP * below.size).contains(&(above.y - below.y))
+        && above.edges.iter().zip(&below.edges).all(|(a, b)| a[0] <= b[1] && b[0] <= a[1])
+}
+
+/// A dash with no space after it is a minus.
+fn is_item(text: &str) -> bool {
+    text.starts_with(BULLETS) && (!text.starts_with('–') || text.starts_with("– "))
 }

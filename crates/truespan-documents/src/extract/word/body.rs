@@ -77,6 +77,11 @@ impl<'a> Body<'a> {
             ("t", ..) => self.is_in_text = true,
             ("tab" | "ptab" | "br" | "cr", ..) => self.text(" "),
             ("noBreakHyphen", ..) => self.text("-"),
+            // The parts of an equation.
+            ("den", ..) => self.text("/"),
+            ("sup", ..) => self.text("^"),
+            ("rad", ..) => self.text("√"),
+            ("sym", ..) => self.text(&symbol(element).to_string()),
             ("tbl" | "tr" | "tc", ..) => {
                 self.end_list();
                 self.flow.paragraph();
@@ -108,7 +113,7 @@ impl<'a> Body<'a> {
 
     fn end(&mut self, name: &str) {
         let group = match name {
-            "tbl" => Group::Table,
+            "tbl" => Group::Table { has_header: true },
             "tr" => Group::Row,
             "tc" => {
                 let Some(Cell { shape, has_plain_text }) = self.cells.pop() else { return };
@@ -182,4 +187,30 @@ impl<'a> Body<'a> {
 
 fn columns(element: &Element<'_>) -> usize {
     element.value().parse().map_or(1, |count: usize| count.clamp(1, 1000))
+}
+
+/// A character that was inserted from the Symbol font. One that is not known here still keeps its place.
+fn symbol(element: &Element<'_>) -> char {
+    let code =
+        element.attribute("char").and_then(|code| u32::from_str_radix(&code, 16).ok()).unwrap_or(0) & 0xff;
+    let known = [
+        (0x2d, '−'),
+        (0x44, 'Δ'),
+        (0x57, 'Ω'),
+        (0x61, 'α'),
+        (0x62, 'β'),
+        (0x6d, 'µ'),
+        (0x70, 'π'),
+        (0xa3, '≤'),
+        (0xb0, '°'),
+        (0xb1, '±'),
+        (0xb3, '≥'),
+        (0xb4, '×'),
+        (0xbb, '≈'),
+    ];
+    let found = known
+        .iter()
+        .find(|(own, _)| *own == code)
+        .filter(|_| element.attribute("font").as_deref() == Some("Symbol"));
+    found.map_or(char::REPLACEMENT_CHARACTER, |&(_, character)| character)
 }

@@ -6,6 +6,8 @@ use super::xml::{self, Element, Event};
 
 /// Styles can be based on one another in a ring.
 const LONGEST_CHAIN: usize = 16;
+/// Word's own limit.
+const LONGEST_ID: usize = 253;
 
 /// What is unset follows the style beneath.
 #[derive(Clone, Copy, Default)]
@@ -54,18 +56,17 @@ pub(super) struct Styles(HashMap<String, (Format, String)>);
 
 impl Styles {
     pub fn read(part: &str) -> xml::Result<Self> {
-        let (mut styles, mut id) = (HashMap::<_, (Format, String)>::new(), None);
-        xml::walk(part, |event| match event {
-            Event::Start(element) if element.name == "style" => id = element.attribute("styleId"),
-            Event::End("style") => id = None,
-            Event::Start(element) => {
-                let Some((format, base)) = id.clone().map(|id| styles.entry(id).or_default()) else { return };
-                match element.name {
-                    "basedOn" => *base = element.value(),
-                    "name" => format.level = level_by_name(&element.value()),
-                    _ => format.set(element),
-                }
+        let (mut styles, mut open) = (HashMap::new(), None::<(String, (Format, String))>);
+        xml::walk(part, |event| match (event, &mut open) {
+            (Event::Start(element), _) if element.name == "style" => {
+                open = element.attribute("styleId").map(|id| (id, Default::default()))
             }
+            (Event::End("style"), _) => styles.extend(open.take()),
+            (Event::Start(element), Some((_, (format, base)))) => match element.name {
+                "basedOn" => *base = element.value().chars().take(LONGEST_ID).collect(),
+                "name" => format.level = level_by_name(&element.value()),
+                _ => format.set(element),
+            },
             _ => {}
         })?;
         Ok(Self(styles))

@@ -1,10 +1,11 @@
-"""Writes the example folder's PDF, and PDFs that cannot be read, with ReportLab.
+"""Writes the example folder's PDF and Word file, and PDFs that cannot be read.
 
-python scripts/make_pdf_fixtures.py
+python scripts/make_document_fixtures.py
 """
 
 from pathlib import Path
 
+import docx
 from PIL import Image
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
@@ -54,9 +55,24 @@ def write_mixed(path: Path) -> None:
     canvas.save()
 
 
+def write_word(path: Path) -> None:
+    document = docx.Document()
+    document.core_properties.author = ""
+    document.add_heading("Boat hire", 1)
+    document.add_paragraph("Boats are hired from the slipway between April and October, and are back by dusk.")
+    document.add_heading("Prices", 2)
+    rows = [["Boat", "Price an hour", "Deposit"], ["Kayak", "9 euros", "20 euros"], ["Dinghy", "24 euros", "80 euros"]]
+    table = document.add_table(rows=0, cols=3)
+    for row in rows:
+        for cell, text in zip(table.add_row().cells, row, strict=True):
+            cell.text = text
+    document.save(str(path))
+
+
 def main() -> None:
     FIXTURES.mkdir(exist_ok=True)
     write(ROOT / "examples/harbour/timetable.pdf", PAGES)
+    write_word(ROOT / "examples/harbour/hire.docx")
     write(FIXTURES / "locked.pdf", PAGES, password="harbour")
     write(FIXTURES / "scan.pdf", [[]])
     write_ring(FIXTURES / "ring.pdf")

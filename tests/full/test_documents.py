@@ -1,0 +1,82 @@
+"""Real files against PyMuPDF, and the search's real models against transformers."""
+
+import re
+import unicodedata
+from collections import Counter
+
+import pymupdf
+import pytest
+import torch
+import transformers
+import truespan as package
+from conftest import ROOT, fits_the_screen
+from playwright.sync_api import expect
+
+HARBOUR = ROOT / "examples/harbour"
+WITHOUT_LATIN_TEXT = ["grayscale-image.pdf", "habibi.pdf", "libreoffice-writer-password.pdf"]
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRUESPAN_CACHE", str(tmp_path / "cache"))
+
+
+def words(text):
+    return re.findall(r"\w+", re.sub(r"(?<=[a-z])-\n(?=[a-z])", "", unicodedata.normalize("NFKC", text)))
+
+
+def test_a_pdf_has_pymupdfs_words_and_its_columns_in_order(shared, truespan):
+    files = [path for path in (shared / "data/pdf").iterdir() if path.name not in WITHOUT_LATIN_TEXT]
+    assert len(files) == 13
+    for path in files:
+        hits = truespan("ask", "zz", path, "--search-only", "--search=words", "--passages=999")
+        ours = [words(hit["text"]) for hit in hits]
+        theirs = words("\n".join(page.get_text() for page in pymupdf.open(path)))
+        # Copies of a passage are listed once, so a word counts if it is there at all.
+        found = {word for passage in ours for word in passage}
+        assert sum(word in found for word in theirs) >= 0.99 * len(theirs), (path.name, set(theirs) - found)
+        if path.name == "multicolumn.pdf":
+            runs = Counter(run for own in ours for run in zip(own, own[1:], own[2:], strict=False))
+            expected = list(zip(theirs, theirs[1:], theirs[2:], strict=False))[:1000]
+            assert sum(run in runs for run in expected) >= 0.97 * len(expected)
+
+
+def test_the_search_has_transformers_scores_in_int8(shared, truespan):
+    question = "How much vacation do I get?"
+    hits = truespan("ask", question, shared / "data/workplace/documents", "--search-only", "--search=meaning")
+    assert hits[0]["source"].endswith("annual-leave.md")
+    texts, names = [hit["text"] for hit in hits], ["intfloat/e5-small-v2", "cross-encoder/ms-marco-MiniLM-L6-v2"]
+    tokenizers = [transformers.AutoTokenizer.from_pretrained(name) for name in names]
+    embedder = transformers.AutoModel.from_pretrained(names[0])
+    reranker = transformers.AutoModelForSequenceClassification.from_pretrained(names[1])
+
+    def vector(text):
+        return embedder(**tokenizers[0](text, return_tensors="pt")).last_hidden_state.mean(dim=1)
+
+    for hit, text in zip(hits, texts, strict=True):
+        cosine = torch.cosine_similarity(vector(f"query: {question}"), vector(f"passage: {text}")).item()
+        logit = reranker(**tokenizers[1](question, text, return_tensors="pt")).logits.item()
+        assert abs(hit["meaning"] - cosine) < 0.01 and abs(hit["relevance"] - logit) < 0.5
+
+
+def test_python_asks_predicts_and_audits_over_documents():
+    [best] = package.ask("What is the deposit for a dinghy?", HARBOUR)
+    assert (best["answer"], best["heading"]) == ("80 euros", "Boat hire > Prices")
+    rows = [{"id": "a", "question": "When does the first ferry leave?", "answer": "7:15"}]
+    assert package.predict(rows, documents=[HARBOUR], search="words") == {"a": "7:15"}
+    with pytest.warns(package.TruespanWarning):
+        report = package.audit(rows, documents=HARBOUR, attacks="nearmiss", passages=2)
+    assert report["results"][0]["search"]["found"] == 1 and report["documents"]["read"] == 2
+
+
+def test_the_page_asks_the_folder(serve, page):
+    page.goto(serve("--documents", HARBOUR))
+    expect(page.get_by_label("Ask the documents")).to_be_checked()
+    expect(page.locator("#context")).to_be_hidden()
+    page.get_by_label("Question").fill("When does the first ferry leave?")
+    page.get_by_role("button", name="Ask").click()
+    expect(page.locator("mark.found")).to_have_text("7:15", timeout=30_000)
+    expect(page.locator(".source")).to_have_text("timetable.pdf, page 2")
+    assert fits_the_screen(page)
+    page.get_by_label("Ask a passage of your own").check()
+    expect(page.get_by_role("button", name="Try to fool it")).to_be_visible()
