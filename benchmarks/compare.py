@@ -25,12 +25,23 @@ FIRST = {"question": "Where do the ships sail from?", "context": "Ships sail fro
 FEW_ROWS = 12
 # The pipeline is far from the rest, and takes a third of a turn's time.
 PIPELINE_TURNS = 2
+OURS = {
+    "truespan f32": ["--dtype", "f32"],
+    "truespan f32, one thread": ["--dtype", "f32", "--threads", "1"],
+    "truespan bf16": ["--dtype", "bf16"],
+    "truespan int8": ["--dtype", "int8"],
+}
+RIVALS = {
+    "f32": ["ONNX Runtime f32", "OpenVINO f32"],
+    "bf16": ["OpenVINO bf16"],
+    "int8": ["ONNX Runtime int8"],
+}
 # Each peer's runtime, graphs and precision.
 PEERS = {
     "ONNX Runtime f32": ("onnxruntime", ["plain", "fused"], ""),
     "OpenVINO f32": ("openvino", ["plain"], "f32"),
     "ONNX Runtime int8": ("onnxruntime", ["plain-int8", "fused-int8"], ""),
-    "OpenVINO default": ("openvino", ["plain"], ""),
+    "OpenVINO bf16": ("openvino", ["plain"], "bf16"),
     "transformers pipeline": ("pipeline", [""], ""),
 }
 
@@ -113,11 +124,26 @@ class Bench:
         return float(a_layer * config["num_hidden_layers"] / len(self.rows) / 1e9)
 
 
+def peak_rates() -> dict[str, float]:
+    """Each dtype's product in cache, in 10⁹ operations a second on one core."""
+    example = [
+        "--manifest-path",
+        HERE.parent / "Cargo.toml",
+        "--package",
+        "truespan-kernels",
+        "--example",
+        "rates",
+    ]
+    lines = run("cargo", "run", "--quiet", "--release", *example).output.splitlines()
+    return {dtype: float(rate) for dtype, rate in map(str.split, lines)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a SQuAD file, such as AddSent")
     parser.add_argument("folder", type=Path, help="where this model's exported graphs are kept")
-    parser.add_argument("--model", default=DEFAULT_MODEL, help="a RoBERTa checkpoint")
+    parser.add_argument("--model", default=DEFAULT_MODEL, help="a checkpoint that reads no segment ids")
+    parser.add_argument("--sides", nargs="+", default=[*OURS, *PEERS], choices=[*OURS, *PEERS])
     parser.add_argument("--rows", type=int, default=120)
     parser.add_argument("--turns", type=int, default=5)
     arguments = parser.parse_args()
@@ -136,19 +162,14 @@ def main() -> None:
     run(BINARY, "ask", "Who?", "--context", "Nobody.", "--model", bench.model)
     os.environ["HF_HUB_OFFLINE"] = "1"
 
-    ours = {
-        "truespan f32": [],
-        "truespan f32, one thread": ["--threads", "1"],
-        "truespan int8": ["--dtype", "int8"],
-    }
-    records = {name: Record() for name in [*ours, *PEERS]}
-    choices = {name: bench.tune(name, records[name]) for name in PEERS}
-    best_rate = 0.0
+    records = {name: Record() for name in ["truespan f32", *arguments.sides]}
+    choices = {name: bench.tune(name, record) for name, record in records.items() if name in PEERS}
+    peaks = []
     for turn in range(arguments.turns):
-        best_rate = max(best_rate, float(run(sys.executable, HERE / "product_rate.py").output))
+        peaks.append(peak_rates())
         for name, record in records.items():
-            if name in ours:
-                bench.our_turn(ours[name], record)
+            if name in OURS:
+                bench.our_turn(OURS[name], record)
             elif PEERS[name][0] != "pipeline" or turn < PIPELINE_TURNS:
                 bench.peer_turn(name, choices[name], record)
 
@@ -164,8 +185,15 @@ def main() -> None:
         latency = spread([1000 * seconds for seconds in record.latencies], 0)
         cells = [spread(record.rates, 1), latency, spread(record.starts), f"{record.mib:.0f}"]
         print(f"| {name} | {' | '.join(cells)} | {bench.f1(record.answers):.1f} | {same} |")
-    reached = statistics.median(exact.rates) * bench.gflop_a_row()
-    print(f"\ntruespan f32: {reached:.0f} GFLOP/s, {reached / best_rate:.0%} of the best, {best_rate:.0f}")
+    rates = {name: statistics.median(record.rates) for name, record in records.items()}
+    print()
+    for dtype, rivals in RIVALS.items():
+        if rate := rates.get(f"truespan {dtype}"):
+            reached, peak = rate * bench.gflop_a_row(), CORES * max(turn[dtype] for turn in peaks)
+            ratios = "".join(
+                f"; {rate / rates[rival]:.2f} times {rival}" for rival in rivals if rival in rates
+            )
+            print(f"{dtype}: {reached:.0f} of a peak of {peak:.0f} GOP/s, {reached / peak:.0%}{ratios}")
 
 
 if __name__ == "__main__":

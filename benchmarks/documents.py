@@ -68,7 +68,10 @@ def quality(dev: Path, work: Path, most_passages: int | None, answered: int) -> 
         replies = {line["id"]: line["reply"] for line in lines}
         own = [max(compute_f1(gold["text"], replies[row["id"]]) for gold in row["answers"]) for row in sample]
         found = 100 * report["results"][0]["search"]["found"] / len(sample)
-        print(f"{search}: right passage read {found:.1f}%, forced F1 {100 * statistics.mean(own):.1f}", flush=True)
+        print(
+            f"{search}: right passage read {found:.1f}%, forced F1 {100 * statistics.mean(own):.1f}",
+            flush=True,
+        )
         scores.append(own)
     gains = [100 * (after - before) for before, after in zip(*scores, strict=True)]
     means = sorted(statistics.fmean(chance.choices(gains, k=len(gains))) for _ in range(2000))

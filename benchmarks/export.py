@@ -8,6 +8,9 @@ import transformers
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from onnxruntime.transformers import optimizer
 
+# transformers 4 scripts DeBERTa's helpers on import, which this PyTorch cannot do.
+vars(torch.jit)["script"] = lambda function: function
+
 INPUTS = ["input_ids", "attention_mask"]
 
 

@@ -100,7 +100,7 @@ def ours(case: Case, folder: Path) -> float:
         ("vectors.txt", vectors),
     ]:
         (folder / name).write_text(text)
-    flags = ["--data", folder / "rows.json", "--out", folder / "out", "--overwrite"]
+    flags = ["--data", folder / "rows.json", "--out", folder / "out", "--overwrite", "--dtype", "f32"]
     flags += ["--vectors", folder / "vectors.txt"] if "[words]" in case.recipe else []
     run(BINARY, "train", folder / "recipe.toml", *flags)
     log = [json.loads(line) for line in (folder / "out-run/training/metrics.jsonl").read_text().splitlines()]

@@ -59,9 +59,15 @@ def write_word(path: Path) -> None:
     document = docx.Document()
     document.core_properties.author = ""
     document.add_heading("Boat hire", 1)
-    document.add_paragraph("Boats are hired from the slipway between April and October, and are back by dusk.")
+    document.add_paragraph(
+        "Boats are hired from the slipway between April and October, and are back by dusk."
+    )
     document.add_heading("Prices", 2)
-    rows = [["Boat", "Price an hour", "Deposit"], ["Kayak", "9 euros", "20 euros"], ["Dinghy", "24 euros", "80 euros"]]
+    rows = [
+        ["Boat", "Price an hour", "Deposit"],
+        ["Kayak", "9 euros", "20 euros"],
+        ["Dinghy", "24 euros", "80 euros"],
+    ]
     table = document.add_table(rows=0, cols=3)
     for row in rows:
         for cell, text in zip(table.add_row().cells, row, strict=True):

@@ -1,4 +1,4 @@
-"""Writes a tiny random reranker, and what transformers computes with it and with the tiny BERT as an embedder.
+"""Writes a tiny random reranker, and what transformers computes with it and the tiny BERT as an embedder.
 
 python scripts/make_search_fixtures.py
 """

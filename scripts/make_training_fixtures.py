@@ -2,6 +2,7 @@
 
     python scripts/make_training_fixtures.py
 
+The tiny DeBERTa has the plain objective alone.
 ESC runs with sigma = 1 and every layer, so that no random draw has to be matched.
 """
 
@@ -15,6 +16,9 @@ import transformers
 from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional
+
+# transformers 4 scripts DeBERTa's helpers on import, which this PyTorch cannot do.
+vars(torch.jit)["script"] = lambda function: function
 
 FIXTURES = Path(__file__).resolve().parent.parent / "tests/fixtures"
 MODEL = FIXTURES / "models/bert"
@@ -138,6 +142,18 @@ def main() -> None:
         torch.nn.utils.clip_grad_norm_(model.parameters(), 0.5)
         optimiser.step()
     tensors |= {f"adamw/{name.removeprefix('bert.')}": p.detach() for name, p in model.named_parameters()}
+
+    deberta = transformers.AutoModelForQuestionAnswering.from_pretrained(
+        FIXTURES / "models/deberta-v3"
+    ).eval()
+    loss = torch.zeros(())
+    for row in rows:
+        output = deberta(torch.tensor([row.ids]))
+        logits = torch.cat([output.start_logits, output.end_logits])
+        loss = loss + functional.cross_entropy(logits, torch.tensor(row.answer)) / len(rows)
+    torch.autograd.backward(loss)
+    losses["deberta"] = loss.item()
+    tensors |= {f"deberta/{name.removeprefix('deberta.')}": p.grad for name, p in deberta.named_parameters()}
 
     golden = json.dumps({"rows": [vars(row) for row in rows], "losses": losses})
     save_file(tensors, FIXTURES / "training/golden.safetensors", {"golden": golden})

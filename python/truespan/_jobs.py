@@ -22,7 +22,12 @@ def ask(  # type: ignore[overload-overlap]
 ) -> list[Found]: ...
 @overload
 def ask(
-    question: Sequence[str], documents: Paths, model: Model = ..., *, top_k: int = ..., **options: Unpack[AskOptions]
+    question: Sequence[str],
+    documents: Paths,
+    model: Model = ...,
+    *,
+    top_k: int = ...,
+    **options: Unpack[AskOptions],
 ) -> list[list[Found]]: ...
 def ask(
     question: str | Sequence[str],
@@ -51,7 +56,9 @@ def predict(
     With a Dask `client`, its workers do the reading.
     """
     arguments = {"data": to_input("data", data)}
-    answers: dict[str, str] = run("predict", arguments, flags(options, documents), source(model, options, client))
+    answers: dict[str, str] = run(
+        "predict", arguments, flags(options, documents), source(model, options, client)
+    )
     return answers
 
 

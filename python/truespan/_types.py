@@ -59,7 +59,7 @@ class ModelOptions(TypedDict, total=False):
     align_to_words: bool
     decoder_iterations: int | None
     device: str
-    dtype: Literal["auto", "f32", "int8"]
+    dtype: Literal["auto", "f32", "bf16", "int8"]
     threads: int | None
     concurrency: int
     timeout: float

@@ -45,7 +45,10 @@ def test_the_search_has_transformers_scores_in_int8(shared, truespan):
     question = "How much vacation do I get?"
     hits = truespan("ask", question, shared / "data/workplace/documents", "--search-only", "--search=meaning")
     assert hits[0]["source"].endswith("annual-leave.md")
-    texts, names = [hit["text"] for hit in hits], ["intfloat/e5-small-v2", "cross-encoder/ms-marco-MiniLM-L6-v2"]
+    texts, names = (
+        [hit["text"] for hit in hits],
+        ["intfloat/e5-small-v2", "cross-encoder/ms-marco-MiniLM-L6-v2"],
+    )
     tokenizers = [transformers.AutoTokenizer.from_pretrained(name) for name in names]
     embedder = transformers.AutoModel.from_pretrained(names[0])
     reranker = transformers.AutoModelForSequenceClassification.from_pretrained(names[1])

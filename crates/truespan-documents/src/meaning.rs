@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use truespan_core::terminal::about;
 use truespan_core::text::counted;
 use truespan_core::{Events, Result};
-use truespan_engine::int8::Kernel;
 use truespan_engine::{Embedder, Precision, Reranker};
 use truespan_model::ModelFolder;
 
@@ -37,7 +36,7 @@ pub(crate) struct Meaning {
 
 impl Meaning {
     pub fn load(options: &SearchOptions, index: &Index, is_detached: bool, events: &Events) -> Result<Self> {
-        let precision = if Kernel::best().is_fast() { Precision::Int8 } else { Precision::F32 };
+        let precision = if Precision::Int8.is_native() { Precision::Int8 } else { Precision::F32 };
         let find =
             |given: &Option<String>, usual| ModelFolder::find(given.as_deref().unwrap_or(usual), events);
         let (first, second) = (find(&options.embedder, EMBEDDER)?, find(&options.reranker, RERANKER)?);

@@ -6,19 +6,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::EngineError;
-use crate::architectures::Architecture;
-
-/// The feed-forward block's non-linearity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Activation {
-    /// GELU by the error function.
-    Gelu,
-    /// GELU by its tanh approximation.
-    GeluTanh,
-    /// `max(x, 0)`.
-    Relu,
-}
+use crate::architectures::{Architecture, Particulars, Refusal};
+use crate::{Activation, EngineError};
 
 /// A checked model configuration.
 #[derive(Clone, Debug)]
@@ -37,20 +26,16 @@ pub struct Config {
     /// The row of the position table that a sequence's first token takes.
     pub first_position: usize,
     pub layer_norm_eps: f32,
+    pub particulars: Particulars,
 }
 
 #[derive(Deserialize)]
 struct ConfigFile {
     vocab_size: usize,
-    #[serde(alias = "dim")]
     hidden_size: usize,
-    #[serde(alias = "hidden_dim")]
     intermediate_size: usize,
-    #[serde(alias = "n_layers")]
     num_hidden_layers: usize,
-    #[serde(alias = "n_heads")]
     num_attention_heads: usize,
-    #[serde(alias = "activation")]
     hidden_act: Option<String>,
     max_position_embeddings: usize,
     embedding_size: Option<usize>,
@@ -69,21 +54,29 @@ impl Config {
             return Err(EngineError::missing(folder, "config.json"));
         }
         let unsupported = |what: String| Err(EngineError::Unsupported { what });
-        let json: Value = read_json(&path)?;
+        let mut json: Value = read_json(&path)?;
         let Some(model_type) = json["model_type"].as_str() else {
             return unsupported(format!("{} names no model_type", path.display()));
         };
         let Some(architecture) = Architecture::named(model_type) else {
             return unsupported(format!("model_type is {model_type:?}"));
         };
-        let file = ConfigFile::deserialize(json).map_err(|e| EngineError::damaged(&path, e))?;
-        let activation = match file.hidden_act.as_deref().unwrap_or("gelu") {
-            "gelu" => Activation::Gelu,
-            "gelu_new" | "gelu_fast" | "gelu_pytorch_tanh" => Activation::GeluTanh,
-            "relu" => Activation::Relu,
-            other => return unsupported(format!("the activation is {other:?}")),
-        };
-        if let Some(kind) = file.position_embedding_type.filter(|kind| kind != "absolute") {
+        for (own, usual) in architecture.own_keys {
+            if let Some(value) = json.get(own).cloned() {
+                json[usual] = value;
+            }
+        }
+        let file = ConfigFile::deserialize(&json).map_err(|e| EngineError::damaged(&path, e))?;
+        let particulars = (architecture.particulars)(&json).map_err(|refusal| match refusal {
+            Refusal::Damaged(cause) => EngineError::damaged(&path, cause),
+            Refusal::Unsupported(what) => EngineError::Unsupported { what },
+        })?;
+        let activation = Activation::named(file.hidden_act.as_deref().unwrap_or("gelu"))
+            .map_err(|what| EngineError::Unsupported { what })?;
+        if let Some(kind) = file
+            .position_embedding_type
+            .filter(|kind| kind != "absolute" && !particulars.lacks_position_table)
+        {
             return unsupported(format!("position_embedding_type is {kind:?}"));
         }
         if file.is_decoder == Some(true) {
@@ -101,23 +94,34 @@ impl Config {
             intermediate_size: file.intermediate_size,
             layers: file.num_hidden_layers,
             heads: file.num_attention_heads,
-            segments: if architecture.has_segments { file.type_vocab_size.unwrap_or(2) } else { 0 },
+            segments: architecture.usual_segments.map_or(0, |usual| file.type_vocab_size.unwrap_or(usual)),
             position_rows: file.max_position_embeddings,
             first_position: if architecture.counts_from_padding {
                 file.pad_token_id.unwrap_or(1).saturating_add(1)
             } else {
                 0
             },
-            layer_norm_eps: file.layer_norm_eps.unwrap_or(1e-12),
+            layer_norm_eps: file.layer_norm_eps.unwrap_or(architecture.usual_epsilon),
+            particulars,
         };
         let Self { embedding_size, hidden_size, intermediate_size, layers, heads, .. } = config;
+        let pairs = if config.particulars.rotary.is_some() { 2 } else { 1 };
         if [embedding_size, hidden_size, intermediate_size, layers, heads].contains(&0)
-            || !hidden_size.is_multiple_of(heads)
+            || !hidden_size.is_multiple_of(heads.saturating_mul(pairs))
         {
             let cause = "a size is zero, or the heads do not divide the hidden size";
             return Err(EngineError::damaged(&path, cause));
         }
         Ok(config)
+    }
+
+    /// What to call it, if it runs on the engine alone.
+    pub fn lacks_gradients(&self) -> Option<&'static str> {
+        match (&self.particulars.rotary, self.particulars.convolution) {
+            (Some(_), _) => Some(self.architecture.name),
+            (_, Some(_)) => Some("DeBERTa-v2 with a convolution"),
+            _ => None,
+        }
     }
 
     /// The most tokens that one sequence can have.

@@ -2,45 +2,40 @@
 
 use std::sync::OnceLock;
 
-use crate::buffer::reuse;
-use crate::kernels::{LayerNorm, Linear, add};
+use truespan_kernels::reuse;
+
+use crate::layers::{LayerNorm, Linear, Source, add};
 use crate::product::Packing;
 use crate::weights::Tensor;
-use crate::{Config, EngineError, Sequence, Weights};
+use crate::{Config, EngineError, Sequence};
 
 pub(crate) struct Embeddings {
     /// Up to half of a model, and mostly never read. It stays in its file, for a fast start.
     words: Tensor,
     /// The same table, once it has been detached from its file.
     words_in_memory: OnceLock<Vec<f32>>,
-    positions: Vec<f32>,
+    positions: Option<Vec<f32>>,
     segments: Option<Vec<f32>>,
     norm: LayerNorm,
     projection: Option<Linear>,
 }
 
 impl Embeddings {
-    pub(crate) fn load(config: &Config, weights: &Weights) -> Result<Self, EngineError> {
-        let width = config.embedding_size;
-        let table = |kind: &str, rows| {
-            weights.tensor(&format!("embeddings.{kind}_embeddings.weight"), &[rows, width])
-        };
-        let project = || {
-            Linear::load(
-                weights,
-                &["embeddings_project".into()],
-                [width, config.hidden_size],
-                Packing::default(),
-            )
-        };
+    pub(crate) fn load(source: Source<'_>) -> Result<Self, EngineError> {
+        let (config, width) = (source.config, source.config.embedding_size);
+        let [words, norm] = config.architecture.embedding_parts;
+        let table =
+            |kind: &str, rows| source.weight(&format!("embeddings.{kind}_embeddings"), &[rows, width]);
+        let project =
+            || source.linear(&["embeddings_project"], [width, config.hidden_size], Packing::default());
         Ok(Self {
-            words: table("word", config.vocab_size)?.clone(),
+            words: source.weights.tensor(&format!("{words}.weight"), &[config.vocab_size, width])?.clone(),
             words_in_memory: OnceLock::new(),
-            positions: table("position", config.position_rows)?.values()?,
-            segments: (config.segments > 0)
-                .then(|| table("token_type", config.segments)?.values())
+            positions: (!config.particulars.lacks_position_table)
+                .then(|| table("position", config.position_rows))
                 .transpose()?,
-            norm: LayerNorm::load(weights, "embeddings.LayerNorm", width, config.layer_norm_eps)?,
+            segments: (config.segments > 0).then(|| table("token_type", config.segments)).transpose()?,
+            norm: source.norm(norm, width)?,
             projection: (width != config.hidden_size).then(project).transpose()?,
         })
     }
@@ -74,7 +69,9 @@ impl Embeddings {
                     let segment = usize::from(config.segments > 1 && position >= sequence.second_segment);
                     add(row, &segments[segment * width..][..width]);
                 }
-                add(row, &self.positions[(config.first_position + position) * width..][..width]);
+                if let Some(positions) = &self.positions {
+                    add(row, &positions[(config.first_position + position) * width..][..width]);
+                }
                 self.norm.apply_to_row(row);
             }
         }

@@ -1,52 +1,77 @@
-//! The BERT encoder (Devlin et al. 2019), without a head.
+//! The BERT encoder (Devlin et al. 2019) and its kin, without a head.
 //!
 //! A batch is its sequences end to end, so there is no padding and no mask.
 
 use rayon::prelude::*;
+use truespan_kernels::gemm::Plus;
+use truespan_kernels::reuse;
 
-use crate::attention::attend;
-use crate::buffer::reuse;
+use crate::attention::{Attention, Positions};
+use crate::convolution::Convolution;
 use crate::embeddings::Embeddings;
-use crate::kernels::{FeedForward, LayerNorm, Linear};
+use crate::feed_forward::FeedForward;
+use crate::layers::{LayerNorm, Linear, ROWS_A_TASK, Source, add};
 use crate::product::{Packing, Precision};
-use crate::{Config, EngineError, Sequence, Weights};
+use crate::{Config, EngineError, Relative, Sequence};
 
 /// Buffers that one forward pass leaves to the next.
 #[derive(Default)]
 pub(crate) struct Scratch {
     hidden: Vec<f32>,
+    residual: Vec<f32>,
     /// Holds Q, K and V, and then the feed-forward block's activations.
     wide: Vec<f32>,
     context: Vec<f32>,
-    by_head: Vec<f32>,
+    /// Holds each head's result, and then the feed-forward block's gates.
+    parts: Vec<f32>,
 }
 
 pub(crate) struct Encoder {
     config: Config,
     pub(crate) embeddings: Embeddings,
+    convolution: Option<Convolution>,
     layers: Vec<Layer>,
 }
 
+/// Each block is followed by a norm. Where norms stand before their blocks, that is the next block's.
 struct Layer {
     qkv: Linear,
+    attention: Attention,
     attention_out: Linear,
     attention_norm: LayerNorm,
     feed_forward: FeedForward,
     output_norm: LayerNorm,
 }
 
+/// The states between two blocks. Both are `[rows, width]`.
+struct Stream<'a> {
+    /// What the next block reads.
+    normed: &'a mut [f32],
+    /// What its result is added to, if that is not the same.
+    residual: Option<&'a mut [f32]>,
+}
+
 impl Encoder {
-    pub(crate) fn load(
-        config: &Config,
-        weights: &Weights,
-        precision: Precision,
-    ) -> Result<Self, EngineError> {
-        let layers = weights.layers(config)?;
-        let layers: Vec<_> =
-            (0..layers).into_par_iter().map(|index| Layer::load(config, weights, index, precision)).collect();
+    pub(crate) fn load(source: Source<'_>, precision: Precision) -> Result<Self, EngineError> {
+        let (config, width) = (source.config, source.config.hidden_size);
+        let embeddings = Embeddings::load(source)?;
+        let mut table = Vec::new();
+        if let Some(relative) = config.particulars.relative {
+            table = source.weights.values(Relative::TABLE, &[relative.rows(), width])?;
+            if relative.is_normed {
+                source.norm(Relative::NORM, width)?.apply(&mut table);
+            }
+        }
+        let layers = (0..source.weights.layers(config)?).into_par_iter();
+        let layers: Vec<_> = layers.map(|index| Layer::load(source, index, precision, &table)).collect();
         Ok(Self {
             config: config.clone(),
-            embeddings: Embeddings::load(config, weights)?,
+            embeddings,
+            convolution: config
+                .particulars
+                .convolution
+                .map(|settings| Convolution::load(source, settings))
+                .transpose()?,
             layers: layers.into_iter().collect::<Result<_, _>>()?,
         })
     }
@@ -58,27 +83,65 @@ impl Encoder {
         batch: &[Sequence],
         scratch: &'a mut Scratch,
     ) -> Result<(&'a [f32], &'a mut Vec<f32>), EngineError> {
-        let Config { hidden_size: width, heads, .. } = self.config;
-        let Scratch { hidden, wide, context, by_head } = scratch;
-        let mut hidden = self.embeddings.apply(&self.config, batch, wide, hidden)?; // [tokens, width]
-        let mut context = reuse(context, hidden.len());
+        let width = self.config.hidden_size;
+        let Scratch { hidden, residual, wide, context, parts } = scratch;
+        let normed = self.embeddings.apply(&self.config, batch, wide, hidden)?; // [tokens, width]
+        let residual = self.config.architecture.final_norm.map(|_| {
+            normed.clone_into(residual);
+            &mut residual[..]
+        });
+        let mut convolved =
+            self.convolution.as_ref().map(|convolution| (convolution, convolution.apply(batch, normed)));
+        let (mut context, mut stream) = (reuse(context, normed.len()), Stream { normed, residual });
         for (index, layer) in self.layers.iter().enumerate() {
-            let qkv = layer.qkv.apply(hidden, wide); // [tokens, 3 × width]
+            let qkv = layer.qkv.apply(stream.normed, wide); // [tokens, 3 × width]
             let mut start = 0;
             for sequence in batch {
                 let end = start + sequence.ids.len() * width;
-                attend(&qkv[3 * start..3 * end], width, heads, by_head, &mut context[start..end]);
+                layer.attention.apply(&mut qkv[3 * start..3 * end], parts, &mut context[start..end]);
                 start = end;
             }
             if index + 1 == self.layers.len() {
                 // Nothing reads the question's rows after the last attention.
-                hidden = keep_wanted_rows(batch, hidden, width);
-                context = keep_wanted_rows(batch, context, width);
+                let keep = |rows| keep_wanted_rows(batch, rows, width);
+                stream = Stream { normed: keep(stream.normed), residual: stream.residual.map(keep) };
+                context = keep(context);
+                if let Some((_, rows)) = &mut convolved {
+                    keep_wanted_rows(batch, rows, width);
+                }
             }
-            layer.attention_out.add_and_norm(context, hidden, &layer.attention_norm);
-            layer.feed_forward.add_and_norm(hidden, context, wide, &layer.output_norm);
+            layer.attention_out.product.run(context, stream.sum(), Plus::Output);
+            stream.close_block(&layer.attention_out.bias, &layer.attention_norm);
+            let input = layer.feed_forward.input(stream.normed, context);
+            layer.feed_forward.add_to(stream.sum(), &input, [wide, parts]);
+            stream.close_block(&layer.feed_forward.bias, &layer.output_norm);
+            if let Some((convolution, rows)) = convolved.take() {
+                convolution.join(stream.normed, &rows);
+            }
         }
-        Ok((hidden, wide))
+        Ok((stream.normed, wide))
+    }
+}
+
+impl Stream<'_> {
+    fn sum(&mut self) -> &mut [f32] {
+        self.residual.as_deref_mut().unwrap_or(self.normed)
+    }
+
+    /// Adds the block's last bias, and norms each row while it is in the first-level cache.
+    fn close_block(&mut self, bias: &[f32], norm: &LayerNorm) {
+        let rows = self.normed.par_chunks_mut(bias.len()).with_min_len(ROWS_A_TASK);
+        match &mut self.residual {
+            None => rows.for_each(|row| {
+                add(row, bias);
+                norm.apply_to_row(row);
+            }),
+            Some(residual) => rows.zip(residual.par_chunks_mut(bias.len())).for_each(|(row, sum)| {
+                add(sum, bias);
+                row.copy_from_slice(sum);
+                norm.apply_to_row(row);
+            }),
+        }
     }
 }
 
@@ -96,32 +159,45 @@ fn keep_wanted_rows<'a>(batch: &[Sequence], rows: &'a mut [f32], width: usize) -
 }
 
 impl Layer {
+    /// `table` has the relative positions, if the model does.
     fn load(
-        config: &Config,
-        weights: &Weights,
+        source: Source<'_>,
         index: usize,
         precision: Precision,
+        table: &[f32],
     ) -> Result<Self, EngineError> {
-        let [query, key, value, attention_out, attention_norm, expand, contract, output_norm] =
-            config.architecture.layer_names(index);
-        let width = config.hidden_size;
-        let norm = |name: &str| LayerNorm::load(weights, name, width, config.layer_norm_eps);
+        let Config { architecture, hidden_size: width, heads, ref particulars, .. } = *source.config;
+        let [query, key, value, attention_out, attention_norm, expand, contract, mut output_norm] =
+            architecture.layer_names(index);
+        if let Some(last) = architecture.final_norm {
+            let [.., next] = architecture.layer_names(index + 1);
+            output_norm = if index + 1 == source.config.layers { last.into() } else { next };
+        }
+        let packing = Packing { precision, has_outliers: true };
+        let qkv = match query == key {
+            true => source.linear(&[&query], [width, 3 * width], packing)?,
+            false => source.linear(&[&query, &key, &value], [width; 2], packing)?,
+        };
+        let positions = match (particulars.relative, &particulars.rotary) {
+            (Some(relative), _) => {
+                let mut projected = Vec::new();
+                source.linear(&[&query, &key], [width; 2], Packing::default())?.apply(table, &mut projected);
+                Positions::Relative(relative, projected)
+            }
+            (_, Some(rotary)) => Positions::Rotary(rotary.of_layer(index, width / heads)),
+            _ => Positions::Embedded,
+        };
         Ok(Self {
-            qkv: Linear::load(
-                weights,
-                &[query, key, value],
+            qkv,
+            attention: Attention { width, heads, positions, is_rounded: precision.rounds_attention() },
+            attention_out: source.linear(
+                &[&attention_out],
                 [width; 2],
-                Packing { precision, after_norm: true },
+                Packing { precision, has_outliers: false },
             )?,
-            attention_out: Linear::load(
-                weights,
-                &[attention_out],
-                [width; 2],
-                Packing { precision, after_norm: false },
-            )?,
-            attention_norm: norm(&attention_norm)?,
-            feed_forward: FeedForward::load(weights, [expand, contract], config, precision)?,
-            output_norm: norm(&output_norm)?,
+            attention_norm: source.norm(&attention_norm, width)?,
+            feed_forward: FeedForward::load(source, [&expand, &contract], precision)?,
+            output_norm: source.norm(&output_norm, width)?,
         })
     }
 }

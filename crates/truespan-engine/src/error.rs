@@ -6,7 +6,7 @@ use truespan_core::{Error, ErrorKind, Message, message};
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum EngineError {
-    #[error("{} has no {file}; give a folder written by transformers' save_pretrained, with safetensors weights and the tokenizer", folder.display())]
+    #[error("{} has no {file}; give a folder written by transformers' save_pretrained, with the weights and the tokenizer", folder.display())]
     MissingFile { folder: PathBuf, file: String },
 
     #[error("{} is damaged or cut off ({cause}); download or save the model again", path.display())]
@@ -23,12 +23,22 @@ pub enum EngineError {
     Unsupported { what: String },
 
     #[error(
-        "the checkpoint has no question-answering head (no tensor qa_outputs.weight); use a model fine-tuned for extractive question answering"
+        "the checkpoint has no question-answering head; use a model fine-tuned for extractive question answering"
     )]
     NoHead,
 
-    #[error("the checkpoint has no head that scores a pair of texts; use a cross-encoder for reranking")]
+    #[error(
+        "the checkpoint has no head that scores a pair of texts as BERT does; use a BERT, RoBERTa or ELECTRA cross-encoder for reranking"
+    )]
     NoRelevanceHead,
+
+    #[error(
+        "unsupported tokenizer: {what}; use a model whose tokenizer is WordPiece, byte-level BPE or SentencePiece's unigram"
+    )]
+    UnsupportedTokenizer { what: String },
+
+    #[error("{} is from before PyTorch 1.6, or is no file of weights; load the model in transformers, call save_pretrained, and give that folder", path.display())]
+    OldPickle { path: PathBuf },
 
     #[error("tensor {name} {problem}; check that config.json and the weights come from the same model")]
     Tensor { name: String, problem: String },

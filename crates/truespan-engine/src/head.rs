@@ -1,8 +1,9 @@
 //! What turns the encoder's states into a result. Any head goes on any encoder.
 
-use crate::kernels::{Linear, add};
+use crate::architectures::SpanLayers;
+use crate::layers::{LayerNorm, Linear, Source, add};
 use crate::product::Packing;
-use crate::{Config, EngineError, Logits, Sequence, Weights};
+use crate::{Activation, EngineError, Logits, Sequence};
 
 pub(crate) trait Head: Send + Sync {
     /// What it gives for one sequence.
@@ -13,14 +14,25 @@ pub(crate) trait Head: Send + Sync {
 }
 
 /// A start and an end logit for each token.
-pub(crate) struct SpanHead(Linear);
+pub(crate) struct SpanHead {
+    first: Option<(Linear, Activation, LayerNorm)>,
+    last: Linear,
+}
 
 impl SpanHead {
-    pub(crate) fn load(config: &Config, weights: &Weights) -> Result<Self, EngineError> {
-        if !weights.has("qa_outputs.weight") {
-            return Err(EngineError::NoHead);
+    pub(crate) fn load(source: Source<'_>) -> Result<Self, EngineError> {
+        let width = source.config.hidden_size;
+        let linear = |name, outputs| source.linear(&[name], [width, outputs], Packing::default());
+        match source.config.particulars.head {
+            SpanLayers::Linear if source.weights.has("qa_outputs.weight") => {
+                Ok(Self { first: None, last: linear("qa_outputs", 2)? })
+            }
+            SpanLayers::Deep(activation) => Ok(Self {
+                first: Some((linear("head.dense", width)?, activation, source.norm("head.norm", width)?)),
+                last: linear("classifier", 2)?,
+            }),
+            _ => Err(EngineError::NoHead),
         }
-        Linear::load(weights, &["qa_outputs".into()], [config.hidden_size, 2], Packing::default()).map(Self)
     }
 }
 
@@ -28,7 +40,14 @@ impl Head for SpanHead {
     type Output = Logits;
 
     fn apply(&self, batch: &[Sequence], states: &[f32], spare: &mut Vec<f32>) -> Vec<Logits> {
-        let mut logits = self.0.apply(states, spare).as_chunks().0.iter().copied(); // [rows, 2]
+        let (mut states, mut deeper) = (states, Vec::new());
+        if let Some((linear, activation, norm)) = &self.first {
+            let rows = linear.apply(states, &mut deeper);
+            activation.apply(rows);
+            norm.apply(rows);
+            states = rows;
+        }
+        let mut logits = self.last.apply(states, spare).as_chunks().0.iter().copied(); // [rows, 2]
         batch.iter().map(|sequence| logits.by_ref().take(1 + sequence.passage.len()).collect()).collect()
     }
 }
@@ -61,12 +80,12 @@ impl RelevanceHead {
     const NAMES: [[&str; 2]; 2] =
         [["pooler.dense", "classifier"], ["classifier.dense", "classifier.out_proj"]];
 
-    pub(crate) fn load(config: &Config, weights: &Weights) -> Result<Self, EngineError> {
+    pub(crate) fn load(source: Source<'_>) -> Result<Self, EngineError> {
+        let Source { config, weights } = source;
         let has_both = |names: &&[&str; 2]| names.iter().all(|name| weights.has(&format!("{name}.weight")));
-        let [dense, out] = Self::NAMES.iter().find(has_both).ok_or(EngineError::NoRelevanceHead)?;
-        let load = |name: &str, outputs| {
-            Linear::load(weights, &[name.into()], [config.hidden_size, outputs], Packing::default())
-        };
+        let names = Self::NAMES.iter().find(has_both).filter(|_| config.architecture.pools_by_tanh);
+        let [dense, out] = names.ok_or(EngineError::NoRelevanceHead)?;
+        let load = |name, outputs| source.linear(&[name], [config.hidden_size, outputs], Packing::default());
         Ok(Self([load(dense, config.hidden_size)?, load(out, 1)?]))
     }
 }

@@ -1,48 +1,68 @@
-//! `x Wᵀ` in either precision, with `W` packed once for the CPU's kernel.
+//! `x Wᵀ` in any precision, with `W` packed once for the CPU's kernel.
 
 use rayon::prelude::*;
-
-use crate::gemm::{Factor, Matrix, Packed, Plus, multiply};
-use crate::int8::{Kernel, Quantised, ROWS, Strip};
+use truespan_kernels::ROWS;
+use truespan_kernels::bf16::{self, Rounded};
+use truespan_kernels::gemm::{Factor, Matrix, Packed, Plus, multiply};
+use truespan_kernels::int8::{self, Quantised, Strip};
 
 /// Output channels whose 8-bit weights stay in the second-level cache while every strip passes them.
 const CACHED_COLUMNS: usize = 768;
 
-/// What the encoder's linear layers compute in. Everything else is f32.
+/// What the encoder's products compute in. Everything else is f32.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Precision {
     /// The checkpoint's own numbers.
     #[default]
     F32,
-    /// See [`crate::int8`].
+    /// See [`truespan_kernels::bf16`].
+    Bf16,
+    /// See [`truespan_kernels::int8`].
     Int8,
 }
 
-/// A layer's precision, and whether its input comes from a layer norm and so has outliers.
+impl Precision {
+    /// Whether this CPU has instructions for it. Without them it works, and is slower than f32.
+    pub fn is_native(self) -> bool {
+        match self {
+            Self::F32 => true,
+            Self::Bf16 => bf16::Kernel::best().is_native(),
+            Self::Int8 => int8::Kernel::best().is_fast(),
+        }
+    }
+
+    /// Whether attention's two products are in bf16. In int8, quantising the keys and values costs what it saves.
+    pub(crate) fn rounds_attention(self) -> bool {
+        self == Self::Bf16 || self == Self::Int8 && Self::Bf16.is_native()
+    }
+}
+
+/// A layer's precision, and whether its input has outliers, as a layer norm's output does.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Packing {
     pub precision: Precision,
-    pub after_norm: bool,
+    pub has_outliers: bool,
 }
 
 pub(crate) enum Product {
     F32(Packed),
+    Bf16(Rounded),
     Int8(Quantised),
 }
 
 impl Product {
     /// Packs `outputs` rows of `inputs` weights, which start `stride` apart.
     pub fn pack(weight: &[f32], [inputs, outputs]: [usize; 2], stride: usize, packing: Packing) -> Self {
+        let matrix = Matrix::new(weight, [outputs, inputs], stride).transposed();
         match packing.precision {
-            Precision::F32 => {
-                Self::F32(Packed::new(Matrix::new(weight, [outputs, inputs], stride).transposed()))
-            }
+            Precision::F32 => Self::F32(Packed::new(matrix)),
+            Precision::Bf16 => Self::Bf16(Rounded::new(bf16::Kernel::best(), matrix)),
             Precision::Int8 => Self::Int8(Quantised::new(
-                Kernel::best(),
+                int8::Kernel::best(),
                 weight,
                 [inputs, outputs],
                 stride,
-                packing.after_norm,
+                packing.has_outliers,
             )),
         }
     }
@@ -51,6 +71,7 @@ impl Product {
     pub fn shape(&self) -> [usize; 2] {
         match self {
             Self::F32(packed) => packed.shape(),
+            Self::Bf16(rounded) => rounded.shape(),
             Self::Int8(quantised) => quantised.shape(),
         }
     }
@@ -61,6 +82,7 @@ impl Product {
             Self::F32(packed) => {
                 multiply(out, outputs, Matrix::dense(x, inputs), Factor::Packed(packed), plus)
             }
+            Self::Bf16(rounded) => rounded.multiply(Matrix::dense(x, inputs), out, plus),
             Self::Int8(quantised) => {
                 let strips = strips(quantised, x);
                 for first in (0..outputs).step_by(CACHED_COLUMNS) {

@@ -9,6 +9,7 @@ use truespan_core::reader::{Outcome, Query, ReadError, Reader};
 
 use crate::encoder::Encoder;
 use crate::head::SpanHead;
+use crate::layers::Source;
 use crate::schedule::Scheduler;
 use crate::{
     CallSettings, Config, EngineError, Forward, Logits, Pipeline, Precision, Sequence, Tokenise, Tokenizer,
@@ -61,11 +62,12 @@ impl Engine {
     ) -> Result<Self, EngineError> {
         let config = Config::load(folder)?;
         let weights = Weights::open(folder)?;
-        let head = SpanHead::load(&config, &weights)?;
+        let source = Source { config: &config, weights: &weights };
+        let head = SpanHead::load(source)?;
         let scheduler = Scheduler::new(threads.max(1))?;
         let (pipeline, encoder) = scheduler.pool.join(
             || Pipeline::on_pool(folder, &config, options, Arc::clone(&scheduler.pool)),
-            || Encoder::load(&config, &weights, precision),
+            || Encoder::load(source, precision),
         );
         Ok(Self { model: Box::new(OnCpu { encoder: encoder?, head, scheduler }), pipeline: pipeline? })
     }

@@ -8,6 +8,7 @@ use truespan_core::reader::ReadError;
 
 use crate::encoder::Encoder;
 use crate::head::{Head, MeanHead, RelevanceHead};
+use crate::layers::Source;
 use crate::schedule::Scheduler;
 use crate::{Config, EngineError, Precision, Sequence, Tokenise, Tokenizer, Weights};
 
@@ -31,7 +32,7 @@ struct Loaded<H> {
 impl Embedder {
     /// Loads the checkpoint in `folder`.
     pub fn load(folder: &Path, threads: usize, precision: Precision) -> Result<Self, EngineError> {
-        Loaded::load(folder, threads, precision, |config, _| Ok(MeanHead { width: config.hidden_size }))
+        Loaded::load(folder, threads, precision, |source| Ok(MeanHead { width: source.config.hidden_size }))
             .map(Self)
     }
 
@@ -65,7 +66,7 @@ impl Reranker {
         let mut question = self.0.tokenizer.encode(question.trim())?.0;
         question.truncate(self.0.room / 4);
         let pair = |tokens: &[u32]| {
-            let pair = self.0.tokenizer.sequence(&question, tokens);
+            let pair = self.0.tokenizer.pair(&question, tokens);
             Sequence { passage: 1..1, ..pair }
         };
         self.0.run(passages, self.0.room - question.len(), pair)
@@ -82,13 +83,13 @@ impl<H: Head> Loaded<H> {
         folder: &Path,
         threads: usize,
         precision: Precision,
-        head: fn(&Config, &Weights) -> Result<H, EngineError>,
+        head: fn(Source<'_>) -> Result<H, EngineError>,
     ) -> Result<Self, EngineError> {
         let (config, weights) = (Config::load(folder)?, Weights::open(folder)?);
-        let (head, scheduler) = (head(&config, &weights)?, Scheduler::new(threads.max(1))?);
-        let (tokenizer, encoder) = scheduler
-            .pool
-            .join(|| Tokenizer::load(folder, &config), || Encoder::load(&config, &weights, precision));
+        let source = Source { config: &config, weights: &weights };
+        let (head, scheduler) = (head(source)?, Scheduler::new(threads.max(1))?);
+        let (tokenizer, encoder) =
+            scheduler.pool.join(|| Tokenizer::load(folder, &config), || Encoder::load(source, precision));
         let tokenizer = tokenizer?;
         let room = config.max_tokens().min(MOST_TOKENS).checked_sub(tokenizer.special_tokens());
         let room = room

@@ -1,28 +1,32 @@
 //! A checkpoint's tokenizer, and where it puts its special tokens.
 
+mod pieces;
+mod settings;
 mod vocabulary;
 
 use std::collections::HashSet;
 use std::path::Path;
 
-use serde_json::Value;
 use truespan_core::reader::ReadError;
 use truespan_core::span::Span;
 use unicode_segmentation::UnicodeSegmentation;
 
+use self::settings::{Family, Settings};
 use self::vocabulary::{byte_level, require_whole, word_piece};
-use crate::config::read_json;
 use crate::{Config, EngineError, Sequence, Tokenise};
 
 /// The file that describes a whole tokenizer.
 pub const TOKENIZER_FILE: &str = "tokenizer.json";
 /// The files from which a tokenizer is built when [`TOKENIZER_FILE`] is absent.
 pub const VOCABULARY_FILES: [&str; 4] = ["vocab.json", "merges.txt", "vocab.txt", "added_tokens.json"];
+/// The same for SentencePiece: XLM-R's, and DeBERTa's.
+pub const PIECE_FILES: [&str; 2] = ["sentencepiece.bpe.model", "spm.model"];
 
 /// Every file that a tokenizer can have.
 pub fn tokenizer_files<'a>() -> impl Iterator<Item = &'a str> {
-    [TOKENIZER_FILE, "tokenizer_config.json", "special_tokens_map.json", "sentencepiece.bpe.model"]
+    [TOKENIZER_FILE, "tokenizer_config.json", "special_tokens_map.json"]
         .into_iter()
+        .chain(PIECE_FILES)
         .chain(VOCABULARY_FILES)
 }
 
@@ -30,38 +34,49 @@ pub fn tokenizer_files<'a>() -> impl Iterator<Item = &'a str> {
 pub struct Tokenizer {
     inner: tokenizers::Tokenizer,
     pub(crate) vocab_size: usize,
-    /// The special tokens before the question, after it, and after the passage.
+    /// The special tokens before two texts, between them, and after them.
     frame: [Vec<u32>; 3],
     /// Ids that give a sequence its structure, which no text may produce.
     structural: HashSet<u32>,
     unknown: u32,
     has_segments: bool,
+    is_passage_first: bool,
 }
 
 impl Tokenizer {
-    pub(crate) fn load(folder: &Path, config: &Config) -> Result<Self, EngineError> {
-        let settings_path = folder.join("tokenizer_config.json");
-        let settings = if settings_path.exists() { read_json(&settings_path)? } else { Value::Null };
+    /// Loads the tokenizer in `folder`.
+    pub fn load(folder: &Path, config: &Config) -> Result<Self, EngineError> {
+        let settings = Settings::load(folder)?;
         let has = |file: &str| folder.join(file).exists();
+        let may_be = |family| settings.family.is_none_or(|named| named == family);
+        let [xlm_file, deberta_file] = PIECE_FILES;
         let (file, built) = if has(TOKENIZER_FILE) {
-            (TOKENIZER_FILE, tokenizers::Tokenizer::from_file(folder.join(TOKENIZER_FILE)))
-        } else if has("vocab.json") && has("merges.txt") {
+            let built = tokenizers::Tokenizer::from_file(folder.join(TOKENIZER_FILE));
+            (TOKENIZER_FILE, built.and_then(|inner| settings.override_file(inner)))
+        } else if may_be(Family::ByteLevel) && has("vocab.json") && has("merges.txt") {
             let built = byte_level(folder, &settings);
             let blames_merges =
                 built.as_ref().is_err_and(|cause| cause.to_string().to_lowercase().contains("merge"));
             (if blames_merges { "merges.txt" } else { "vocab.json" }, built)
-        } else if has("vocab.txt") {
-            ("vocab.txt", word_piece(folder, &settings))
+        } else if may_be(Family::WordPiece) && has("vocab.txt") {
+            ("vocab.txt", word_piece(folder, &settings).and_then(|inner| require_whole(inner, config)))
+        } else if may_be(Family::XlmRoberta) && has(xlm_file) {
+            (xlm_file, pieces::Model::read(&folder.join(xlm_file))?.for_xlm_roberta(folder, &settings))
+        } else if may_be(Family::Deberta) && has(deberta_file) {
+            (deberta_file, pieces::Model::read(&folder.join(deberta_file))?.for_deberta(folder, &settings))
         } else {
             return Err(EngineError::missing(folder, TOKENIZER_FILE));
         };
         built
-            .and_then(|inner| if file == "vocab.txt" { require_whole(inner, config) } else { Ok(inner) })
-            .and_then(|inner| Self::new(inner, config))
+            .and_then(|inner| Self::new(inner, config, settings.is_passage_first()))
             .map_err(|cause| EngineError::damaged(&folder.join(file), cause))
     }
 
-    fn new(mut inner: tokenizers::Tokenizer, config: &Config) -> tokenizers::Result<Self> {
+    fn new(
+        mut inner: tokenizers::Tokenizer,
+        config: &Config,
+        is_passage_first: bool,
+    ) -> tokenizers::Result<Self> {
         inner.with_truncation(None)?.with_padding(None);
         inner.set_encode_special_tokens(true);
         let probe = inner.encode(("a", "a"), true)?;
@@ -87,6 +102,7 @@ impl Tokenizer {
             unknown: unknown.unwrap_or(0),
             has_segments: probe.get_type_ids().contains(&1),
             vocab_size: config.vocab_size,
+            is_passage_first,
             frame,
             inner,
         })
@@ -97,6 +113,17 @@ impl Tokenizer {
         let [before, _, after] = &self.frame;
         let ids = [before, text, after].concat();
         Sequence { passage: 1..ids.len(), second_segment: usize::MAX, ids }
+    }
+
+    /// The input for two texts in this order. Its passage is the second.
+    pub(crate) fn pair(&self, first: &[u32], second: &[u32]) -> Sequence {
+        let [before, between, after] = &self.frame;
+        let start = before.len() + first.len() + between.len();
+        Sequence {
+            ids: [before, first, between, second, after].concat(),
+            second_segment: if self.has_segments { start } else { usize::MAX },
+            passage: start..start + second.len(),
+        }
     }
 
     pub(crate) fn is_text(&self, id: u32) -> bool {
@@ -184,12 +211,10 @@ impl Tokenise for Tokenizer {
     }
 
     fn sequence(&self, question: &[u32], passage: &[u32]) -> Sequence {
-        let [before, between, after] = &self.frame;
-        let start = before.len() + question.len() + between.len();
-        Sequence {
-            ids: [before, question, between, passage, after].concat(),
-            second_segment: if self.has_segments { start } else { usize::MAX },
-            passage: start..start + passage.len(),
+        if !self.is_passage_first {
+            return self.pair(question, passage);
         }
+        let start = self.frame[0].len();
+        Sequence { passage: start..start + passage.len(), ..self.pair(passage, question) }
     }
 }

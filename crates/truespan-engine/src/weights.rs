@@ -1,6 +1,7 @@
-//! The safetensors files of a checkpoint, read by tensor name.
+//! The weights of a checkpoint, read by tensor name.
 
 mod file;
+mod pickle;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
@@ -16,10 +17,11 @@ use crate::architectures::{ALL, Architecture};
 use crate::config::read_json;
 use crate::{Config, EngineError};
 
-/// The weights of a checkpoint that has one file.
+/// The file that truespan writes weights to.
 pub const WEIGHTS_FILE: &str = "model.safetensors";
-/// The list of files of a checkpoint that has several.
-pub const WEIGHTS_INDEX_FILE: &str = "model.safetensors.index.json";
+/// What can hold the weights, or list the files that do. The first that is there counts, as in transformers.
+pub const WEIGHTS_FILES: [&str; 4] =
+    [WEIGHTS_FILE, "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json"];
 
 /// A fingerprint takes this many stretches of each tensor, of this many bytes.
 const SAMPLES: [usize; 2] = [16, 4096];
@@ -30,12 +32,13 @@ pub fn weight_files(folder: &Path) -> Result<Vec<String>, EngineError> {
     struct Index {
         weight_map: HashMap<String, String>,
     }
-    let index_path = folder.join(WEIGHTS_INDEX_FILE);
-    if folder.join(WEIGHTS_FILE).exists() {
-        return Ok(vec![WEIGHTS_FILE.into()]);
-    } else if !index_path.exists() {
-        return Err(EngineError::missing(folder, WEIGHTS_FILE));
+    let first = WEIGHTS_FILES.into_iter().find(|name| folder.join(name).exists());
+    let first =
+        first.ok_or_else(|| EngineError::missing(folder, "model.safetensors or pytorch_model.bin"))?;
+    if !first.ends_with(".json") {
+        return Ok(vec![first.into()]);
     }
+    let index_path = folder.join(first);
     let files: BTreeSet<_> = read_json::<Index>(&index_path)?.weight_map.into_values().collect();
     match files.iter().find(|name| Path::new(name).file_name() != Some(name.as_ref())) {
         Some(name) => Err(EngineError::damaged(&index_path, format!("{name:?} is not a file name"))),
@@ -49,13 +52,35 @@ pub struct Weights {
     files: Vec<Arc<WeightFile>>,
 }
 
-/// A tensor that stays in its file until it is read.
+/// A tensor that stays in its file until it is read, if the file's format allows that.
 #[derive(Clone)]
 pub(crate) struct Tensor {
-    file: Arc<WeightFile>,
-    bytes: Range<usize>,
+    bytes: Bytes,
     dtype: Dtype,
     shape: Vec<usize>,
+}
+
+#[derive(Clone)]
+enum Bytes {
+    Stored(Arc<WeightFile>, Range<usize>),
+    Held(Arc<Vec<u8>>),
+}
+
+impl Bytes {
+    fn len(&self) -> usize {
+        match self {
+            Self::Stored(_, range) => range.len(),
+            Self::Held(bytes) => bytes.len(),
+        }
+    }
+
+    fn read(&self, into: &mut [u8], offset: usize) -> Result<(), EngineError> {
+        match self {
+            Self::Stored(file, range) => return file.read(into, range.start + offset),
+            Self::Held(bytes) => into.copy_from_slice(&bytes[offset..offset + into.len()]),
+        }
+        Ok(())
+    }
 }
 
 impl Weights {
@@ -67,12 +92,17 @@ impl Weights {
             if !path.exists() {
                 return Err(EngineError::missing(folder, &name));
             }
+            if name.ends_with(".bin") {
+                tensors.extend(
+                    pickle::read(&path)?.into_iter().map(|(name, tensor)| (plain_name(&name), tensor)),
+                );
+                continue;
+            }
             let (file, header) = WeightFile::open(&path)?;
             let file = Arc::new(file);
             for (name, info) in header.tensors() {
                 let tensor = Tensor {
-                    file: Arc::clone(&file),
-                    bytes: info.data_offsets.0..info.data_offsets.1,
+                    bytes: Bytes::Stored(Arc::clone(&file), info.data_offsets.0..info.data_offsets.1),
                     dtype: info.dtype,
                     shape: info.shape.clone(),
                 };
@@ -91,12 +121,12 @@ impl Weights {
     /// A hash of stretches from all over each tensor. Any training changes it, and it takes milliseconds.
     pub fn fingerprint(&self) -> Result<String, EngineError> {
         let ([count, size], mut sampled) = (SAMPLES, Vec::new());
-        for (name, Tensor { file, bytes, .. }) in &self.tensors {
+        for (name, Tensor { bytes, .. }) in &self.tensors {
             sampled.extend(name.bytes());
-            for start in bytes.clone().step_by(size.max(bytes.len() / count)) {
+            for start in (0..bytes.len()).step_by(size.max(bytes.len() / count)) {
                 let filled = sampled.len();
-                sampled.resize(filled + size.min(bytes.end - start), 0);
-                file.read(&mut sampled[filled..], start)?;
+                sampled.resize(filled + size.min(bytes.len() - start), 0);
+                bytes.read(&mut sampled[filled..], start)?;
             }
         }
         self.unchanged()?;
@@ -148,14 +178,14 @@ impl Tensor {
 
     /// Fills `values` from element `first` on. [`Self::unchanged`] must follow.
     pub(crate) fn read(&self, first: usize, values: &mut [f32]) -> Result<(), EngineError> {
-        let offset = self.bytes.start + first * self.dtype.bitsize() / 8;
+        let offset = first * self.dtype.bitsize() / 8;
         if self.dtype == Dtype::F32 {
-            self.file.read(bytemuck::cast_slice_mut(values), offset)?;
+            self.bytes.read(bytemuck::cast_slice_mut(values), offset)?;
             values.iter_mut().for_each(|value| *value = f32::from_bits(u32::from_le(value.to_bits())));
             return Ok(());
         }
         let mut pairs = vec![[0; 2]; values.len()];
-        self.file.read(pairs.as_flattened_mut(), offset)?;
+        self.bytes.read(pairs.as_flattened_mut(), offset)?;
         for (value, pair) in values.iter_mut().zip(pairs) {
             *value = if self.dtype == Dtype::F16 {
                 f16::from_le_bytes(pair).to_f32()
@@ -167,7 +197,10 @@ impl Tensor {
     }
 
     pub(crate) fn unchanged(&self) -> Result<(), EngineError> {
-        self.file.unchanged()
+        match &self.bytes {
+            Bytes::Stored(file, _) => file.unchanged(),
+            Bytes::Held(_) => Ok(()),
+        }
     }
 }
 

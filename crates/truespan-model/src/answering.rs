@@ -13,8 +13,12 @@ use crate::model::Model;
 
 /// Rows for each thread between two steps of the progress bar.
 const ROWS_A_THREAD: usize = 16;
-/// Passage bytes that count as one more row.
-const BYTES_A_ROW: usize = 2000;
+/// The bytes of text in a row of the usual length, and in about one window.
+const BYTES_A_ROW: usize = 1500;
+/// What any row costs, as bytes of text.
+const LEAST_BYTES: usize = 100;
+/// The most variants of a question that are read together.
+const MOST_VARIANTS: usize = 128;
 /// Work that is expected to take longer than this is announced.
 const LONG: Duration = Duration::from_secs(20);
 
@@ -65,9 +69,11 @@ impl Model {
         mut each: impl FnMut(usize, Outcome) -> Result<()>,
     ) -> Result<()> {
         let task = self.events().task("answering", queries.len());
+        let costs = costs(queries, self.description().windows.is_some());
         let (started, mut done) = (Instant::now(), 0);
         while done < queries.len() {
-            let batch = next_batch(&queries[done..], ROWS_A_THREAD * self.description().workers);
+            let batch =
+                next_batch(&queries[done..], &costs[done..], ROWS_A_THREAD * self.description().workers);
             for (row, outcome) in (done..).zip(self.read(batch, top_k)) {
                 match outcome {
                     Err(fatal) if fatal.of_one_query().is_none() => return Err(fatal.into()),
@@ -75,7 +81,9 @@ impl Model {
                 }
             }
             if done == 0 {
-                let expected = started.elapsed().mul_f64(size(queries) as f64 / size(batch) as f64);
+                let [all, first] =
+                    [queries.len(), batch.len()].map(|rows| costs[..rows].iter().sum::<usize>() as f64);
+                let expected = started.elapsed().mul_f64(all / first);
                 if expected > LONG {
                     let (rows, time) = (counted(queries.len(), "row"), about(expected));
                     self.events()
@@ -114,18 +122,35 @@ pub fn check_request(question: &str, top_k: usize) -> Result<()> {
     Ok(())
 }
 
-/// In rows of the usual length.
-fn size(queries: &[Query<'_>]) -> usize {
-    queries.iter().map(|query| 1 + query.passage.len() / BYTES_A_ROW).sum()
+/// The bytes that each query makes a model read. With windows, a third of each is read twice, and those
+/// that lie before a variant's first change are not read again.
+fn costs(queries: &[Query<'_>], has_windows: bool) -> Vec<usize> {
+    let mut costs = Vec::with_capacity(queries.len());
+    for variants in
+        queries.chunk_by(|a, b| a.question == b.question).flat_map(|all| all.chunks(MOST_VARIANTS))
+    {
+        for (at, Query { question, passage }) in variants.iter().enumerate() {
+            let mut text = passage.len();
+            if has_windows && text > BYTES_A_ROW {
+                let same = |other: &Query<'_>| {
+                    passage.bytes().zip(other.passage.bytes()).take_while(|(a, b)| a == b).count()
+                };
+                text -= variants[..at].iter().map(same).max().unwrap_or(0).saturating_sub(BYTES_A_ROW);
+                text += text.saturating_sub(BYTES_A_ROW) / 2;
+            }
+            costs.push(LEAST_BYTES + question.len() + text);
+        }
+    }
+    costs
 }
 
-/// About `rows` rows. A question's variants go together, because they can share windows.
-fn next_batch<'a, 'q>(queries: &'a [Query<'q>], rows: usize) -> &'a [Query<'q>] {
+/// `rows` rows, or fewer if they are long. A question's variants go together, because they can share windows.
+fn next_batch<'a, 'q>(queries: &'a [Query<'q>], costs: &[usize], rows: usize) -> &'a [Query<'q>] {
     let mut taken = 0;
     for end in 1..queries.len() {
-        taken += size(&queries[end - 1..end]);
-        let is_variant = end < 4 * rows && queries[end].question == queries[end - 1].question;
-        if taken >= rows && !is_variant {
+        taken += costs[end - 1].max(BYTES_A_ROW);
+        let is_variant = end < MOST_VARIANTS.max(rows) && queries[end].question == queries[end - 1].question;
+        if taken >= rows * BYTES_A_ROW && !is_variant {
             return &queries[..end];
         }
     }

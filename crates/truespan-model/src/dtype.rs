@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 use truespan_core::options::one_of;
-use truespan_core::{Error, deserialize_from_text};
+use truespan_core::{Error, Events, deserialize_from_text, message};
+use truespan_engine::Precision;
 
-/// What a local model computes in. It parses from `auto`, `f32` and `int8`.
+/// What a local model computes in. It parses from `auto`, `f32`, `bf16` and `int8`.
 #[derive(
     Clone,
     Copy,
@@ -26,6 +27,8 @@ pub enum Dtype {
     Auto,
     /// The checkpoint's own answers.
     F32,
+    /// A transformer's products in 16 bits. It is faster on a CPU with AVX-512 BF16 or AMX, and changes hardly any answer.
+    Bf16,
     /// A transformer's linear layers in eight bits, on the CPU. It is faster, and changes a few answers.
     Int8,
 }
@@ -37,5 +40,19 @@ impl Dtype {
     #[must_use]
     pub fn or(self, other: Self) -> Self {
         if self == Self::Auto { other } else { self }
+    }
+
+    /// The engine's name for it. A CPU without its instructions gives the same answers slowly, and says so.
+    #[doc(hidden)]
+    pub fn precision(self, events: &Events) -> Precision {
+        let (precision, needs) = match self {
+            Self::Auto | Self::F32 => return Precision::F32,
+            Self::Bf16 => (Precision::Bf16, "AVX-512 BF16 or AMX"),
+            Self::Int8 => (Precision::Int8, "AVX2 or Arm's dot product"),
+        };
+        if !precision.is_native() {
+            events.note(message!("{self} needs {needs}, which this CPU lacks, so it is emulated and slow; " [dtype] " f32 is faster here"));
+        }
+        precision
     }
 }

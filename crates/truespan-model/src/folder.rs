@@ -6,11 +6,12 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use indexmap::IndexSet;
 use truespan_core::hash::{digest, sha256};
 use truespan_core::{Error, ErrorKind, Events, Result, message};
 use truespan_engine::{
-    EngineError, ModelKind, TOKENIZER_FILE, VOCABULARY_FILES, WEIGHTS_FILE, WEIGHTS_INDEX_FILE, Weights,
-    tokenizer_files, weight_files,
+    EngineError, ModelKind, PIECE_FILES, TOKENIZER_FILE, VOCABULARY_FILES, WEIGHTS_FILE, WEIGHTS_FILES,
+    Weights, tokenizer_files, weight_files,
 };
 use truespan_net::Snapshot;
 
@@ -68,6 +69,9 @@ impl ModelFolder {
                 .chain(VOCABULARY_FILES)
                 .map(String::from),
         );
+        if !path.join(TOKENIZER_FILE).exists() {
+            names.extend(PIECE_FILES.map(String::from));
+        }
         let stamps = names.iter().map(|name| (path.join(name), stamp(&path.join(name)))).collect();
         Self {
             id: path.display().to_string(),
@@ -158,11 +162,11 @@ fn stamp(path: &Path) -> Option<(u64, SystemTime)> {
 
 /// Every file that is a part of a model in `folder`, or would be if it were there. The weights come last.
 pub fn model_files(folder: &Path) -> Vec<PathBuf> {
-    let mut names: Vec<String> = tokenizer_files()
-        .chain([CONFIG_FILE, SETTINGS_FILE, CARD_FILE, WEIGHTS_INDEX_FILE])
-        .map(String::from)
-        .collect();
-    names.extend(weight_files(folder).unwrap_or_else(|_| vec![WEIGHTS_FILE.into()]));
+    // Weights in a second format are never read, and so are the user's own.
+    let in_use = WEIGHTS_FILES.into_iter().find(|name| folder.join(name).exists());
+    let others = [CONFIG_FILE, SETTINGS_FILE, CARD_FILE, in_use.unwrap_or(WEIGHTS_FILE)];
+    let mut names: IndexSet<String> = tokenizer_files().chain(others).map(String::from).collect();
+    names.extend(weight_files(folder).unwrap_or_default());
     names.iter().map(|name| folder.join(name)).collect()
 }
 

@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use indexmap::IndexMap;
 use serde_json::{Value, json};
 use truespan_attack::guard;
 use truespan_core::reader::{Outcome, Query, ReadError, Reader, Reading};
@@ -76,8 +77,12 @@ impl Journaled {
     pub fn fill<'q>(&self, queries: impl Iterator<Item = Query<'q>>) -> Result<()> {
         let mut seen = HashSet::new();
         let parts = queries.flat_map(|query| self.model.parts(query));
-        let unread: Vec<_> =
-            parts.filter(|query| seen.insert(key(query)) && !self.journal.holds(query)).collect();
+        // A question's variants go together, so that the windows that they share are read once.
+        let mut by_question: IndexMap<_, Vec<_>> = IndexMap::new();
+        for query in parts.filter(|query| seen.insert(key(query)) && !self.journal.holds(query)) {
+            by_question.entry(query.question).or_default().push(query);
+        }
+        let unread: Vec<_> = by_question.into_values().flatten().collect();
         if let resumed @ 1.. = seen.intersection(&self.recovered).count() {
             self.model
                 .events()

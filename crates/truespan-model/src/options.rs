@@ -71,8 +71,8 @@ pub struct ModelOptions {
     /// Where to compute: cpu, gpu, or gpu:N for one of several discrete GPUs
     #[arg(long, default_value_t)]
     pub device: Device,
-    /// f32, or int8, which answers several times faster and changes a few answers. auto is f32,
-    /// unless the model was calibrated in int8
+    /// f32; bf16, which is faster on a CPU that has it; or int8, which answers several times faster and
+    /// changes a few answers. auto answers in f32 unless the model was calibrated in another, and trains a transformer in bf16 where the CPU has it
     #[arg(long, default_value_t)]
     pub dtype: Dtype,
     /// Threads to use. The default is one for each core

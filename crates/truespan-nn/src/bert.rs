@@ -8,16 +8,16 @@ mod weights;
 
 use std::ops::Range;
 
-pub use distil::DistilSettings;
+pub use distil::{DistilSettings, Original};
 pub use esc::{Constraints, EscSettings, Scope};
 pub use hotflip::flip_candidates;
 pub use objective::SpanObjective;
-use truespan_engine::{Config, Logits, Sequence};
+use truespan_engine::{Config, Logits, Relative, Sequence};
 
 use crate::device::values;
 use crate::head::{Estimates, Features, estimate};
 use crate::net::{Net, end_to_end};
-use crate::ops::{Dropout, Pairing, activate, attention, layer_norm, linear};
+use crate::ops::{Dropout, Pairing, activate, attention, layer_norm, linear, relative_attention};
 use crate::{DecoderSettings, Device, Matrix, Network, NnError, Parameters};
 
 const WORDS: &str = "embeddings.word_embeddings.weight";
@@ -93,7 +93,13 @@ impl<'a> Pass<'a> {
                     usize::from(config.segments > 1 && at >= sequence.second_segment)
                 });
         }
-        sum = sum + self.look_up(POSITIONS, |_, at| config.first_position + at);
+        if !config.particulars.lacks_position_table {
+            sum = sum + self.look_up(POSITIONS, |_, at| config.first_position + at);
+        }
+        let relative = config.particulars.relative.map(|rule| {
+            let table = self.weights.get(Relative::TABLE);
+            (rule, if rule.is_normed { self.norm(Relative::NORM, table) } else { table })
+        });
         let mut hidden = dropout.apply(device, self.norm(EMBEDDING_NORM, sum));
         if config.embedding_size != config.hidden_size {
             hidden = self.linear(PROJECTION, hidden);
@@ -102,13 +108,16 @@ impl<'a> Pass<'a> {
         for layer in 0..depth {
             let [query, key, value, attention_out, attention_norm, expand, contract, output_norm] =
                 config.architecture.layer_names(layer);
-            let qkv = [query, key, value].map(|name| self.linear(&name, hidden.clone()));
-            let context = attention(
-                device,
-                qkv,
-                Pairing::within(&self.rows, config.heads, config.hidden_size),
-                dropout,
-            );
+            let qkv = [&query, &key, &value].map(|name| self.linear(name, hidden.clone()));
+            let pairing = Pairing::within(&self.rows, config.heads, config.hidden_size);
+            let context = match &relative {
+                None => attention(device, qkv, pairing, dropout),
+                Some((rule, table)) => {
+                    let table = dropout.apply(device, table.clone());
+                    let positions = [&query, &key].map(|name| self.linear(name, table.clone()));
+                    relative_attention(device, qkv, (*rule, positions), pairing, dropout)
+                }
+            };
             contexts.push(context.clone());
             hidden = self
                 .norm(&attention_norm, dropout.apply(device, self.linear(&attention_out, context)) + hidden);

@@ -10,13 +10,20 @@ pub struct Device {
     pub(crate) burn: burn::tensor::Device,
     /// Whether truespan's own CPU kernels run, in place of Burn's plain operations.
     pub(crate) fused: bool,
+    /// Whether linear layers multiply in bf16. Weights, sums and everything else stay in f32.
+    pub(crate) is_mixed: bool,
     name: String,
 }
 
 impl Device {
     /// The CPU.
     pub fn cpu() -> Self {
-        Self { burn: burn::tensor::Device::flex(), fused: true, name: "cpu".into() }
+        Self { burn: burn::tensor::Device::flex(), fused: true, is_mixed: false, name: "cpu".into() }
+    }
+
+    /// The CPU, in mixed precision.
+    pub fn mixed_cpu() -> Self {
+        Self { is_mixed: true, ..Self::cpu() }
     }
 
     /// The CPU with the operations that a GPU runs: the oracle of the fused kernels.
@@ -31,7 +38,7 @@ impl Device {
         let kind = number.map_or(DeviceKind::DefaultDevice, DeviceKind::DiscreteGpu);
         let opened = burn::tensor::Device::wgpu_options().device_kind(kind).init_with_setup();
         let (burn, setup) = opened.map_err(|cause| NnError::NoGpu(cause.to_string()))?;
-        Ok(Self { burn, fused: false, name: setup.adapter.get_info().name })
+        Ok(Self { burn, fused: false, is_mixed: false, name: setup.adapter.get_info().name })
     }
 
     /// Fails: this build has no GPU support.

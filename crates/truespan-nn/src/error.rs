@@ -14,6 +14,11 @@ pub enum NnError {
     #[error(transparent)]
     Read(#[from] ReadError),
 
+    #[error(
+        "{0} answers on the CPU alone, and has no gradients; to train, to search for triggers or to use a GPU, take another architecture, such as DeBERTa-v3"
+    )]
+    EngineOnly(&'static str),
+
     #[error("no GPU can be used ({0})")]
     NoGpu(String),
 
@@ -43,6 +48,7 @@ impl From<NnError> for Error {
                 ErrorKind::System,
                 message!("; if it is out of memory, lower run.pass_tokens or use " [device] " cpu"),
             ),
+            NnError::EngineOnly(_) => (ErrorKind::Model, Message::default()),
             NnError::NotFinite { .. } => (ErrorKind::System, Message::default()),
             NnError::Checkpoint { .. } => (ErrorKind::Data, message!("; start again with "[overwrite])),
             NnError::Newer { .. } => (ErrorKind::Data, Message::default()),

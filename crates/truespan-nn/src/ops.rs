@@ -14,7 +14,7 @@ mod maxout;
 mod norm;
 mod padding;
 
-pub(crate) use attention::{Pairing, attention};
+pub(crate) use attention::{Pairing, attention, relative_attention};
 pub(crate) use depthwise::depthwise;
 pub(crate) use dropout::Dropout;
 pub(crate) use gelu::activate;

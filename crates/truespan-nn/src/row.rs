@@ -38,6 +38,9 @@ impl Row {
         let mut clean = self.sequence.clone();
         clean.ids.drain(self.added.clone());
         clean.passage.end -= self.added.len();
+        if (clean.passage.start + 1..usize::MAX).contains(&clean.second_segment) {
+            clean.second_segment -= self.added.len();
+        }
         clean
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use truespan_core::output::{Files, Output, remove_leftovers};
 use truespan_core::{Error, Message, Result, message};
-use truespan_engine::{WEIGHTS_FILE, WEIGHTS_INDEX_FILE};
+use truespan_engine::{WEIGHTS_FILE, WEIGHTS_FILES};
 use truespan_model::stored::StoredSettings;
 use truespan_model::{CARD_FILE, FolderLock, model_files};
 
@@ -62,7 +62,7 @@ impl Folder {
     pub fn check(path: &Path, records: &Path, existing: Existing) -> Result<()> {
         let refuse = |why: Message| Err(Error::usage(message!({path.display()} " " (why))));
         let has_checkpoint = checkpoints(path, records).iter().any(|file| file.exists());
-        let has_model = [WEIGHTS_FILE, WEIGHTS_INDEX_FILE].iter().any(|name| path.join(name).exists());
+        let has_model = WEIGHTS_FILES.iter().any(|name| path.join(name).exists());
         let has_files = fs::read_dir(path).is_ok_and(|mut files| files.next().is_some());
         let another = message!("choose another " [out] ", or use " [overwrite]);
         match existing {

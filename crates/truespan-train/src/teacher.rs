@@ -1,20 +1,25 @@
 //! A teacher other than the original model. It runs on the engine, and reads the student's own tokens.
 
 use truespan_core::{Error, ErrorKind, Result};
-use truespan_engine::{Engine, ModelKind, Pipeline};
+use truespan_engine::{Engine, ModelKind, Pipeline, Precision};
 use truespan_model::{ModelFolder, ModelOptions};
 use truespan_nn::{Guide, Row};
 
 pub(crate) struct Teacher(Engine);
 
 impl Teacher {
-    pub fn load(folder: &ModelFolder, student: &Pipeline, options: &ModelOptions) -> Result<Self> {
+    pub fn load(
+        folder: &ModelFolder,
+        student: &Pipeline,
+        options: &ModelOptions,
+        precision: Precision,
+    ) -> Result<Self> {
         let refuse =
             |why: &str| Err(Error::new(ErrorKind::Model, format!("the teacher {} {why}", folder.id)));
         if folder.kind()? != ModelKind::Transformer {
             return refuse("is no transformer with the usual head; choose another");
         }
-        let engine = Engine::load(&folder.path, options.windows(), options.thread_count())
+        let engine = Engine::load_as(&folder.path, options.windows(), options.thread_count(), precision)
             .map_err(|cause| folder.failure(cause))?;
         if engine.pipeline.whole_words() != student.whole_words()
             || engine.pipeline.settings().max_seq_len < student.settings().max_seq_len

@@ -17,9 +17,9 @@ use truespan_data::DataSet;
 use truespan_data::dataset::Example;
 use truespan_data::formats::LoadOptions;
 use truespan_data::selection::Selection;
-use truespan_engine::{Forward, ModelKind, Pipeline, Tokenise};
+use truespan_engine::{Forward, ModelKind, Pipeline, Precision, Tokenise};
 use truespan_model::stored::{StoredOptions, StoredSettings};
-use truespan_model::{Abstain, Dtype, ModelFolder, ModelOptions, model_files, records_folder};
+use truespan_model::{Abstain, Device, Dtype, ModelFolder, ModelOptions, model_files, records_folder};
 use truespan_nn::{Answering, Network, Objective, Parameters, Row, Trainer};
 
 use crate::folder::{Existing, Folder, RECIPE};
@@ -74,8 +74,10 @@ impl TrainingOptions {
     pub fn check(&self) -> Result<()> {
         if self.model.dtype == Dtype::Int8 {
             return Err(Error::usage(
-                message!("training is in f32; give " [dtype] " int8 when the model answers"),
+                message!("training is in f32 or bf16; give " [dtype] " int8 when the model answers"),
             ));
+        } else if self.model.dtype == Dtype::Bf16 && self.model.device != Device::Cpu {
+            return Err(Error::usage(message!([dtype] " bf16 is for the CPU; use f32 here")));
         }
         Folder::check(&self.out, &records_folder(&self.out, self.records.as_deref())?, self.existing)
     }
@@ -202,6 +204,21 @@ impl Training {
             files,
             warnings,
         })
+    }
+
+    /// Where it computes, and what its linear layers multiply in. Left to itself, a transformer takes bf16 where the CPU has it.
+    pub fn device(&self, is_transformer: bool) -> Result<(truespan_nn::Device, Precision)> {
+        let ModelOptions { device, events, .. } = &self.options;
+        let gains = is_transformer && *device == Device::Cpu && Precision::Bf16.is_native();
+        match self.given.model.dtype.or(if gains { Dtype::Bf16 } else { Dtype::F32 }) {
+            Dtype::Bf16 => {
+                events.note(
+                    message!("training in mixed precision, with products in bf16; " [dtype] " f32 is exact"),
+                );
+                Ok((truespan_nn::Device::mixed_cpu(), Dtype::Bf16.precision(events)))
+            }
+            _ => Ok((device.open(events)?, Precision::F32)),
+        }
     }
 
     /// Its questions, each in its part. `had_head` tells whether the model already answers questions.

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use truespan_engine::{ModelKind, Pipeline};
-use truespan_nn::bert::{Bert, SpanObjective};
+use truespan_engine::{ModelKind, Pipeline, Tracer, tokenizer_files};
+use truespan_nn::bert::{Bert, Original, SpanObjective};
 use truespan_nn::{Answering, Trainer};
 
 use crate::recipe::Recipe;
@@ -13,12 +13,11 @@ use crate::teacher::Teacher;
 use crate::training::{Student, Trained, Training};
 use truespan_core::text::counted;
 use truespan_core::{Error, ErrorKind, Result};
-use truespan_engine::tokenizer_files;
-use truespan_model::ModelFolder;
+use truespan_model::{Device, ModelFolder};
 
 pub(super) fn train(mut training: Training, source: &ModelFolder) -> Result<Trained> {
     let (options, seed) = (training.options.clone(), training.given.seed);
-    let device = options.device.open(&options.events)?;
+    let (device, precision) = training.device(true)?;
     let Answering(mut model, mut weights) = source.with_gradients(&device, seed)?;
     let pipeline = Pipeline::load(&source.path, options.windows(), options.thread_count());
     let pipeline = pipeline.map_err(|cause| source.failure(cause))?;
@@ -37,11 +36,22 @@ pub(super) fn train(mut training: Training, source: &ModelFolder) -> Result<Trai
     let recipe = &training.recipe;
     check(recipe, &model, source)?;
 
-    let teacher =
-        training.teacher.as_ref().map(|folder| Teacher::load(folder, &pipeline, &options)).transpose()?;
+    let teacher = training
+        .teacher
+        .as_ref()
+        .map(|folder| Teacher::load(folder, &pipeline, &options, precision))
+        .transpose()?;
     let mut objective = SpanObjective::new(&model, recipe.model.dropout as f32);
     if let Some(settings) = recipe.distil {
-        objective = objective.distilling(weights.clone(), settings);
+        let original = match options.device {
+            Device::Cpu => {
+                let tracer = Tracer::load(&source.path, options.thread_count(), precision);
+                Original::Traced(tracer.map_err(|cause| source.failure(cause))?.into())
+            }
+            _ => Original::Weights(weights.clone()),
+        };
+        source.unchanged()?;
+        objective = objective.distilling(original, settings);
     }
     if let Some(settings) = recipe.esc {
         objective = objective.with_esc(

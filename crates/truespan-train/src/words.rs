@@ -21,7 +21,7 @@ const LEAST_KNOWN: f64 = 0.7;
 pub(super) fn train(mut training: Training) -> Result<Trained> {
     let Training { recipe, source, options, given, .. } = &training;
     refuse_transformer_settings(recipe)?;
-    let device = options.device.open(&options.events)?;
+    let (device, _) = training.device(false)?;
     let pipeline = Pipeline::of_words(options.windows(), options.thread_count())?;
     let vectors = recipe.words.as_ref().and_then(|table| table.vectors.as_ref());
     let (Answering(model, weights), revision) = match (source, recipe.design().zip(vectors)) {

@@ -103,13 +103,13 @@ pub(super) fn rewrite(
                 passage,
                 &tail,
                 &[Slot { span: Span::new(done, cell.span.start).trimmed(&tail.text), ..Slot::default() }],
-                &[],
+                None,
                 true,
             );
             done = cell.span.end;
         }
         let is_body = number >= first + header_rows;
-        write_row(passage, &tail, &slots, if is_body { &names } else { &[] }, is_foreign);
+        write_row(passage, &tail, &slots, is_body.then_some(&names[..]), is_foreign);
         if number >= first && !is_body {
             names.resize(names.len().max(slots.len()), Vec::new());
             for (name, slot) in
@@ -126,7 +126,7 @@ pub(super) fn rewrite(
         passage,
         &tail,
         &[Slot { span: Span::new(done, tail.text.len()).trimmed(&tail.text), ..Slot::default() }],
-        &[],
+        None,
         true,
     );
     true
@@ -183,7 +183,14 @@ fn lay_out(cells: &[Cell], slots: &mut Vec<Slot>) {
 
 /// "For the Team Plan, the Price is $79, the Seats is 25." A reader answers from that far more
 /// often than from names and colons, which are left for other languages.
-fn write_row(out: &mut Passage, table: &Passage, slots: &[Slot], names: &[Vec<Span>], is_foreign: bool) {
+fn write_row(
+    out: &mut Passage,
+    table: &Passage,
+    slots: &[Slot],
+    names: Option<&[Vec<Span>]>,
+    is_foreign: bool,
+) {
+    let (is_body, names) = (names.is_some(), names.unwrap_or_default());
     let mut cells: Vec<(usize, &Slot)> = slots.iter().enumerate().collect();
     // A cell of several columns belongs to each, unless it starts the row.
     let is_named = |column: usize, slot: &Slot| {
@@ -208,7 +215,8 @@ fn write_row(out: &mut Passage, table: &Passage, slots: &[Slot], names: &[Vec<Sp
         };
         let is_repeated = slot.is_repeated || slot.is_spill;
         let value = if is_repeated { table.shortened(slot.span, NAME_BYTES) } else { slot.span };
-        let is_key = names.is_empty() && number == 1 && cells.len() == 2 && !out.text.ends_with(':');
+        let is_key =
+            is_body && names.is_empty() && number == 1 && cells.len() == 2 && !out.text.ends_with(':');
         match number {
             0 => {}
             _ if is_key => out.text.push_str(": "),

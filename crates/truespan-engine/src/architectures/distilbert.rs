@@ -12,6 +12,13 @@ pub(super) const DISTILBERT: Architecture = Architecture {
         "attention.q_lin", "attention.k_lin", "attention.v_lin", "attention.out_lin", "sa_layer_norm",
         "ffn.lin1", "ffn.lin2", "output_layer_norm",
     ],
-    has_segments: false,
+    own_keys: &[
+        ("dim", "hidden_size"),
+        ("hidden_dim", "intermediate_size"),
+        ("n_layers", "num_hidden_layers"),
+        ("n_heads", "num_attention_heads"),
+        ("activation", "hidden_act"),
+    ],
+    usual_segments: None,
     ..Architecture::LIKE_BERT
 };

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use serde_json::Value;
 use tokenizers::models::bpe::BPE;
 use tokenizers::models::wordpiece::WordPiece;
 use tokenizers::normalizers::BertNormalizer;
@@ -12,6 +11,7 @@ use tokenizers::processors::bert::BertProcessing;
 use tokenizers::processors::roberta::RobertaProcessing;
 use tokenizers::{AddedToken, Model};
 
+use super::settings::Settings;
 use crate::Config;
 use crate::config::read_json;
 
@@ -42,10 +42,10 @@ fn spare_tokens(tokens: usize) -> usize {
     (tokens / 40).min(128)
 }
 
-pub(super) fn byte_level(folder: &Path, settings: &Value) -> tokenizers::Result<tokenizers::Tokenizer> {
+pub(super) fn byte_level(folder: &Path, settings: &Settings) -> tokenizers::Result<tokenizers::Tokenizer> {
     let path = |file| folder.join(file).to_string_lossy().into_owned();
     let model = BPE::from_file(&path("vocab.json"), &path("merges.txt")).build()?;
-    let prefix_space = settings["add_prefix_space"].as_bool().unwrap_or(false);
+    let prefix_space = settings.flag("add_prefix_space").unwrap_or(false);
     let processor = RobertaProcessing::new(special(&model, "</s>")?, special(&model, "<s>")?);
     // Each token but the 256 bytes and a few special ones comes from a merge.
     let (merges, tokens) =
@@ -59,15 +59,9 @@ pub(super) fn byte_level(folder: &Path, settings: &Value) -> tokenizers::Result<
     with_added_tokens(tokenizer, folder)
 }
 
-pub(super) fn word_piece(folder: &Path, settings: &Value) -> tokenizers::Result<tokenizers::Tokenizer> {
+pub(super) fn word_piece(folder: &Path, settings: &Settings) -> tokenizers::Result<tokenizers::Tokenizer> {
     let model = WordPiece::from_file(&folder.join("vocab.txt").to_string_lossy()).build()?;
-    let flag = |name: &str| settings[name].as_bool();
-    let normalizer = BertNormalizer::new(
-        true,
-        flag("tokenize_chinese_chars").unwrap_or(true),
-        flag("strip_accents"),
-        flag("do_lower_case").unwrap_or(true),
-    );
+    let normalizer = settings.bert_normalizer(BertNormalizer::default());
     let processor = BertProcessing::new(special(&model, "[SEP]")?, special(&model, "[CLS]")?);
     let mut tokenizer = tokenizers::Tokenizer::new(model);
     tokenizer.with_normalizer(Some(normalizer))?;
@@ -75,11 +69,11 @@ pub(super) fn word_piece(folder: &Path, settings: &Value) -> tokenizers::Result<
     with_added_tokens(tokenizer, folder)
 }
 
-fn special(model: &impl Model, name: &str) -> tokenizers::Result<(String, u32)> {
+pub(super) fn special(model: &impl Model, name: &str) -> tokenizers::Result<(String, u32)> {
     Ok((name.into(), model.token_to_id(name).ok_or_else(|| format!("it has no {name} token"))?))
 }
 
-fn with_added_tokens(
+pub(super) fn with_added_tokens(
     mut tokenizer: tokenizers::Tokenizer,
     folder: &Path,
 ) -> tokenizers::Result<tokenizers::Tokenizer> {

@@ -1,21 +1,40 @@
-//! Folders that must be refused, each with its cause.
+//! Folders that must be refused, each with its cause, and settings that must be followed.
 
 use std::fs;
 use std::path::Path;
 
 use safetensors::SafeTensors;
 use serde_json::{Value, json};
-use truespan_engine::{Engine, WindowOptions};
+use truespan_core::reader::Query;
+use truespan_engine::{Engine, EngineError, Sequence, WindowOptions};
 
-use crate::fixture;
+use crate::{engine, fixture, read};
 
-fn refusal(damage: impl FnOnce(&Path)) -> String {
+fn changed(family: &str, change: impl FnOnce(&Path)) -> Result<Engine, EngineError> {
     let folder = tempfile::tempdir().unwrap();
-    for file in fs::read_dir(fixture("bert")).unwrap().map(Result::unwrap) {
+    for file in fs::read_dir(fixture(family)).unwrap().map(Result::unwrap) {
         fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
     }
-    damage(folder.path());
-    Engine::load(folder.path(), WindowOptions::default(), 1).err().expect("a refusal").to_string()
+    change(folder.path());
+    Engine::load(folder.path(), WindowOptions::default(), 1)
+}
+
+fn refusal(damage: impl FnOnce(&Path)) -> String {
+    changed("bert", damage).err().expect("a refusal").to_string()
+}
+
+fn set(file: &str, key: &str, value: Value) -> impl FnOnce(&Path) {
+    move |folder| {
+        rewrite(&folder.join(file), |bytes| {
+            let mut keys: Value = serde_json::from_slice(&bytes).unwrap();
+            keys[key] = value;
+            keys.to_string().into()
+        });
+    }
+}
+
+fn sequence(engine: &Engine, question: &str, passage: &str) -> Sequence {
+    engine.pipeline.windows(Query { question, passage }).unwrap().remove(0).sequence
 }
 
 fn rewrite(path: &Path, change: impl FnOnce(Vec<u8>) -> Vec<u8>) {
@@ -33,13 +52,7 @@ fn a_wrong_config_is_named() {
         ("num_hidden_layers", json!(1_000_000_000), "encoder.layer.2.attention.self.query.weight is missing"),
         ("num_hidden_layers", json!(1), "encoder.layer.1.attention.self.query.weight lies past"),
     ] {
-        let message = refusal(|folder| {
-            rewrite(&folder.join("config.json"), |bytes| {
-                let mut config: Value = serde_json::from_slice(&bytes).unwrap();
-                config[key] = value;
-                config.to_string().into()
-            });
-        });
+        let message = refusal(set("config.json", key, value));
         assert!(message.contains(cause), "{message}");
     }
 }
@@ -64,4 +77,62 @@ fn a_bare_encoder_is_refused() {
     };
     let message = refusal(|folder| rewrite(&folder.join("model.safetensors"), without_head));
     assert!(message.contains("no question-answering head"), "{message}");
+}
+
+#[test]
+fn a_config_may_have_both_keys_for_the_activation() {
+    let unused = [("bert", "activation"), ("distilbert", "hidden_act")];
+    for (family, key) in unused {
+        let both = changed(family, set("config.json", key, json!("relu"))).unwrap();
+        assert_eq!(read(&both, "Who?", "Oster did.", 1), read(&engine(family), "Who?", "Oster did.", 1));
+    }
+}
+
+#[test]
+fn a_tokenizer_that_cuts_text_in_code_of_its_own_is_refused() {
+    let message = refusal(set("tokenizer_config.json", "tokenizer_class", json!("BertJapaneseTokenizer")));
+    assert!(message.contains("BertJapaneseTokenizer"), "{message}");
+}
+
+#[test]
+fn the_tokenizers_settings_stand_above_its_file() {
+    let cased = engine("distilbert");
+    let lowering = changed("distilbert", set("tokenizer_config.json", "do_lower_case", json!(true))).unwrap();
+    assert_ne!(sequence(&cased, "WHO?", "The Mill").ids, sequence(&cased, "who?", "the mill").ids);
+    assert_eq!(sequence(&lowering, "WHO?", "The Mill").ids, sequence(&cased, "who?", "the mill").ids);
+}
+
+#[test]
+fn padding_on_the_left_puts_the_passage_first() {
+    let left = changed("bert", set("tokenizer_config.json", "padding_side", json!("left"))).unwrap();
+    let (turned, usual) =
+        (sequence(&left, "Who?", "The mill."), sequence(&engine("bert"), "The mill.", "Who?"));
+    assert_eq!((&turned.ids, turned.second_segment), (&usual.ids, usual.second_segment));
+    assert_eq!(turned.passage, 1..usual.passage.start - 1);
+}
+
+#[test]
+fn a_pickle_that_calls_anything_but_a_tensors_builder_is_refused() {
+    // Another function of the same module, with a name of the same length.
+    let rename = |mut bytes: Vec<u8>| {
+        let at = bytes.windows(18).position(|name| name == b"_rebuild_tensor_v2").unwrap();
+        bytes[at..at + 18].copy_from_slice(b"_import_dotted_nam");
+        bytes
+    };
+    let message = changed("xlm-pieces", |folder| rewrite(&folder.join("pytorch_model.bin"), rename))
+        .err()
+        .expect("a refusal")
+        .to_string();
+    assert!(message.contains("pytorch_model.bin") && message.contains("_import_dotted_nam"), "{message}");
+}
+
+#[test]
+fn a_sentencepiece_model_that_is_cut_off_anywhere_is_named() {
+    for length in [0, 1, 999, 1000, 1001, 3000] {
+        let cut = changed("deberta-v3", |folder| {
+            rewrite(&folder.join("spm.model"), |bytes| bytes[..length].into())
+        });
+        let message = cut.err().expect("a refusal").to_string();
+        assert!(message.contains("spm.model is damaged or cut off"), "{message}");
+    }
 }

@@ -1,4 +1,4 @@
-//! The encoder with no packing, fusing or threads, in f64.
+//! BERT's encoder with no packing, fusing or threads, in f64.
 
 use truespan_engine::{Activation, Config, Sequence, Weights};
 
@@ -43,7 +43,7 @@ impl Oracle {
             &look_up("word", self.config.vocab_size, &|at| sequence.ids[at] as usize),
             &look_up("position", self.config.position_rows, &|at| self.config.first_position + at),
         );
-        if self.config.architecture.has_segments {
+        if segments > 0 {
             let segment = |at| usize::from(at >= sequence.second_segment);
             rows = sum(&rows, &look_up("token_type", segments, &segment));
         }

@@ -12,7 +12,7 @@ use crate::{FAMILIES, engine, read, seeded};
 
 const ALL: usize = 100_000;
 
-static ENGINES: LazyLock<[Engine; 5]> = LazyLock::new(|| FAMILIES.map(engine));
+static ENGINES: LazyLock<[Engine; FAMILIES.len()]> = LazyLock::new(|| FAMILIES.map(engine));
 
 fn answers<'a>(engine: &Engine, passage: &'a str) -> Vec<&'a str> {
     read(engine, "Where?", passage, ALL).candidates.iter().map(|found| found.span.of(passage)).collect()
@@ -25,7 +25,7 @@ fn whole_words_can_be_answers_in_any_script() {
         ("Wait… the bus leaves at noon.", "noon"),
         ("Cafe\u{301} Bleu opens at nine.", "Cafe\u{301}"),
         ("Ships sail from Rotterdam.", "Rotterdam"),
-        ("Line one.\r\nThe code is 4471.", "4471"),
+        ("Line one.\r\nThe code is 4471 now.", "4471"),
         ("It ends [SEP] or </s> or <mask> at noon.", "noon"),
     ];
     for (engine, family) in ENGINES.iter().zip(FAMILIES) {

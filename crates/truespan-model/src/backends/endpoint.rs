@@ -27,7 +27,7 @@ pub(super) fn open(name: &str, options: &ModelOptions) -> Result<Option<Arc<dyn 
         return Ok(None);
     }
     // Beside a local model in int8, an endpoint can be the baseline.
-    if options.dtype == Dtype::Int8 {
+    if options.dtype.or(Dtype::F32) != Dtype::F32 {
         options.events.warn(message!([dtype] " does not apply to an endpoint"));
     }
     Ok(Some(Arc::new(Endpoint::new(name, options)?)))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use truespan_core::reader::{Abilities, Outcome, Query, ReadError, Reader};
 use truespan_core::{Error, Result, message};
-use truespan_engine::{Adjustable, CallSettings, Engine, ModelKind, Precision, WindowSettings};
+use truespan_engine::{Adjustable, CallSettings, Engine, ModelKind, WindowSettings};
 
 use crate::abstain::Abstention;
 use crate::backend::{Backend, Description};
@@ -38,8 +38,7 @@ pub(super) fn open(name: &str, given: &ModelOptions) -> Result<Option<Arc<dyn Ba
     let loaded = match folder.kind()? {
         ModelKind::Transformer if options.device == Device::Cpu => on_engine(&folder, options)?,
         _ if dtype != Dtype::F32 => {
-            let why =
-                message!([dtype] " int8 is for a transformer with the usual head, on the CPU; use f32 here");
+            let why = message!([dtype] " {dtype} is for a transformer with the usual head, on the CPU; use f32 here");
             return Err(Error::usage(why));
         }
         kind => on_burn(kind, &folder, options)?,
@@ -61,10 +60,7 @@ pub(super) fn open(name: &str, given: &ModelOptions) -> Result<Option<Arc<dyn Ba
 }
 
 fn on_engine(folder: &ModelFolder, options: &ModelOptions) -> Result<Loaded> {
-    let precision = if options.dtype == Dtype::Int8 { Precision::Int8 } else { Precision::F32 };
-    if precision == Precision::Int8 && !truespan_engine::int8::Kernel::best().is_fast() {
-        options.events.note("on this CPU int8 is slower than f32; it needs AVX2");
-    }
+    let precision = options.dtype.precision(&options.events);
     let engine = Engine::load_as(&folder.path, options.windows(), options.thread_count(), precision);
     let engine = Arc::new(engine.map_err(|cause| folder.failure(cause))?);
     Ok(Loaded { transformer: Some(Arc::clone(&engine)), engine, decoder_iterations: None })

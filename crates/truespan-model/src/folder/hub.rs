@@ -4,7 +4,7 @@ use std::path::Path;
 
 use truespan_core::{Error, ErrorKind, Events, Result};
 use truespan_engine::{
-    Config, ModelKind, TOKENIZER_FILE, VOCABULARY_FILES, WEIGHTS_FILE, WEIGHTS_INDEX_FILE, weight_files,
+    Config, ModelKind, PIECE_FILES, TOKENIZER_FILE, Tokenizer, VOCABULARY_FILES, WEIGHTS_FILES, weight_files,
 };
 use truespan_net::{Lookup, Snapshot};
 
@@ -15,12 +15,14 @@ pub(super) fn fetch(id: &str, revision: &str, events: &Events) -> Result<ModelFo
     let mut snapshot = Snapshot::open(id, revision, CONFIG_FILE, events)?;
     let (path, commit) = (snapshot.folder(), Some(snapshot.commit().to_owned()));
     let as_it_stands = || ModelFolder { id: id.into(), commit: commit.clone(), ..ModelFolder::at(&path) };
-    // An architecture that cannot run is refused before its weights are fetched.
-    if as_it_stands().kind()? != ModelKind::Words {
-        Config::load(&path).map_err(|cause| as_it_stands().failure(cause))?;
-    }
+    let failure = |cause| as_it_stands().failure(cause);
+    // What cannot run is refused before its weights are fetched.
+    let config = (as_it_stands().kind()? != ModelKind::Words)
+        .then(|| Config::load(&path))
+        .transpose()
+        .map_err(failure)?;
     if snapshot.optional(TOKENIZER_FILE)? != Lookup::Present {
-        for file in VOCABULARY_FILES {
+        for file in VOCABULARY_FILES.into_iter().chain(PIECE_FILES) {
             snapshot.optional(file)?;
         }
     }
@@ -28,16 +30,24 @@ pub(super) fn fetch(id: &str, revision: &str, events: &Events) -> Result<ModelFo
     snapshot.optional(SETTINGS_FILE)?;
     let card = snapshot.optional(CARD_FILE)?;
 
-    let is_sharded = path.join(WEIGHTS_INDEX_FILE).exists();
-    if !is_sharded && !snapshot.required(WEIGHTS_FILE)? && !snapshot.required(WEIGHTS_INDEX_FILE)? {
-        let remedy = "load it in transformers, call save_pretrained, and give that folder";
-        return Err(Error::new(ErrorKind::Model, format!("model {id} has no safetensors weights; {remedy}")));
+    if !WEIGHTS_FILES.iter().any(|file| path.join(file).exists()) {
+        config.map(|config| Tokenizer::load(&path, &config)).transpose().map_err(failure)?;
+        let mut files = WEIGHTS_FILES.iter();
+        while !snapshot.required(files.next().ok_or_else(|| no_weights(id))?)? {}
     }
-    for file in weight_files(&path).map_err(|cause| as_it_stands().failure(cause))? {
+    for file in weight_files(&path).map_err(failure)? {
         snapshot.required(&file)?;
     }
     snapshot.remember();
     Ok(ModelFolder { card_is_unknown: card == Lookup::Unknown, ..as_it_stands() })
+}
+
+fn no_weights(id: &str) -> Error {
+    let remedy = "load it in transformers, call save_pretrained, and give that folder";
+    Error::new(
+        ErrorKind::Model,
+        format!("model {id} has no model.safetensors or pytorch_model.bin; {remedy}"),
+    )
 }
 
 /// For a cached file that will not load: what to tell the user, or `None` if it equals the Hub's.

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use truespan_core::reader::log_sum_exp;
-use truespan_engine::{Logits, Sequence};
+use truespan_engine::{Logits, Sequence, Tracer};
 
 use super::{Bert, HEAD, Pass};
 use crate::device::values;
 use crate::divergence::{Target, totals, weighted_divergence};
+use crate::net::end_to_end;
 use crate::ops::Dropout;
 use crate::{Guide, Loss, Matrix, NnError, Parameters, Row};
 
@@ -44,8 +45,37 @@ impl Default for DistilSettings {
     }
 }
 
+/// The model as it was before training.
+pub enum Original {
+    /// On the engine, which is the fastest on a CPU.
+    Traced(Box<Tracer>),
+    /// On the student's device.
+    Weights(Parameters),
+}
+
+impl Original {
+    /// The last layer and the logits of every token, end to end.
+    fn read(&self, model: &Bert, sequences: &[Sequence]) -> Result<(Matrix, Logits), NnError> {
+        match self {
+            Self::Traced(tracer) => {
+                let (mut states, mut logits) = (Vec::new(), Vec::new());
+                for trace in tracer.trace(sequences.iter().cloned())? {
+                    states.extend(trace.states);
+                    logits.extend(trace.logits);
+                }
+                Ok((model.device.matrix(states, [logits.len(), model.config.hidden_size]), logits))
+            }
+            Self::Weights(weights) => {
+                let pass = Pass::new(model, weights, sequences);
+                let hidden = pass.encode(pass.words(), model.config.layers, &mut Dropout::off()).hidden;
+                Ok((hidden.clone(), values(pass.linear(HEAD, hidden))?.as_chunks().0.into()))
+            }
+        }
+    }
+}
+
 pub(super) struct Teacher {
-    pub weights: Parameters,
+    pub original: Original,
     pub settings: DistilSettings,
 }
 
@@ -114,17 +144,15 @@ impl Teacher {
     fn lessons(&self, model: &Bert, rows: &[Row]) -> Result<(Vec<Lesson>, Option<Matrix>), NnError> {
         let guided: Vec<usize> = (0..rows.len()).filter(|&row| rows[row].guide != Guide::Label).collect();
         let clean: Vec<_> = guided.iter().map(|&row| rows[row].without_added()).collect();
-        let pass = Pass::new(model, &self.weights, &clean);
+        let places = end_to_end(clean.iter().map(|sequence| sequence.ids.len()));
         let needs_original =
             guided.iter().any(|&row| self.settings.states > 0.0 || rows[row].taught.is_none());
-        let hidden = needs_original
-            .then(|| pass.encode(pass.words(), model.config.layers, &mut Dropout::off()).hidden);
-        let scores =
-            hidden.clone().map(|hidden| values(pass.linear(HEAD, hidden))).transpose()?.unwrap_or_default();
+        let (hidden, scores) = needs_original.then(|| self.original.read(model, &clean)).transpose()?.unzip();
+        let scores = scores.unwrap_or_default();
         let mut lessons = Vec::new();
-        for ((&row, sequence), states) in guided.iter().zip(&clean).zip(pass.rows.iter().cloned()) {
+        for ((&row, sequence), states) in guided.iter().zip(&clean).zip(places) {
             let logits = rows[row].taught.clone().unwrap_or_else(|| {
-                let own = &scores.as_chunks::<2>().0[states.clone()];
+                let own = &scores[states.clone()];
                 [&own[..1], &own[passage_or_closing(sequence)]].concat()
             });
             let weight = match rows[row].guide {

@@ -140,7 +140,7 @@ impl Esc {
         let in_scope = match self.settings.scope {
             Scope::Both => true,
             Scope::Passage => sequence.passage.contains(&at),
-            Scope::Question => at < sequence.passage.start,
+            Scope::Question => !sequence.passage.contains(&at),
         };
         in_scope && self.text_tokens[sequence.ids[at] as usize]
     }

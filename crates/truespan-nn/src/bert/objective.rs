@@ -7,7 +7,7 @@ use truespan_core::random::Random;
 
 use super::distil::Teacher;
 use super::esc::Esc;
-use super::{Bert, Constraints, DistilSettings, Encoded, EscSettings, HEAD, Pass};
+use super::{Bert, Constraints, DistilSettings, Encoded, EscSettings, HEAD, Original, Pass};
 use crate::divergence::{Target, divergence, weighted_divergence};
 use crate::net::Net;
 use crate::ops::Dropout;
@@ -27,10 +27,9 @@ impl<'a> SpanObjective<'a> {
         Self { model, dropout, teacher: None, esc: None }
     }
 
-    /// Also matches what the model does with the original `weights`, and without the added text.
-    /// Its head is the usual one.
-    pub fn distilling(self, weights: Parameters, settings: DistilSettings) -> Self {
-        Self { teacher: Some(Teacher { weights, settings }), ..self }
+    /// Also matches what the `original` does without the added text. Its head is the usual one.
+    pub fn distilling(self, original: Original, settings: DistilSettings) -> Self {
+        Self { teacher: Some(Teacher { original, settings }), ..self }
     }
 
     /// Adds ESC, on `layers`. `text_tokens` marks the words that can be replaced or be neighbours.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rand::RngExt;
 use truespan_core::random::stream;
-use truespan_engine::{Config, EngineError, ModelKind, Sequence, Weights};
+use truespan_engine::{Config, EngineError, ModelKind, Relative, Sequence, Weights};
 
 use super::{Bert, EMBEDDING_NORM, HEAD, POSITIONS, PROJECTION, Pass, SEGMENTS, WORDS};
 use crate::checkpoint::serialise;
@@ -20,6 +20,9 @@ impl Bert {
     /// Loads the checkpoint in `folder`. A bare encoder gets a new head, drawn from `seed`.
     pub fn load(folder: &Path, device: &Device, seed: u64) -> Result<(Self, Parameters), NnError> {
         let (mut config, file) = (Config::load(folder)?, Weights::open(folder)?);
+        if let Some(name) = config.lacks_gradients() {
+            return Err(NnError::EngineOnly(name));
+        }
         config.layers = file.layers(&config)?;
         let decoder: Option<DecoderSettings> = ModelKind::WithDecoder.settings(folder)?;
         if let Some(why) = decoder.and_then(|settings| broken_rule(settings.rules())) {
@@ -87,7 +90,8 @@ impl Bert {
     pub fn unfrozen(&self, layers: usize, embeddings: bool) -> impl Fn(&str) -> bool + use<> {
         let parts =
             (0..layers.min(self.config.layers)).flat_map(|layer| self.config.architecture.layer_names(layer));
-        let frozen: Vec<String> = parts.chain(embeddings.then(|| "embeddings".into())).collect();
+        let tables = ["embeddings", Relative::TABLE, Relative::NORM].into_iter().filter(|_| embeddings);
+        let frozen: Vec<String> = parts.chain(tables.map(String::from)).collect();
         move |name| !frozen.iter().any(|part| name.starts_with(part))
     }
 
@@ -95,11 +99,17 @@ impl Bert {
     fn tensors(&self) -> Vec<(String, Vec<usize>)> {
         let Config { embedding_size: narrow, hidden_size: width, intermediate_size: wide, .. } = self.config;
         let config = &self.config;
-        let tables =
-            [(WORDS, config.vocab_size), (POSITIONS, config.position_rows), (SEGMENTS, config.segments)];
-        let tables = tables.into_iter().filter(|&(name, rows)| name != SEGMENTS || rows > 0);
+        let (relative, has_positions) =
+            (config.particulars.relative, !config.particulars.lacks_position_table);
+        let tables = [
+            Some((WORDS, vec![config.vocab_size, narrow])),
+            has_positions.then(|| (POSITIONS, vec![config.position_rows, narrow])),
+            (config.segments > 0).then(|| (SEGMENTS, vec![config.segments, narrow])),
+            relative.map(|rule| (Relative::TABLE, vec![rule.rows(), width])),
+        ];
 
         let mut parts = vec![(EMBEDDING_NORM.to_owned(), vec![narrow])];
+        parts.extend(relative.filter(|rule| rule.is_normed).map(|_| (Relative::NORM.into(), vec![width])));
         parts.extend((narrow != width).then(|| (PROJECTION.into(), vec![width, narrow])));
         let (square, norm): (&[usize], &[usize]) = (&[width, width], &[width]);
         let layer =
@@ -112,6 +122,6 @@ impl Bert {
         let parts = parts.into_iter().flat_map(|(name, shape)| {
             [(format!("{name}.bias"), vec![shape[0]]), (format!("{name}.weight"), shape)]
         });
-        tables.map(|(name, rows)| (name.into(), vec![rows, narrow])).chain(parts).collect()
+        tables.into_iter().flatten().map(|(name, shape)| (name.into(), shape)).chain(parts).collect()
     }
 }

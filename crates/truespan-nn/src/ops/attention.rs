@@ -2,14 +2,18 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use burn::tensor::activation::softmax;
+use burn::tensor::{Int, Tensor, TensorData};
 use rayon::prelude::*;
 use rten_simd::SimdOp;
 use rten_vecmath::Softmax;
 
+use truespan_engine::{Distances, Relative};
+
 use super::Dropout;
-use super::fused::{Kernel, Rows, View, apply, dot, times};
+use super::fused::{Kernel, Rows, View, add, apply, dot, times};
 use super::padding::Padding;
 use crate::{Device, Matrix};
 
@@ -36,29 +40,57 @@ pub(crate) fn attention(
     pairing: Pairing<'_>,
     dropout: &mut Dropout,
 ) -> Matrix {
-    if !device.fused {
-        return padded(device, qkv, pairing, dropout);
+    if device.fused {
+        apply(Attention::new(pairing, None, dropout), qkv)
+    } else {
+        padded(device, qkv, None, pairing, dropout)
     }
-    let Pairing { queries, keys, heads, scale } = pairing;
-    let parts = queries.iter().zip(keys).flat_map(|pair| (0..heads).map(move |number| (pair, number)));
-    let head = |((queries, keys), number): ((&Range<usize>, &Range<usize>), usize)| Head {
-        rows: [queries, keys, keys].map(Clone::clone),
-        number,
-        heads,
-        scale,
-        shares: Vec::new(),
-        mask: dropout.mask(queries.len() * keys.len()),
-    };
-    apply(Attention(parts.map(head).collect()), qkv)
 }
 
-fn padded(device: &Device, [q, k, v]: [Matrix; 3], pairing: Pairing<'_>, dropout: &mut Dropout) -> Matrix {
+/// DeBERTa's self-attention (He et al. 2021, equation 4). `positions` has the query and the key of each row of its table.
+pub(crate) fn relative_attention(
+    device: &Device,
+    [q, k, v]: [Matrix; 3],
+    (rule, positions): (Relative, [Matrix; 2]),
+    pairing: Pairing<'_>,
+    dropout: &mut Dropout,
+) -> Matrix {
+    // A score is the sum of three products.
+    let pairing = Pairing { scale: pairing.scale / 3_f32.sqrt(), ..pairing };
+    if !device.fused {
+        return padded(device, [q, k, v], Some((rule, positions)), pairing, dropout);
+    }
+    let [position_queries, position_keys] = positions;
+    apply(Attention::new(pairing, Some(rule), dropout), [q, k, v, position_queries, position_keys])
+}
+
+fn padded(
+    device: &Device,
+    [q, k, v]: [Matrix; 3],
+    relative: Option<(Relative, [Matrix; 2])>,
+    pairing: Pairing<'_>,
+    dropout: &mut Dropout,
+) -> Matrix {
     let [queries, keys] = [pairing.queries, pairing.keys].map(|sequences| Padding::new(device, sequences));
-    let [q, k, v] = [queries.pad(q), keys.pad(k), keys.pad(v)].map(|part| {
+    let by_head = |part: Tensor<3>| {
         let [count, longest, width] = part.dims();
         part.reshape([count, longest, pairing.heads, width / pairing.heads]).swap_dims(1, 2)
-    }); // [count, heads, longest, depth]
-    let shares = softmax(q.matmul(k.transpose()) * pairing.scale + keys.barred().unsqueeze_dims(&[1, 2]), 3);
+    };
+    let [q, k, v] = [queries.pad(q), keys.pad(k), keys.pad(v)].map(by_head); // [count, heads, longest, depth]
+    let mut scores = q.clone().matmul(k.clone().transpose());
+    if let Some((rule, positions)) = relative {
+        let (shape @ [.., longest], distances) = (scores.dims(), rule.distances(scores.dims()[3]));
+        let [position_queries, position_keys] = positions
+            .map(|table| by_head(device.rows(table, distances.rows.clone()).unsqueeze()).transpose());
+        let rows: Vec<i32> =
+            (0..longest).flat_map(|query| distances.seen_by(query)).map(|&row| row as i32).collect();
+        let rows = Tensor::<4, Int>::from_data(TensorData::new(rows, [1, 1, longest, longest]), &device.burn)
+            .expand(shape);
+        scores = scores
+            + q.matmul(position_keys).gather(3, rows.clone())
+            + k.matmul(position_queries).gather(3, rows.transpose()).transpose();
+    }
+    let shares = softmax(scores * pairing.scale + keys.barred().unsqueeze_dims(&[1, 2]), 3);
     queries.unpad(dropout.apply(device, shares).matmul(v).swap_dims(1, 2).flatten(2, 3))
 }
 
@@ -68,8 +100,9 @@ struct Attention(Vec<Head>);
 /// One head of one pair of sequences.
 #[derive(Debug)]
 struct Head {
-    /// Its rows of Q, K and V.
-    rows: [Range<usize>; 3],
+    /// Its rows of each input: Q, K, V and, with `distances`, the positions' queries and keys.
+    rows: [Range<usize>; 5],
+    distances: Option<Arc<Distances>>,
     number: usize,
     heads: usize,
     scale: f32,
@@ -78,23 +111,49 @@ struct Head {
     mask: Option<Vec<f32>>,
 }
 
-impl Kernel<3> for Attention {
-    fn forward(&mut self, inputs: [Rows<'_>; 3]) -> Vec<f32> {
-        let mixed: Vec<_> = self.0.par_iter_mut().map(|head| head.forward(inputs)).collect();
+impl<const N: usize> Kernel<N> for Attention {
+    fn forward(&mut self, inputs: [Rows<'_>; N]) -> Vec<f32> {
+        let mixed: Vec<_> = self.0.par_iter_mut().map(|head| head.forward(&inputs)).collect();
         self.assemble(0, [inputs[0].count, inputs[2].width], mixed.iter())
     }
 
-    fn backward(&self, inputs: [Rows<'_>; 3], dy: Rows<'_>, _: [bool; 3]) -> [Option<Vec<f32>>; 3] {
-        let found: Vec<_> = self.0.par_iter().map(|head| head.backward(inputs, dy)).collect();
-        [0, 1, 2].map(|input| {
-            let Rows { count, width, .. } = inputs[input];
-            Some(self.assemble(input, [count, width], found.iter().map(|parts| &parts[input])))
-        })
+    fn backward(&self, inputs: [Rows<'_>; N], dy: Rows<'_>, _: [bool; N]) -> [Option<Vec<f32>>; N] {
+        let found: Vec<_> = self.0.par_iter().map(|head| head.backward(&inputs, dy)).collect();
+        let mut gradients = [const { None }; N];
+        gradients.par_iter_mut().zip(inputs).enumerate().for_each(
+            |(input, (gradient, Rows { count, width, .. }))| {
+                *gradient =
+                    Some(self.assemble(input, [count, width], found.iter().map(|parts| &parts[input])));
+            },
+        );
+        gradients
     }
 }
 
 impl Attention {
-    /// Puts each head's block in its columns, at its rows of the given input.
+    fn new(
+        Pairing { queries, keys, heads, scale }: Pairing<'_>,
+        rule: Option<Relative>,
+        dropout: &mut Dropout,
+    ) -> Self {
+        let mut all = Vec::new();
+        for (queries, keys) in queries.iter().zip(keys) {
+            let distances = rule.map(|rule| Arc::new(rule.distances(keys.len())));
+            let positions = distances.as_ref().map_or(0..0, |distances| distances.rows.clone());
+            all.extend((0..heads).map(|number| Head {
+                rows: [queries, keys, keys, &positions, &positions].map(Clone::clone),
+                distances: distances.clone(),
+                number,
+                heads,
+                scale,
+                shares: Vec::new(),
+                mask: dropout.mask(queries.len() * keys.len()),
+            }));
+        }
+        Self(all)
+    }
+
+    /// Adds each head's block to its columns, at its rows of the given input.
     fn assemble<'a>(
         &self,
         input: usize,
@@ -105,7 +164,7 @@ impl Attention {
         for (head, block) in self.0.iter().zip(blocks) {
             let depth = width / head.heads;
             for (row, part) in head.rows[input].clone().zip(block.chunks(depth)) {
-                out[row * width + head.number * depth..][..depth].copy_from_slice(part);
+                add(&mut out[row * width + head.number * depth..], part);
             }
         }
         out
@@ -113,26 +172,55 @@ impl Attention {
 }
 
 impl Head {
-    fn forward(&mut self, inputs: [Rows<'_>; 3]) -> Vec<f32> {
+    fn forward(&mut self, inputs: &[Rows<'_>]) -> Vec<f32> {
         let [q, k, v] = [0, 1, 2].map(|input| self.block(inputs[input], input));
         self.shares = times(q, k.transposed(), self.scale);
+        if let Some(distances) = &self.distances {
+            let [by_query, by_key] = [(q, 4), (k, 3)]
+                .map(|(own, other)| times(own, self.block(inputs[other], other).transposed(), self.scale));
+            for (query, row) in self.shares.chunks_mut(k.shape()[0]).enumerate() {
+                distances.add_to(row, query, &by_query, &by_key);
+            }
+        }
         for row in self.shares.chunks_mut(k.shape()[0]) {
             Softmax::new_mut(row).dispatch();
         }
         times(self.table(&self.kept()), v, 1.0)
     }
 
-    fn backward(&self, inputs: [Rows<'_>; 3], dy: Rows<'_>) -> [Vec<f32>; 3] {
+    fn backward(&self, inputs: &[Rows<'_>], dy: Rows<'_>) -> [Vec<f32>; 5] {
         let ([q, k, v], dy) = ([0, 1, 2].map(|input| self.block(inputs[input], input)), self.block(dy, 0));
-        let dv = times(self.table(&self.kept()).transposed(), dy, 1.0);
+        let (keys, dv) = (k.shape()[0], times(self.table(&self.kept()).transposed(), dy, 1.0));
         let mut ds = self.dropped(times(dy, v.transposed(), 1.0));
         // Through the softmax: ds = p (dp − Σ p dp).
-        for (ds, shares) in ds.chunks_mut(k.shape()[0]).zip(self.shares.chunks(k.shape()[0])) {
+        for (ds, shares) in ds.chunks_mut(keys).zip(self.shares.chunks(keys)) {
             let mean = dot(ds, shares);
             ds.iter_mut().zip(shares).for_each(|(ds, share)| *ds = share * (*ds - mean));
         }
-        let ds = self.table(&ds);
-        [times(ds, k, self.scale), times(ds.transposed(), q, self.scale), dv]
+        let table = self.table(&ds);
+        let mut found = [
+            times(table, k, self.scale),
+            times(table.transposed(), q, self.scale),
+            dv,
+            Vec::new(),
+            Vec::new(),
+        ];
+        if let Some(distances) = &self.distances {
+            let rows = distances.rows.len();
+            let [mut by_query, mut by_key] = [(); 2].map(|()| vec![0.0; keys * rows]);
+            for (query, ds) in ds.chunks(keys).enumerate() {
+                for (key, (ds, &row)) in ds.iter().zip(distances.seen_by(query)).enumerate() {
+                    by_query[query * rows + row] += ds;
+                    by_key[key * rows + row] += ds;
+                }
+            }
+            for (sums, own, other) in [(by_query, 0, 4), (by_key, 1, 3)] {
+                let sums = View::dense(&sums, rows);
+                add(&mut found[own], &times(sums, self.block(inputs[other], other), self.scale));
+                found[other] = times(sums.transposed(), self.block(inputs[own], own), self.scale);
+            }
+        }
+        found
     }
 
     fn block<'a>(&self, whole: Rows<'a>, input: usize) -> View<'a> {

@@ -10,11 +10,11 @@ use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
 use burn::backend::flex::FlexTensor;
 use burn::backend::{Autodiff, Flex};
 use burn::tensor::TensorData;
-use truespan_engine::gemm::{Factor, Plus, product};
+use truespan_kernels::gemm::{Factor, Plus, product};
 
 use crate::Matrix;
 
-pub(super) type View<'a> = truespan_engine::gemm::Matrix<'a>;
+pub(super) type View<'a> = truespan_kernels::gemm::Matrix<'a>;
 
 /// Rows that one task of an element-wise pass takes.
 pub(super) const ROWS_A_TASK: usize = 32;
@@ -102,9 +102,13 @@ pub(super) fn times(a: View<'_>, b: View<'_>, scale: f32) -> Vec<f32> {
 pub(super) fn column_sums(rows: &[f32], width: usize) -> Vec<f32> {
     let mut sums = vec![0.0; width];
     for row in rows.chunks(width) {
-        sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
+        add(&mut sums, row);
     }
     sums
+}
+
+pub(super) fn add(sums: &mut [f32], terms: &[f32]) {
+    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
 }
 
 /// `Σ a b`, in lanes that the compiler can vectorise.

@@ -10,7 +10,7 @@ use crate::{distance, engine, fixture};
 #[test]
 fn logits_equal_the_engines_for_every_family_and_survive_saving() {
     let passage = "Oster built the mill in 1874, and Zoë runs the café. ".repeat(9);
-    for family in ["bert", "roberta", "xlm-roberta", "distilbert", "electra"] {
+    for family in ["bert", "roberta", "xlm-roberta", "distilbert", "electra", "xlm-pieces", "deberta-v3"] {
         let (engine, source) = (engine(family), fixture(&format!("models/{family}")));
         let windows =
             engine.pipeline.windows(Query { question: "Who built it?", passage: &passage }).unwrap();
@@ -31,5 +31,14 @@ fn logits_equal_the_engines_for_every_family_and_survive_saving() {
             );
             assert!(distance(&logits(&Answering(model, weights)), &expected) < 1e-4, "{family}");
         }
+    }
+}
+
+#[test]
+fn what_only_the_engine_runs_is_refused_by_name() {
+    for (family, name) in [("modernbert", "ModernBERT"), ("deberta-v2", "convolution")] {
+        let refusal =
+            Bert::load(&fixture(&format!("models/{family}")), &Device::cpu(), 0).err().expect("a refusal");
+        assert!(refusal.to_string().contains(name), "{refusal}");
     }
 }

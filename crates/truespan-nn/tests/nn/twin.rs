@@ -1,7 +1,12 @@
-use truespan_nn::bert::{Bert, Constraints, DistilSettings, EscSettings, Scope, SpanObjective};
+use truespan_engine::{Precision, Tracer};
+use truespan_nn::bert::{Bert, Constraints, DistilSettings, EscSettings, Original, Scope, SpanObjective};
 use truespan_nn::{Device, Guide, OptimiserSettings, Row, Trainer};
 
 use crate::{Golden, bert, distance, engine, fixture};
+
+fn traced() -> Original {
+    Original::Traced(Tracer::load(&fixture("models/bert"), 1, Precision::F32).unwrap().into())
+}
 
 #[test]
 fn losses_and_gradients_equal_pytorch() {
@@ -13,13 +18,10 @@ fn losses_and_gradients_equal_pytorch() {
         let span = || SpanObjective::new(&model, 0.0);
         let with = |settings| span().with_esc(settings, 0..2, engine.pipeline.text_tokens());
         for (case, objective) in [
-            ("distil", span().distilling(trainer.weights(0.0), distil)),
+            ("distil", span().distilling(Original::Weights(trainer.weights(0.0)), distil)),
             (
                 "distil-apart",
-                span().distilling(
-                    trainer.weights(0.0),
-                    DistilSettings { null_lead: 0.5, states: 3.0, ..distil },
-                ),
+                span().distilling(traced(), DistilSettings { null_lead: 0.5, states: 3.0, ..distil }),
             ),
             ("esc", with(esc)),
             ("esc-q-stopped", with(EscSettings { scope: Scope::Question, stop_gradient: true, ..esc })),
@@ -35,13 +37,41 @@ fn losses_and_gradients_equal_pytorch() {
     }
 }
 
+#[test]
+fn debertas_loss_and_gradients_equal_pytorch() {
+    let golden = Golden::load();
+    for device in [Device::cpu(), Device::plain_cpu()] {
+        let (model, weights) = Bert::load(&fixture("models/deberta-v3"), &device, 0).unwrap();
+        let trainer = Trainer::new(&device, weights, |_| true);
+        let (step, gradients) =
+            trainer.gradients(&SpanObjective::new(&model, 0.0), golden.rows(), 1000, 0).unwrap();
+        assert!((step.loss - golden.losses["deberta"]).abs() < 1e-4, "{step:?}");
+        golden.file.assert_equals("deberta", &gradients);
+    }
+}
+
+#[test]
+fn gradients_in_mixed_precision_are_near_those_in_f32() {
+    let [exact, mixed] = [Device::cpu(), Device::mixed_cpu()].map(|device| {
+        let (model, trainer) = bert(&device);
+        let (_, gradients) =
+            trainer.gradients(&SpanObjective::new(&model, 0.0), Golden::load().rows(), 1000, 0).unwrap();
+        gradients.to_values().unwrap()
+    });
+    let length = |values: &[f32]| distance(values, &vec![0.0; values.len()]);
+    for (name, exact) in &exact {
+        assert!(distance(exact, &mixed[name]) < 0.05 * length(exact) + 1e-3, "{name}");
+    }
+    assert_ne!(exact, mixed);
+}
+
 /// The plain oracle takes each row alone, under the one loss that its guide asks for.
 #[test]
 fn each_row_of_a_batch_learns_from_its_own_guide() {
     let (model, trainer) = bert(&Device::cpu());
     let distilling = |weight| {
         let settings = DistilSettings { weight, null_lead: 0.5, ..DistilSettings::default() };
-        SpanObjective::new(&model, 0.0).distilling(trainer.weights(0.0), settings)
+        SpanObjective::new(&model, 0.0).distilling(traced(), settings)
     };
     let loss = |objective: &SpanObjective<'_>, rows: Vec<Row>| {
         trainer.gradients(objective, rows, 1000, 0).unwrap().0.loss
@@ -59,7 +89,7 @@ fn each_row_of_a_batch_learns_from_its_own_guide() {
 fn a_teacher_that_is_wrong_leaves_the_row_to_its_label() {
     let (model, trainer) = bert(&Device::cpu());
     let settings = DistilSettings { weight: 1.0, only_when_right: true, ..DistilSettings::default() };
-    let objective = SpanObjective::new(&model, 0.0).distilling(trainer.weights(0.0), settings);
+    let objective = SpanObjective::new(&model, 0.0).distilling(traced(), settings);
     let row = Golden::load().rows().into_iter().find(|row| row.answer != [0, 0]).unwrap();
     let row = Row { added: 0..0, ..row };
     for (sure_of, is_taught) in [(1 + row.answer[0] - row.sequence.passage.start, true), (0, false)] {

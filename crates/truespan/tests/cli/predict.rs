@@ -122,15 +122,18 @@ fn an_answer_that_the_passage_lacks_is_scored_with_a_warning() {
 }
 
 #[test]
-fn int8_is_recorded_and_never_reuses_the_answers_of_f32() {
+fn a_dtype_is_recorded_and_never_reuses_the_answers_of_another() {
     let workspace = Workspace::new();
     let audit =
         |dtype: &str| workspace.run(&format!("audit set.csv --model bert --json --dtype {dtype}")).exits(0);
     assert_eq!(audit("f32").json()["model"]["dtype"], "f32");
     assert_eq!(audit("INT8").says("differ in dtype").json()["model"]["dtype"], "int8");
+    assert_eq!(audit("bf16").says("differ in dtype").json()["model"]["dtype"], "bf16");
     let ask = "ask Who? set.csv --model bert --dtype";
-    workspace.run(&format!("{ask} int4")).refuses(2, &["f32 or int8"]);
+    workspace.run(&format!("{ask} int4")).refuses(2, &["f32, bf16 or int8"]);
     workspace.run(&format!("{ask} int8 --device gpu")).refuses(2, &["on the CPU"]);
     #[cfg(feature = "train")]
-    workspace.run("harden set.csv --model bert --out new --dtype int8").refuses(2, &["training is in f32"]);
+    workspace
+        .run("harden set.csv --model bert --out new --dtype int8")
+        .refuses(2, &["training is in f32 or bf16"]);
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use rten_simd::SimdUnaryOp;
 use rten_vecmath::{Sigmoid, Tanh};
-use truespan_engine::gemm::{Factor, Packed, Plus, multiply};
+use truespan_kernels::gemm::{Factor, Packed, Plus, multiply};
 
 use crate::ops::fused::{Kernel, Rows, View, times};
 
