@@ -1,4 +1,4 @@
-"""Search and answers over a folder. A SQuAD file becomes a folder with a numbered text file for each passage."""
+"""Search and answers over a folder. A SQuAD file becomes a folder with a text file for each passage."""
 
 import argparse
 import csv

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import shutil
 
 import pytest
 
@@ -13,18 +14,45 @@ PASSAGE = (
 )
 
 
+def modernbert(folder):
+    """The Hub's encoder, under a random head."""
+    import transformers
+
+    for kind in [transformers.AutoTokenizer, transformers.AutoModelForQuestionAnswering]:
+        kind.from_pretrained("answerdotai/ModernBERT-base").save_pretrained(folder)
+
+
+def xlm_roberta_from_pieces(folder):
+    """The Hub's SentencePiece file and no other, over a tiny random encoder."""
+    import transformers
+    from huggingface_hub import hf_hub_download
+
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    config = transformers.AutoConfig.from_pretrained(
+        "FacebookAI/xlm-roberta-base", initializer_range=0.5, **sizes
+    )
+    transformers.AutoModelForQuestionAnswering.from_config(config).save_pretrained(folder)
+    shutil.copy(hf_hub_download("FacebookAI/xlm-roberta-base", "sentencepiece.bpe.model"), folder)
+
+
 @pytest.mark.parametrize(
     "model",
     [
         "deepset/tinyroberta-squad2",
         "deepset/roberta-base-squad2",
         "distilbert/distilbert-base-cased-distilled-squad",
+        modernbert,
+        xlm_roberta_from_pieces,
     ],
 )
 def test_logits_equal_transformers(truespan, tmp_path, model):
     import torch
     import transformers
 
+    if callable(model):
+        torch.manual_seed(0)
+        model(tmp_path / "model")
+        model = tmp_path / "model"
     tokenizer = transformers.AutoTokenizer.from_pretrained(model)
     network = transformers.AutoModelForQuestionAnswering.from_pretrained(model).eval()
     rows = [

@@ -45,10 +45,12 @@ def null_odds(truespan, tmp_path, model, *flags):
     return json.loads((tmp_path / "odds.json").read_text())["a"]
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_transformers_loads_a_trained_model_to_the_same_scores(truespan, tmp_path, family):
+@pytest.mark.parametrize("family", [*FAMILIES, "deberta-v3", "xlm-pieces"])
+def test_transformers_loads_a_trained_model_to_the_same_scores(truespan, tmp_path, family, monkeypatch):
     import transformers
 
+    # transformers 4 scripts DeBERTa's helpers on import, which this PyTorch cannot do.
+    monkeypatch.setattr("torch.jit.script", lambda function: function, raising=False)
     train(truespan, tmp_path, family, "out")
     network, loading = transformers.AutoModelForQuestionAnswering.from_pretrained(
         tmp_path / "out", output_loading_info=True
@@ -66,14 +68,14 @@ def test_transformers_loads_a_trained_model_to_the_same_scores(truespan, tmp_pat
     assert null_odds(truespan, tmp_path, MODELS / family) != pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize("family", ["bert", "electra"])
+@pytest.mark.parametrize("family", ["bert", "electra", "deberta-v3"])
 def test_a_gpu_answers_as_the_cpu_does(truespan, tmp_path, family):
     cpu, gpu = (null_odds(truespan, tmp_path, MODELS / family, "--device", name) for name in ["cpu", "gpu"])
     assert gpu == pytest.approx(cpu, abs=1e-4)
 
 
 def test_a_gpu_trains_as_the_cpu_does(truespan, tmp_path):
-    cpu, gpu = (train(truespan, tmp_path, "bert", name, "--device", name) for name in ["cpu", "gpu"])
+    cpu, gpu = (train(truespan, tmp_path, "bert", name, "--device", name, "--dtype=f32") for name in ["cpu", "gpu"])
     for key in ["loss", "gradient_norm"]:
         assert [line[key] for line in gpu] == pytest.approx([line[key] for line in cpu], rel=1e-3)
     assert null_odds(truespan, tmp_path, "gpu") == pytest.approx(

@@ -14,10 +14,10 @@ use crate::passage::Passage;
 const BY_WORDS: usize = 12;
 const BY_MEANING: usize = 8;
 /// What a point of BM25 and a cosine of 1 add to the reranker's logit. `benchmarks/fit_search.py` chooses these and the next.
-const WORDS_WEIGHT: f32 = 0.5;
-const MEANING_WEIGHT: f32 = 120.0;
+const WORDS_WEIGHT: f32 = 0.14;
+const MEANING_WEIGHT: f32 = 56.0;
 /// The logits that a span gains for a point of that score, and of BM25 in a search by words.
-const RERANKED_HEAD_START: f32 = 1.0;
+const RERANKED_HEAD_START: f32 = 1.3;
 const WORDS_HEAD_START: f32 = 0.75;
 
 /// What a question is searched with.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rten_simd::SimdOp;
 use rten_vecmath::Softmax;
 use truespan_kernels::gemm::{Factor, Matrix, Plus, multiply};
-use truespan_kernels::{bf16, reuse};
+use truespan_kernels::{bf16, prefetch, reuse};
 
 use crate::rotary::Rotation;
 use crate::{Distances, Relative};
@@ -110,6 +110,11 @@ impl Attention {
             let scores = reuse(&mut scores, queries.len() * keys.len());
             self.multiply(scores, keys.len(), part(0, &queries), part(1, &keys).transposed(), scale);
             for (query, row) in queries.clone().zip(scores.chunks_mut(keys.len())) {
+                // The next head's columns lie too far apart for the CPU to foresee.
+                for part in 0..3 {
+                    let next = head.qkv.as_ptr().wrapping_add((3 * query + part) * width + depth);
+                    (0..depth).step_by(16).for_each(|at| prefetch(next.wrapping_add(at)));
+                }
                 if let Some((distances, _)) = head.relative {
                     distances.add_to(row, query, &by_query, &by_key);
                 }

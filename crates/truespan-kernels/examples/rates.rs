@@ -7,37 +7,36 @@ use truespan_kernels::gemm::{Factor, Matrix, Packed, Plus, multiply};
 use truespan_kernels::{ROWS, bf16, int8};
 
 const DEPTH: usize = 768;
-const COLUMNS: usize = 128;
+const TOKENS: usize = 3 * ROWS;
 
-fn rate(mut product: impl FnMut()) -> f64 {
+/// The best of many short turns, of which some are undisturbed.
+fn rate(columns: usize, mut product: impl FnMut(&mut [f32])) -> f64 {
+    let mut out = vec![0.0; TOKENS * columns];
     let mut turn = |_| {
         let started = Instant::now();
-        (0..200).for_each(|_| product());
-        (200 * 2 * 3 * ROWS * DEPTH * COLUMNS) as f64 / started.elapsed().as_secs_f64() / 1e9
+        product(black_box(&mut out));
+        (2 * TOKENS * DEPTH * columns) as f64 / started.elapsed().as_secs_f64() / 1e9
     };
-    (0..15).map(&mut turn).fold(0.0, f64::max)
+    (0..4000).map(&mut turn).fold(0.0, f64::max)
 }
 
 fn main() -> Result<(), rayon::ThreadPoolBuildError> {
-    let [x, weight] =
-        [3 * ROWS, COLUMNS].map(|rows| Vec::from_iter((0..rows * DEPTH).map(|at| (at as f32).sin())));
-    let (a, b, mut out) =
-        (Matrix::dense(&x, DEPTH), Matrix::dense(&weight, DEPTH).transposed(), vec![0.0; 3 * ROWS * COLUMNS]);
+    let values = Vec::from_iter((0..384 * DEPTH).map(|at| (at as f32).sin()));
+    let rows = |count: usize| Matrix::dense(&values[..count * DEPTH], DEPTH);
     rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| {
-        let packed = Packed::new(b);
+        let packed = Packed::new(rows(192).transposed());
         println!(
             "f32 {:.0}",
-            rate(|| multiply(black_box(&mut out), COLUMNS, a, Factor::Packed(&packed), Plus::Nothing))
+            rate(192, |out| multiply(out, 192, rows(TOKENS), Factor::Packed(&packed), Plus::Nothing))
         );
-        let rounded = bf16::Rounded::new(bf16::Kernel::best(), b);
-        println!("bf16 {:.0}", rate(|| rounded.multiply(a, black_box(&mut out), Plus::Nothing)));
-        let quantised = int8::Quantised::new(int8::Kernel::best(), &weight, [DEPTH, COLUMNS], DEPTH, false);
-        let strip = quantised.strip(&x[..ROWS * DEPTH]);
-        let thrice = || {
-            out.chunks_mut(ROWS * COLUMNS)
-                .for_each(|out| quantised.multiply(&strip, 0..COLUMNS, black_box(out), Plus::Nothing))
+        let rounded = bf16::Rounded::new(bf16::Kernel::best(), rows(384).transposed());
+        println!("bf16 {:.0}", rate(384, |out| rounded.multiply(rows(TOKENS), out, Plus::Nothing)));
+        let quantised = int8::Quantised::new(int8::Kernel::best(), &values, [DEPTH, 384], DEPTH, false);
+        let strip = quantised.strip(&values[..ROWS * DEPTH]);
+        let by_strips = |out: &mut [f32]| {
+            out.chunks_mut(ROWS * 384).for_each(|out| quantised.multiply(&strip, 0..384, out, Plus::Nothing))
         };
-        println!("int8 {:.0}", rate(thrice));
+        println!("int8 {:.0}", rate(384, by_strips));
     });
     Ok(())
 }

@@ -6,8 +6,8 @@ mod kernel;
 pub use kernel::Kernel;
 use rayon::prelude::*;
 
-use crate::gemm::{Matrix, Plus, transpose};
-use crate::tiles::{BLOCK, Line, PANEL, ROWS, Sums, store};
+use crate::gemm::{Matrix, Plus, transpose, turn};
+use crate::tiles::{BLOCK, Line, PANEL, ROWS, Sums, panels, prefetch_block, store};
 
 /// The depth is padded to a multiple of this.
 const DEPTH_STEP: usize = 32;
@@ -30,21 +30,21 @@ impl Rounded {
     /// `scale × b`, for `kernel`.
     pub fn scaled(kernel: Kernel, b: Matrix<'_>, scale: f32) -> Self {
         let ([depth, columns], [down, across]) = (b.shape(), b.strides);
-        let block = |turned: &mut Vec<[f32; BLOCK]>, number: usize| {
+        let block = |halves: &mut Vec<u16>, number: usize| {
             let (count, values) = (BLOCK.min(columns - number * BLOCK), &b.values[number * BLOCK * across..]);
-            turned.resize(depth.next_multiple_of(DEPTH_STEP), [0.0; BLOCK]);
-            if across == 1 {
-                turned[..depth]
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(k, row)| row[..count].copy_from_slice(&values[k * down..][..count]));
-            } else {
-                transpose(values, across, count, 1.0, turned[..depth].as_flattened_mut(), BLOCK);
-            }
+            let pairs = depth.next_multiple_of(DEPTH_STEP) / 2;
+            let mut lines = vec![Line([0; 64]); pairs * BLOCK / PANEL];
             kernel.vectorised(
                 #[inline(always)]
-                || paired(turned, scale),
-            )
+                || {
+                    if across == 1 {
+                        pair_rows(values, [depth, count], down, scale, &mut lines);
+                    } else {
+                        pair_columns(values, [depth, count], across, scale, halves, &mut lines);
+                    }
+                },
+            );
+            lines
         };
         let blocks = (0..columns.div_ceil(BLOCK)).into_par_iter().map_init(Vec::new, block).collect();
         Self { kernel, shape: b.shape(), blocks }
@@ -66,19 +66,19 @@ impl Rounded {
             out.par_chunks_mut(ROWS * width).zip(&strips).for_each(|(out, strip)| {
                 let (session, mut sums) = (self.kernel.begin(), Sums([[0; BLOCK]; ROWS]));
                 for (number, block) in (part * together..).zip(blocks) {
-                    session.multiply(strip, out.len() / width, block, &mut sums);
+                    let (first, next) =
+                        (number * BLOCK, &blocks[(number + 1 - part * together) % blocks.len()]);
+                    prefetch_block(out, width, first);
+                    session.multiply(strip, out.len() / width, [block, next], &mut sums);
+                    let values = |row: usize| {
+                        panels(
+                            #[inline(always)]
+                            |panel, lane| f32::from_bits(sums.0[row][panel * PANEL + lane] as u32),
+                        )
+                    };
                     self.kernel.vectorised(
                         #[inline(always)]
-                        || {
-                            for (row, bits) in out.chunks_mut(width).zip(&sums.0) {
-                                store(
-                                    row,
-                                    number * BLOCK,
-                                    bits.map(|bits| f32::from_bits(bits as u32)),
-                                    plus,
-                                );
-                            }
-                        },
+                        || store(out, width, first, plus, values),
                     );
                 }
             });
@@ -98,12 +98,12 @@ impl Rounded {
             #[inline(always)]
             || {
                 for row in 0..count {
-                    for (step, values) in values[row * down..][..depth].chunks(DEPTH_STEP).enumerate() {
-                        let halves = lines[step * ROWS + row].0.as_chunks_mut::<2>().0;
-                        halves
-                            .iter_mut()
-                            .zip(values)
-                            .for_each(|(half, &value)| *half = (round(value) as u16).to_le_bytes());
+                    let (whole, rest) = values[row * down..][..depth].as_chunks::<DEPTH_STEP>();
+                    for (step, values) in whole.iter().enumerate() {
+                        round_into(&mut lines[step * ROWS + row], values);
+                    }
+                    if !rest.is_empty() {
+                        round_into(&mut lines[whole.len() * ROWS + row], rest);
                     }
                 }
             },
@@ -112,19 +112,66 @@ impl Rounded {
     }
 }
 
-/// From `[depth, BLOCK]` to a block's lines.
+/// Fills a block's `lines` from `depth` rows of `count` values, which start `stride` apart.
 #[inline(always)]
-fn paired(turned: &[[f32; BLOCK]], scale: f32) -> Vec<Line> {
-    let (pairs, mut lines) = (turned.as_chunks::<2>().0, vec![Line([0; 64]); 2 * turned.len()]);
-    for (step, [even, odd]) in pairs.iter().enumerate() {
-        for panel in 0..BLOCK / PANEL {
-            let units = lines[panel * pairs.len() + step].0.as_chunks_mut::<4>().0;
-            for (unit, at) in units.iter_mut().zip(panel * PANEL..) {
-                *unit = (round(scale * even[at]) | round(scale * odd[at]) << 16).to_le_bytes();
+fn pair_rows(values: &[f32], [depth, count]: [usize; 2], stride: usize, scale: f32, lines: &mut [Line]) {
+    let pairs = lines.len() * PANEL / BLOCK;
+    for step in 0..depth.div_ceil(2) {
+        let even = &values[2 * step * stride..][..count];
+        let odd = if 2 * step + 1 < depth {
+            &values[(2 * step + 1) * stride..][..count]
+        } else {
+            &[0.0; BLOCK][..count]
+        };
+        let mut units = [0; BLOCK];
+        for (unit, (even, odd)) in units.iter_mut().zip(even.iter().zip(odd)) {
+            *unit = round(scale * even) | round(scale * odd) << 16;
+        }
+        for (panel, units) in units.as_chunks::<PANEL>().0.iter().enumerate() {
+            lines[panel * pairs + step].0.copy_from_slice(units.map(u32::to_le_bytes).as_flattened());
+        }
+    }
+}
+
+/// The same from `count` columns of `depth` values. They are rounded first, which halves what must be turned.
+#[inline(always)]
+fn pair_columns(
+    values: &[f32],
+    [depth, count]: [usize; 2],
+    stride: usize,
+    scale: f32,
+    halves: &mut Vec<u16>,
+    lines: &mut [Line],
+) {
+    let pairs = lines.len() * PANEL / BLOCK;
+    for (first, lines) in (0..count).step_by(PANEL).zip(lines.chunks_mut(pairs)) {
+        halves.clear();
+        halves.resize(PANEL * 2 * pairs, 0);
+        for (column, halves) in (first..count).zip(halves.chunks_mut(2 * pairs)) {
+            for (half, value) in halves.iter_mut().zip(&values[column * stride..][..depth]) {
+                *half = round(scale * value) as u16;
+            }
+        }
+        for (step, lines) in lines.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+            for quarter in 0..4 {
+                let four = |column| {
+                    bytemuck::pod_read_unaligned(bytemuck::cast_slice(
+                        &halves[(4 * quarter + column) * 2 * pairs + 8 * step..][..8],
+                    ))
+                };
+                for (line, units) in lines.iter_mut().zip(turn([four(0), four(1), four(2), four(3)])) {
+                    line.0[16 * quarter..][..16].copy_from_slice(bytemuck::bytes_of(&units));
+                }
             }
         }
     }
-    lines
+}
+
+#[inline(always)]
+fn round_into(line: &mut Line, values: &[f32]) {
+    for (half, &value) in line.0.as_chunks_mut::<2>().0.iter_mut().zip(values) {
+        *half = (round(value) as u16).to_le_bytes();
+    }
 }
 
 /// The bits of the nearest bf16, with ties to even.

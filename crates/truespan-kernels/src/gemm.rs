@@ -11,7 +11,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 pub use pack::Packed;
-pub(crate) use pack::transpose;
+pub(crate) use pack::{transpose, turn};
 use rayon::prelude::*;
 
 use self::pack::{Aligned, fill_block, into_strips};

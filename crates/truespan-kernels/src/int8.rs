@@ -3,9 +3,9 @@
 //! Each output channel of the weights has its own scale, and each token its own scale and zero. A layer
 //! norm's output has a few channels that are dozens of times the rest, and would set that scale. So each
 //! token's outliers are taken out, and meet a 16-bit copy of their weights (after Dettmers et al. 2022).
-//! Both scales also keep the sum of 16 products within 16 bits, so AVX2 widens its sums an eighth as often.
-//! Nothing is shared between tokens, and integer sums are exact, so a row's result depends on neither
-//! the other rows nor the kernel.
+//! For AVX2, both scales also keep the sum of 16 products within 16 bits, so it widens its sums an eighth as often.
+//! Nothing is shared between tokens, so a row's result does not depend on the other rows. Integer sums are
+//! exact, so every other kernel gives the same bits.
 
 mod kernel;
 #[cfg(target_arch = "aarch64")]
@@ -39,11 +39,12 @@ struct Token {
 }
 
 /// 64 output channels.
+#[repr(C, align(64))]
 struct Block {
-    lines: Vec<Line>,
     scales: [f32; BLOCK],
     /// Each channel's sum, which a token's zero multiplies.
     sums: [i32; BLOCK],
+    lines: Vec<Line>,
     /// For AVX2, the sums of each channel's two groups: `[panels, depth / 32]` lines of 16-bit values.
     group_sums: Vec<Line>,
 }

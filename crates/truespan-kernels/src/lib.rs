@@ -14,4 +14,5 @@ mod tiles;
 
 pub use buffer::reuse;
 pub use isa::Isa;
+pub use lanes::prefetch;
 pub use tiles::ROWS;

@@ -6,6 +6,7 @@
 #![allow(unsafe_code, reason = "vector instructions, and no bounds checks in the inner loop")]
 
 use crate::gemm::Plus;
+use crate::lanes::prefetch;
 
 /// Rows that are converted and multiplied together. They stay near the first-level cache.
 pub const ROWS: usize = 32;
@@ -31,6 +32,7 @@ pub(crate) fn assert_fit(strip: &[Line], rows: usize, block: &[Line]) {
 }
 
 /// `TALL` rows by `WIDE` vectors at a time, summed in registers. The last tile must end within [`ROWS`].
+/// Each tile asks for a quarter of the `next` block, which would otherwise be waited for.
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_op_in_unsafe_fn, reason = "its callers check the shapes")]
 #[inline(always)]
@@ -38,7 +40,7 @@ pub(crate) fn assert_fit(strip: &[Line], rows: usize, block: &[Line]) {
 pub(crate) unsafe fn tiles<V: Copy, const TALL: usize, const WIDE: usize>(
     strip: &[Line],
     rows: std::ops::Range<usize>,
-    block: &[Line],
+    (block, next): (&[Line], Option<*const Line>),
     Sums(out): &mut Sums,
     splat: impl Fn(i32) -> V,
     dot: impl Fn(V, V, V) -> V,
@@ -54,6 +56,9 @@ pub(crate) unsafe fn tiles<V: Copy, const TALL: usize, const WIDE: usize>(
             for step in 0..units / PANEL {
                 let lines = strip.as_ptr().add(step * ROWS + first).cast::<i32>();
                 for unit in 0..PANEL {
+                    if let Some(next) = next {
+                        prefetch(next.wrapping_add(first / TALL * units + step * PANEL + unit));
+                    }
                     let b = weights.map(|start| start.add((step * PANEL + unit) * PANEL).cast::<V>().read());
                     for row in 0..TALL {
                         let a = splat(lines.add(row * PANEL + unit).read());
@@ -82,24 +87,68 @@ pub(crate) fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// Writes a block's `values + plus` to `row`, from column `first` on.
+/// A row of a block, by panels. The compiler keeps four short arrays in registers, and one long one in memory.
+pub(crate) type Panels = [[f32; PANEL]; 4];
+
+/// `value(panel, lane)` for each column of a block.
 #[inline(always)]
-pub(crate) fn store(row: &mut [f32], first: usize, values: [f32; BLOCK], plus: Plus<'_>) {
+pub(crate) fn panels(value: impl Fn(usize, usize) -> f32) -> Panels {
     #[inline(always)]
-    fn write(out: &mut [f32], first: usize, values: [f32; BLOCK], plus: Plus<'_>) {
-        let count = out.len();
-        let pairs = out.iter_mut().zip(&values);
-        match plus {
-            Plus::Nothing => pairs.for_each(|(out, value)| *out = *value),
-            Plus::Output => pairs.for_each(|(out, value)| *out += value),
-            Plus::Bias(bias) => {
-                pairs.zip(&bias[first..first + count]).for_each(|((out, value), bias)| *out = value + bias)
-            }
+    #[allow(clippy::needless_range_loop, reason = "the compiler vectorises this form")]
+    fn one(panel: usize, value: &impl Fn(usize, usize) -> f32) -> [f32; PANEL] {
+        let mut lanes = [0.0; PANEL];
+        for lane in 0..PANEL {
+            lanes[lane] = value(panel, lane);
+        }
+        lanes
+    }
+    [one(0, &value), one(1, &value), one(2, &value), one(3, &value)]
+}
+
+/// Writes `values(row) + plus` to the block of columns from `first`, for each row of `out`.
+#[inline(always)]
+pub(crate) fn store(
+    out: &mut [f32],
+    width: usize,
+    first: usize,
+    plus: Plus<'_>,
+    mut values: impl FnMut(usize) -> Panels,
+) {
+    #[inline(always)]
+    fn write(out: &mut [f32], first: usize, values: Panels, plus: Plus<'_>) {
+        let term = match plus {
+            Plus::Nothing => &[0.0; BLOCK],
+            Plus::Output => &out[..BLOCK],
+            Plus::Bias(bias) => &bias[first..first + BLOCK],
+        };
+        let [a, b, c, d] = panels(
+            #[inline(always)]
+            |panel, lane| values[panel][lane] + term[panel * PANEL + lane],
+        );
+        let out = out[..BLOCK].as_chunks_mut().0;
+        (out[0], out[1], out[2], out[3]) = (a, b, c, d);
+    }
+    if first + BLOCK <= width {
+        for (at, row) in out.chunks_exact_mut(width).enumerate() {
+            write(&mut row[first..], first, values(at), plus);
+        }
+        return;
+    }
+    for (at, row) in out.chunks_exact_mut(width).enumerate() {
+        for ((column, out), value) in (first..).zip(&mut row[first..]).zip(values(at).as_flattened()) {
+            *out = match plus {
+                Plus::Nothing => *value,
+                Plus::Output => value + *out,
+                Plus::Bias(bias) => value + bias[column],
+            };
         }
     }
-    // A whole block has a known length, and so stays in registers.
-    match row[first..].first_chunk_mut::<BLOCK>() {
-        Some(whole) => write(whole, first, values, plus),
-        None => write(&mut row[first..], first, values, plus),
+}
+
+/// Asks for the lines that [`store`] will write, so that they arrive during the product.
+#[inline(always)]
+pub(crate) fn prefetch_block(out: &[f32], width: usize, first: usize) {
+    for row in out.chunks_exact(width) {
+        (0..BLOCK / PANEL).for_each(|line| prefetch(row.as_ptr().wrapping_add(first + line * PANEL)));
     }
 }

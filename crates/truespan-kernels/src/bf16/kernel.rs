@@ -79,8 +79,9 @@ impl Kernel {
 }
 
 impl Session {
-    /// The sums of at least the first `rows` rows of a strip, with a block.
-    pub fn multiply(&self, strip: &[Line], rows: usize, block: &[Line], sums: &mut Sums) {
+    /// The sums of at least the first `rows` rows of a strip, with a block. The next block is fetched meanwhile.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+    pub fn multiply(&self, strip: &[Line], rows: usize, [block, next]: [&[Line]; 2], sums: &mut Sums) {
         assert_fit(strip, rows, block);
         match self.level {
             // SAFETY: the level proves that the CPU has the instructions, and the shapes were just checked.
@@ -88,7 +89,7 @@ impl Session {
             Level::Avx2 => unsafe { x86::avx2(strip, rows, block, sums) },
             // SAFETY: likewise.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx512 => unsafe { x86::avx512(strip, rows, block, sums) },
+            Level::Avx512 => unsafe { x86::avx512(strip, rows, block, next.as_ptr(), sums) },
             // SAFETY: likewise.
             #[cfg(target_arch = "x86_64")]
             Level::Amx => unsafe { crate::amx::multiply_bf16(strip, block, sums) },
@@ -128,7 +129,7 @@ mod x86 {
         tiles::<_, 4, 2>(
             strip,
             0..rows,
-            block,
+            (block, None),
             sums,
             |unit| _mm256_set1_epi32(unit),
             |sum, a, b| {
@@ -142,12 +143,12 @@ mod x86 {
     }
 
     #[target_feature(enable = "avx512f,avx512bf16")]
-    pub unsafe fn avx512(strip: &[Line], rows: usize, block: &[Line], sums: &mut Sums) {
+    pub unsafe fn avx512(strip: &[Line], rows: usize, block: &[Line], next: *const Line, sums: &mut Sums) {
         let (splat, pairs) = (|unit| _mm512_set1_epi32(unit), |bits| transmute::<__m512i, __m512bh>(bits));
         let dot =
             |sum, a, b| _mm512_castps_si512(_mm512_dpbf16_ps(_mm512_castsi512_ps(sum), pairs(a), pairs(b)));
         // Six rows need the fewest loads for each product, but do not divide a strip.
-        tiles::<_, 6, 4>(strip, 0..rows.min(24), block, sums, splat, dot);
-        tiles::<_, 4, 4>(strip, 24..rows, block, sums, splat, dot);
+        tiles::<_, 6, 4>(strip, 0..rows.min(24), (block, Some(next)), sums, splat, dot);
+        tiles::<_, 4, 4>(strip, 24..rows, (block, None), sums, splat, dot);
     }
 }

@@ -118,7 +118,7 @@ pub(crate) fn transpose(
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code, reason = "the compiler does not find these shuffles")]
 #[inline(always)]
-fn turn(square: [[f32; 4]; 4]) -> [[f32; 4]; 4] {
+pub(crate) fn turn(square: [[f32; 4]; 4]) -> [[f32; 4]; 4] {
     use std::arch::x86_64::{__m128, _MM_TRANSPOSE4_PS};
     // SAFETY: every x86-64 has SSE, and both types are sixteen floats.
     unsafe {
@@ -129,7 +129,7 @@ fn turn(square: [[f32; 4]; 4]) -> [[f32; 4]; 4] {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn turn(square: [[f32; 4]; 4]) -> [[f32; 4]; 4] {
+pub(crate) fn turn(square: [[f32; 4]; 4]) -> [[f32; 4]; 4] {
     [0, 1, 2, 3].map(|column| square.map(|row| row[column]))
 }
 

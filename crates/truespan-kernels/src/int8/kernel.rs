@@ -76,7 +76,7 @@ impl Kernel {
     }
 
     /// Whether it sums groups in 16 bits. It then takes off each token's zero itself.
-    pub(super) fn sums_groups(self) -> bool {
+    pub fn sums_groups(self) -> bool {
         self.0 == Level::Avx2
     }
 
@@ -91,8 +91,9 @@ impl Kernel {
 }
 
 impl Session {
-    /// The sums of at least the `tokens` of a strip, with a block of weights.
-    pub fn multiply(&self, strip: &[Line], tokens: &[Token], block: &Block, sums: &mut Sums) {
+    /// The sums of at least the `tokens` of a strip, with a block of weights. The next block is fetched meanwhile.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+    pub fn multiply(&self, strip: &[Line], tokens: &[Token], [block, next]: [&Block; 2], sums: &mut Sums) {
         let (rows, lines) = (tokens.len(), &block.lines[..]);
         assert_fit(strip, rows, lines);
         // SAFETY: the level proves that the CPU has the instructions, and the shapes were just checked.
@@ -107,7 +108,7 @@ impl Session {
                 #[cfg(target_arch = "x86_64")]
                 Level::Avx512 => super::x86::avx512(strip, rows, lines, sums),
                 #[cfg(target_arch = "x86_64")]
-                Level::Avx512Vnni => super::x86::avx512_vnni(strip, rows, lines, sums),
+                Level::Avx512Vnni => super::x86::avx512_vnni(strip, rows, lines, next.lines.as_ptr(), sums),
                 #[cfg(target_arch = "x86_64")]
                 Level::Amx => crate::amx::multiply_int8(strip, lines, sums),
                 _ => portable(strip, rows, lines, sums),

@@ -35,7 +35,7 @@ impl Strip {
             let factor = if has_outliers { OUTLIER / depth as f32 } else { f32::INFINITY };
             kernel.vectorised(
                 #[inline(always)]
-                || strip.push(row, factor),
+                || strip.push(row, factor, kernel.sums_groups()),
             );
         }
         strip
@@ -49,7 +49,7 @@ impl Strip {
     /// A value above `factor` times the sum of the magnitudes is an outlier.
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "the compiler vectorises these forms")]
-    fn push(&mut self, row: &[f32], factor: f32) {
+    fn push(&mut self, row: &[f32], factor: f32, sums_groups: bool) {
         let (vectors, mut sums) = (row.as_chunks::<LANES>().0, [0.0_f32; LANES]);
         for vector in vectors {
             for lane in 0..LANES {
@@ -68,7 +68,7 @@ impl Strip {
         }
         let [high, low] = [highest, lowest].map(|bits| f32::from_bits(bits as u32));
         let mut longest = [0; 4];
-        for values in row.as_chunks::<GROUP_STEP>().0 {
+        for values in if sums_groups { row.as_chunks::<GROUP_STEP>().0 } else { &[] } {
             let mut squares = [0.0; 8];
             for eight in values.as_chunks::<8>().0 {
                 for lane in 0..8 {

@@ -7,7 +7,7 @@ use super::strip::{ROUNDER, Strip};
 use super::{Block, DEPTH_STEP, GROUP_STEP, LONGEST_WEIGHTS};
 use crate::gemm::{Plus, transpose};
 use crate::lanes::prefetch;
-use crate::tiles::{BLOCK, Line, PANEL, ROWS, Sums, store};
+use crate::tiles::{BLOCK, Line, PANEL, ROWS, Sums, panels, prefetch_block, store};
 
 /// The steps of a 16-bit weight in one of an 8-bit weight.
 const FINER: f32 = 256.0;
@@ -77,11 +77,13 @@ impl Quantised {
         let mut sums = Sums([[0; BLOCK]; ROWS]);
         let session = self.kernel.begin();
         for first in columns.step_by(BLOCK) {
-            for row in 0..strip.tokens.len() {
-                let start = out.as_ptr().wrapping_add(row * width + first);
-                (0..BLOCK / PANEL).for_each(|line| prefetch(start.wrapping_add(line * PANEL)));
+            prefetch_block(out, width, first);
+            for &(channel, _) in &strip.outliers {
+                let weights = self.fine[channel * self.blocks.len() + first / BLOCK].as_ptr();
+                [0, BLOCK / 2].into_iter().for_each(|half| prefetch(weights.wrapping_add(half)));
             }
-            session.multiply(&strip.lines, &strip.tokens, &self.blocks[first / BLOCK], &mut sums);
+            let blocks = [0, 1].map(|ahead| &self.blocks[(first / BLOCK + ahead) % self.blocks.len()]);
+            session.multiply(&strip.lines, &strip.tokens, blocks, &mut sums);
             self.kernel.vectorised(
                 #[inline(always)]
                 || self.finish(strip, first, &sums, out, plus),
@@ -91,26 +93,42 @@ impl Quantised {
 
     /// From a block's integer sums to floats.
     #[inline(always)]
-    #[allow(clippy::needless_range_loop, reason = "the compiler vectorises these forms")]
     fn finish(&self, strip: &Strip, first: usize, Sums(sums): &Sums, out: &mut [f32], plus: Plus<'_>) {
         let (block, width, mut outliers) =
             (&self.blocks[first / BLOCK], self.shape[1], strip.outliers.iter());
-        for ((token, sums), row) in strip.tokens.iter().zip(sums).zip(out.chunks_mut(width)) {
-            let (mut values, zero) = ([0.0; BLOCK], if self.kernel.sums_groups() { 0 } else { token.zero });
-            for at in 0..BLOCK {
-                values[at] = sums[at].wrapping_sub(zero.wrapping_mul(block.sums[at])) as f32 * token.scale;
-            }
-            for &(channel, value) in outliers.by_ref().take(token.outliers) {
-                let weights = &self.fine[channel * self.blocks.len() + first / BLOCK];
-                for at in 0..BLOCK {
-                    values[at] += value / FINER * f32::from(weights[at]);
+        store(
+            out,
+            width,
+            first,
+            plus,
+            #[inline(always)]
+            |row| {
+                let (token, sums) = (strip.tokens[row], &sums[row]);
+                let (zero, at) = (if self.kernel.sums_groups() { 0 } else { token.zero }, |panel, lane| {
+                    panel * PANEL + lane
+                });
+                let mut values = panels(
+                    #[inline(always)]
+                    |panel, lane| {
+                        let at: usize = at(panel, lane);
+                        sums[at].wrapping_sub(zero.wrapping_mul(block.sums[at])) as f32 * token.scale
+                    },
+                );
+                for &(channel, value) in outliers.by_ref().take(token.outliers) {
+                    let weights = &self.fine[channel * self.blocks.len() + first / BLOCK];
+                    values = panels(
+                        #[inline(always)]
+                        |panel, lane| {
+                            values[panel][lane] + value / FINER * f32::from(weights[at(panel, lane)])
+                        },
+                    );
                 }
-            }
-            for at in 0..BLOCK {
-                values[at] *= block.scales[at];
-            }
-            store(row, first, values, plus);
-        }
+                panels(
+                    #[inline(always)]
+                    |panel, lane| values[panel][lane] * block.scales[at(panel, lane)],
+                )
+            },
+        );
     }
 }
 
@@ -133,7 +151,7 @@ impl Block {
                 largest[at] = largest[at].max(a.max(b).max(pair));
             }
         }
-        for rows in turned.as_chunks::<GROUP_STEP>().0 {
+        for rows in turned.as_chunks::<GROUP_STEP>().0.iter().filter(|_| sums_groups) {
             let mut squares = [[0.0; BLOCK]; 2];
             for (step, row) in rows.iter().enumerate() {
                 squares[step / 2 % 2].iter_mut().zip(row).for_each(|(sum, weight)| *sum += weight * weight);

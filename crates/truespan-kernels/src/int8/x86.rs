@@ -121,22 +121,24 @@ unsafe fn four_rows(
 #[target_feature(enable = "avx2,avxvnni")]
 pub unsafe fn avx_vnni(strip: &[Line], rows: usize, block: &[Line], sums: &mut Sums) {
     let splat = |quad| _mm256_set1_epi32(quad);
-    tiles::<_, 4, 2>(strip, 0..rows, block, sums, splat, |sum, a, b| _mm256_dpbusd_avx_epi32(sum, a, b));
+    tiles::<_, 4, 2>(strip, 0..rows, (block, None), sums, splat, |sum, a, b| {
+        _mm256_dpbusd_avx_epi32(sum, a, b)
+    });
 }
 
 #[target_feature(enable = "avx512f,avx512bw")]
 pub unsafe fn avx512(strip: &[Line], rows: usize, block: &[Line], sums: &mut Sums) {
     let splat = |quad| _mm512_set1_epi32(quad);
-    tiles::<_, 4, 4>(strip, 0..rows, block, sums, splat, |sum, a, b| {
+    tiles::<_, 4, 4>(strip, 0..rows, (block, None), sums, splat, |sum, a, b| {
         _mm512_add_epi32(sum, _mm512_madd_epi16(_mm512_maddubs_epi16(a, b), _mm512_set1_epi16(1)))
     });
 }
 
 #[target_feature(enable = "avx512f,avx512vnni")]
-pub unsafe fn avx512_vnni(strip: &[Line], rows: usize, block: &[Line], sums: &mut Sums) {
+pub unsafe fn avx512_vnni(strip: &[Line], rows: usize, block: &[Line], next: *const Line, sums: &mut Sums) {
     let splat = |quad| _mm512_set1_epi32(quad);
     let dot = |sum, a, b| _mm512_dpbusd_epi32(sum, a, b);
     // Six rows need the fewest loads for each product, but do not divide a strip.
-    tiles::<_, 6, 4>(strip, 0..rows.min(24), block, sums, splat, dot);
-    tiles::<_, 4, 4>(strip, 24..rows, block, sums, splat, dot);
+    tiles::<_, 6, 4>(strip, 0..rows.min(24), (block, Some(next)), sums, splat, dot);
+    tiles::<_, 4, 4>(strip, 24..rows, (block, None), sums, splat, dot);
 }

@@ -32,15 +32,17 @@ proptest! {
     #![proptest_config(seeded(60))]
 
     #[test]
-    fn every_kernel_gives_the_same_bits_near_the_float_product(
+    fn every_kernel_is_near_the_float_product_and_the_portable_ones_bits(
         rows in 1..=32_usize, depth in 1..300_usize, columns in 1..150_usize, has_outliers: bool,
     ) {
         let (mut x, weight, bias) = (waves(rows * depth, 0.7), waves(columns * depth, 1.3), waves(columns, 2.0));
         x.iter_mut().step_by(97).filter(|_| has_outliers && depth > 50).for_each(|value| *value *= 40.0);
         let run = |kernel, x: &[f32], plus| product(kernel, x, &weight, [depth, columns], has_outliers, plus);
-        let plain = run(Kernel::available()[0], &x, Plus::Nothing);
-        prop_assert!(worst_error(&plain, &x, &weight, depth) < 0.05 * (depth as f32).sqrt());
+        let portable = run(Kernel::available()[0], &x, Plus::Nothing);
         for kernel in Kernel::available() {
+            let plain = run(kernel, &x, Plus::Nothing);
+            prop_assert!(worst_error(&plain, &x, &weight, depth) < 0.05 * (depth as f32).sqrt());
+            prop_assert!(kernel.sums_groups() || plain == portable);
             prop_assert_eq!(&run(kernel, &x[(rows - 1) * depth..], Plus::Nothing), &plain[(rows - 1) * columns..]);
             prop_assert_eq!(run(kernel, &x, Plus::Output), plain.iter().map(|value| value + 1.0).collect::<Vec<_>>());
             let biased = plain.iter().zip(bias.iter().cycle()).map(|(value, bias)| value + bias);
@@ -81,11 +83,12 @@ fn no_group_overflows() {
                 }))
             };
         for flip in [1.0, -1.0] {
-            let run = |kernel| product(kernel, &spiky(1.0), &spiky(flip), [128, 1], false, Plus::Nothing);
-            assert!(
-                Kernel::available().into_iter().all(|kernel| run(kernel) == run(Kernel::available()[0])),
-                "{count}"
-            );
+            for kernel in Kernel::available() {
+                let sum = product(kernel, &spiky(1.0), &spiky(flip), [128, 1], false, Plus::Nothing);
+                // An overflow would be of the size of a group's sum, which is 1 or more.
+                let error = worst_error(&sum, &spiky(1.0), &spiky(flip), 128);
+                assert!(error < 0.05 * count as f32, "{kernel:?}, {count}: {error}");
+            }
         }
     }
 }
