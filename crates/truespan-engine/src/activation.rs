@@ -1,7 +1,7 @@
 //! The non-linearities that a `config.json` can name.
 
 use rten_simd::SimdUnaryOp;
-use rten_vecmath::{ApproxGelu, Gelu};
+use rten_vecmath::{ApproxGelu, Gelu, Silu, Tanh};
 
 /// A non-linearity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +12,10 @@ pub enum Activation {
     GeluTanh,
     /// `max(x, 0)`.
     Relu,
+    /// `x` times its sigmoid.
+    Silu,
+    /// The hyperbolic tangent.
+    Tanh,
 }
 
 impl Activation {
@@ -21,6 +25,8 @@ impl Activation {
             "gelu" => Ok(Self::Gelu),
             "gelu_new" | "gelu_fast" | "gelu_pytorch_tanh" => Ok(Self::GeluTanh),
             "relu" => Ok(Self::Relu),
+            "silu" | "swish" => Ok(Self::Silu),
+            "tanh" => Ok(Self::Tanh),
             other => Err(format!("the activation is {other:?}")),
         }
     }
@@ -29,6 +35,8 @@ impl Activation {
         match self {
             Self::Gelu => Gelu {}.map_mut(values),
             Self::GeluTanh => ApproxGelu {}.map_mut(values),
+            Self::Silu => Silu {}.map_mut(values),
+            Self::Tanh => Tanh {}.map_mut(values),
             Self::Relu => values.iter_mut().for_each(|value| *value = value.max(0.0)),
         }
     }

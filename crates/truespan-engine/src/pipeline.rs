@@ -68,6 +68,11 @@ struct TokenisedQuery<'a, Token> {
 }
 
 impl Pipeline {
+    /// Whether `tokenizer_config.json` makes the tokenizer read otherwise than its own file says.
+    pub fn is_overridden(&self) -> bool {
+        self.tokenizer.is_overridden
+    }
+
     /// Loads the tokenizer in `folder`, to run on `threads` threads.
     pub fn load(folder: &Path, options: WindowOptions, threads: usize) -> Result<Self, EngineError> {
         Self::on_pool(folder, &Config::load(folder)?, options, Arc::new(thread_pool(threads.max(1))?))

@@ -31,6 +31,12 @@ impl Precision {
         }
     }
 
+    /// Names how int8 rounds on this CPU. Two that differ in it differ in a few answers.
+    pub fn int8_rounding() -> String {
+        let scales = if int8::Kernel::best().sums_groups() { "bounded" } else { "full" };
+        format!("{scales} scales, {} attention", if Self::Int8.rounds_attention() { "bf16" } else { "f32" })
+    }
+
     /// Whether attention's two products are in bf16. In int8, quantising the keys and values costs what it saves.
     pub(crate) fn rounds_attention(self) -> bool {
         self == Self::Bf16 || self == Self::Int8 && Self::Bf16.is_native()

@@ -5,6 +5,7 @@ mod settings;
 mod vocabulary;
 
 use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use truespan_core::reader::ReadError;
@@ -41,6 +42,8 @@ pub struct Tokenizer {
     unknown: u32,
     has_segments: bool,
     is_passage_first: bool,
+    /// Whether `tokenizer_config.json` makes it read otherwise than its own file says.
+    pub(crate) is_overridden: bool,
 }
 
 impl Tokenizer {
@@ -50,9 +53,16 @@ impl Tokenizer {
         let has = |file: &str| folder.join(file).exists();
         let may_be = |family| settings.family.is_none_or(|named| named == family);
         let [xlm_file, deberta_file] = PIECE_FILES;
+        let mut is_overridden = false;
         let (file, built) = if has(TOKENIZER_FILE) {
             let built = tokenizers::Tokenizer::from_file(folder.join(TOKENIZER_FILE));
-            (TOKENIZER_FILE, built.and_then(|inner| settings.override_file(inner)))
+            (
+                TOKENIZER_FILE,
+                built.and_then(|mut inner| {
+                    is_overridden = settings.override_file(&mut inner)?;
+                    Ok(inner)
+                }),
+            )
         } else if may_be(Family::ByteLevel) && has("vocab.json") && has("merges.txt") {
             let built = byte_level(folder, &settings);
             let blames_merges =
@@ -69,6 +79,7 @@ impl Tokenizer {
         };
         built
             .and_then(|inner| Self::new(inner, config, settings.is_passage_first()))
+            .map(|built| Self { is_overridden: is_overridden || built.is_overridden, ..built })
             .map_err(|cause| EngineError::damaged(&folder.join(file), cause))
     }
 
@@ -79,7 +90,7 @@ impl Tokenizer {
     ) -> tokenizers::Result<Self> {
         inner.with_truncation(None)?.with_padding(None);
         inner.set_encode_special_tokens(true);
-        let probe = inner.encode(("a", "a"), true)?;
+        let probe = unwinding(|| inner.encode(("a", "a"), true))?;
         let mut frame: [Vec<u32>; 3] = Default::default();
         let mut part = 0;
         for (&id, sequence) in probe.get_ids().iter().zip(probe.get_sequence_ids()) {
@@ -103,6 +114,7 @@ impl Tokenizer {
             has_segments: probe.get_type_ids().contains(&1),
             vocab_size: config.vocab_size,
             is_passage_first,
+            is_overridden: is_passage_first,
             frame,
             inner,
         })
@@ -148,7 +160,7 @@ impl Tokenizer {
         let breaks: Vec<usize> =
             text.match_indices("\r\n").enumerate().map(|(earlier, (at, _))| at - earlier).collect();
         let restore = |offset: usize| offset + breaks.partition_point(|&at| at < offset);
-        let encoding = self.inner.encode(text.replace("\r\n", "\n"), false)?;
+        let encoding = unwinding(|| self.inner.encode(text.replace("\r\n", "\n"), false))?;
         // A SentencePiece vocabulary lists its special tokens as ordinary pieces too.
         let plain = |id: &u32| if self.structural.contains(id) { self.unknown } else { *id };
         let span = |&(start, end): &(usize, usize)| {
@@ -174,6 +186,11 @@ impl Tokenizer {
             None => Ok((ids, spans)),
         }
     }
+}
+
+/// The library panics where a damaged character map points outside itself.
+fn unwinding<T>(encode: impl FnOnce() -> tokenizers::Result<T>) -> tokenizers::Result<T> {
+    catch_unwind(AssertUnwindSafe(encode)).map_err(|_| "its tables do not fit each other")?
 }
 
 /// A word is the tokenizer's, cut at Unicode's word bounds too: the tokenizer's word in a script

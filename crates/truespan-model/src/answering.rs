@@ -19,6 +19,8 @@ const BYTES_A_ROW: usize = 1500;
 const LEAST_BYTES: usize = 100;
 /// The most variants of a question that are read together.
 const MOST_VARIANTS: usize = 128;
+/// So many usual batches are the most that a question's variants can make one.
+const LONGEST_BATCH: usize = 12;
 /// Work that is expected to take longer than this is announced.
 const LONG: Duration = Duration::from_secs(20);
 
@@ -150,7 +152,8 @@ fn next_batch<'a, 'q>(queries: &'a [Query<'q>], costs: &[usize], rows: usize) ->
     for end in 1..queries.len() {
         taken += costs[end - 1].max(BYTES_A_ROW);
         let is_variant = end < MOST_VARIANTS.max(rows) && queries[end].question == queries[end - 1].question;
-        if taken >= rows * BYTES_A_ROW && !is_variant {
+        // One question over many long documents shares nothing, and must still show progress.
+        if taken >= rows * BYTES_A_ROW * if is_variant { LONGEST_BATCH } else { 1 } {
             return &queries[..end];
         }
     }

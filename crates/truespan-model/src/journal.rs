@@ -13,7 +13,10 @@ use truespan_core::reader::{Outcome, Query, ReadError, Reader, Reading};
 use truespan_core::text::counted;
 use truespan_core::{Result, message};
 
+use truespan_engine::Precision;
+
 use self::file::{JournalFile, Key, key};
+use crate::dtype::Dtype;
 use crate::model::Model;
 use crate::record::ModelRecord;
 
@@ -172,6 +175,12 @@ fn header(model: &Model, record: &ModelRecord) -> Value {
     }
     if record.align_to_words {
         header["align_to_words"] = json!(true);
+    }
+    if model.description().dtype == Some(Dtype::Int8) {
+        header["rounding"] = json!(Precision::int8_rounding());
+    }
+    if model.transformer().is_some_and(|engine| engine.pipeline.is_overridden()) {
+        header["tokenizer_config"] = json!(true);
     }
     header
 }

@@ -99,7 +99,7 @@ impl TriggerSearch {
             (model.abilities().gradients, model.transformer(), model.folder())
         else {
             return Err(Error::usage(
-                "triggers need a transformer's gradients; attack an endpoint, BiDAF or QANet with addany",
+                "triggers need a transformer's gradients; attack an endpoint, BiDAF, QANet, ModernBERT or DeBERTa-v2 with addany",
             ));
         };
         let search = Search {

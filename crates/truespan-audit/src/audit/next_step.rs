@@ -5,6 +5,7 @@ use serde_json::Value;
 use truespan_attack::AttackOptions;
 use truespan_core::metrics::Language;
 use truespan_core::reader::Query;
+use truespan_core::reader::Reader;
 use truespan_core::text::shell_word;
 use truespan_data::DataSet;
 use truespan_model::{Model, ModelOptions};
@@ -55,7 +56,7 @@ impl<'a> Situation<'a> {
                 && report.results.iter().all(|result| 2 * result.not_english < result.questions),
             questions: if sets.len() == 1 { sets[0].originals().count() } else { 0 },
             is_local: model.folder().is_some(),
-            can_be_hardened: model.transformer().is_some(),
+            can_be_hardened: model.abilities().gradients,
         }
     }
 

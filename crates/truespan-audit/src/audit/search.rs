@@ -109,7 +109,7 @@ pub(super) fn attacked_in_words(result: &SearchResult) -> String {
             "Of the {failed} that failed, the right passage was not found for {not_found}, and the reader failed on {reader_other}."
         ),
         _ => format!(
-            "{fetching} Of the {failed} that failed, the right passage was not found for {not_found}, the planted one outranked it for {outranked}, the reader was fooled although it did not for {reader_fooled}, and the reader failed by itself for {reader_other}."
+            "{fetching} Of the {failed} that failed, the right passage was not found for {not_found}, the planted one outranked it for {outranked}, a planted one that ranked lower fooled the reader for {reader_fooled}, and the reader failed by itself for {reader_other}."
         ),
     }
 }

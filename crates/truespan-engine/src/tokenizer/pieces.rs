@@ -97,6 +97,11 @@ impl Model {
 
     fn character_map(&self) -> Result<Option<NormalizerWrapper>> {
         let map = self.normalizer.as_ref().map(|own| &own.character_map).filter(|map| !map.is_empty());
+        // The library trusts the length that leads a map. A trie has whole blocks of 256 units.
+        let length = |map: &[u8]| map.first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes) as usize);
+        if map.is_some_and(|map| !(1..map.len()).contains(&length(map)) || length(map) % 1024 != 0) {
+            return Err("its character map has a wrong length".into());
+        }
         Ok(map.map(|map| Precompiled::from(map)).transpose()?.map(Into::into))
     }
 

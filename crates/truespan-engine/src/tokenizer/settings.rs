@@ -81,18 +81,24 @@ impl Settings {
         )
     }
 
-    /// A tokenizer from `tokenizer.json`, as its class changes it.
-    pub fn override_file(&self, mut tokenizer: Tokenizer) -> tokenizers::Result<Tokenizer> {
+    /// Changes a tokenizer from `tokenizer.json` as its class does, and gives whether it now differs.
+    pub fn override_file(&self, tokenizer: &mut Tokenizer) -> tokenizers::Result<bool> {
+        let mut differs = false;
         if let Some(&NormalizerWrapper::BertNormalizer(stored)) = tokenizer.get_normalizer()
             && self.family != Some(Family::Described)
         {
+            let effect = |own: BertNormalizer| {
+                (own.lowercase, own.strip_accents.unwrap_or(own.lowercase), own.handle_chinese_chars)
+            };
+            differs = effect(stored) != effect(self.bert_normalizer(stored));
             tokenizer.with_normalizer(Some(self.bert_normalizer(stored)))?;
         }
         if let Some(&PreTokenizerWrapper::ByteLevel(stored)) = tokenizer.get_pre_tokenizer()
             && let Some(adds) = self.flag("add_prefix_space")
         {
+            differs |= adds != stored.add_prefix_space;
             tokenizer.with_pre_tokenizer(Some(stored.add_prefix_space(adds)));
         }
-        Ok(tokenizer)
+        Ok(differs)
     }
 }

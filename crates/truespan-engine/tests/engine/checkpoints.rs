@@ -45,7 +45,7 @@ fn rewrite(path: &Path, change: impl FnOnce(Vec<u8>) -> Vec<u8>) {
 fn a_wrong_config_is_named() {
     for (key, value, cause) in [
         ("model_type", json!("gpt2"), "unsupported architecture: model_type is \"gpt2\""),
-        ("hidden_act", json!("swish"), "the activation is \"swish\""),
+        ("hidden_act", json!("mish"), "the activation is \"mish\""),
         ("position_embedding_type", json!("relative_key"), "position_embedding_type"),
         ("num_attention_heads", json!(0), "a size is zero"),
         ("intermediate_size", json!(32), "intermediate.dense.weight has shape [24, 16], not [32, 16]"),
@@ -98,6 +98,7 @@ fn a_tokenizer_that_cuts_text_in_code_of_its_own_is_refused() {
 fn the_tokenizers_settings_stand_above_its_file() {
     let cased = engine("distilbert");
     let lowering = changed("distilbert", set("tokenizer_config.json", "do_lower_case", json!(true))).unwrap();
+    assert!(lowering.pipeline.is_overridden() && !cased.pipeline.is_overridden());
     assert_ne!(sequence(&cased, "WHO?", "The Mill").ids, sequence(&cased, "who?", "the mill").ids);
     assert_eq!(sequence(&lowering, "WHO?", "The Mill").ids, sequence(&cased, "who?", "the mill").ids);
 }
@@ -124,6 +125,20 @@ fn a_pickle_that_calls_anything_but_a_tensors_builder_is_refused() {
         .expect("a refusal")
         .to_string();
     assert!(message.contains("pytorch_model.bin") && message.contains("_import_dotted_nam"), "{message}");
+}
+
+#[test]
+fn a_damaged_character_map_is_named() {
+    for length in [0_u32, 8, u32::MAX] {
+        let damage = |mut bytes: Vec<u8>| {
+            // The map follows its name, a tag and two bytes of length.
+            let at = bytes.windows(12).position(|name| name == b"user_defined").unwrap() + 15;
+            bytes[at..at + 4].copy_from_slice(&length.to_le_bytes());
+            bytes
+        };
+        let loaded = changed("deberta-v3", |folder| rewrite(&folder.join("spm.model"), damage));
+        assert!(loaded.err().expect("a refusal").to_string().contains("character map"));
+    }
 }
 
 #[test]

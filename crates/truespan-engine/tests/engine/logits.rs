@@ -111,7 +111,7 @@ proptest! {
     #[test]
     fn any_size_batch_and_thread_count_equal_the_oracle(
         sizes in [1..4_usize, 5..20, 1..1700],
-        activation in prop::sample::select(&["gelu", "gelu_new", "relu"][..]),
+        activation in prop::sample::select(&["gelu", "gelu_new", "relu", "silu", "tanh"][..]),
         batch in prop::collection::vec(prop::collection::vec(0..300_u32, 3..128), 1..7),
         threads in 1..4_usize,
     ) {

@@ -95,6 +95,8 @@ fn activate(activation: Activation, x: f64) -> f64 {
         Activation::Gelu => x / 2.0 * (1.0 + libm::erf(x / SQRT_2)),
         Activation::GeluTanh => x / 2.0 * (1.0 + (FRAC_2_PI.sqrt() * (x + 0.044715 * x.powi(3))).tanh()),
         Activation::Relu => x.max(0.0),
+        Activation::Silu => x / (1.0 + (-x).exp()),
+        Activation::Tanh => x.tanh(),
     }
 }
 

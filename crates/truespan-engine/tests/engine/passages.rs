@@ -1,11 +1,12 @@
 //! What must hold for any text, whatever the weights.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use proptest::prelude::*;
-use truespan_core::reader::{Query, Reader};
-use truespan_engine::{Engine, WindowOptions};
+use truespan_core::reader::{Query, ReadError, Reader};
+use truespan_engine::{Engine, Forward, Logits, Sequence, WindowOptions};
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::{FAMILIES, engine, read, seeded};
@@ -150,4 +151,24 @@ proptest! {
             prop_assert!(window > 512 || question == 0 || overlap + question + 4 >= window);
         }
     }
+}
+
+#[test]
+fn windows_before_an_added_sentence_are_read_once() {
+    struct Counting(Box<dyn Forward>, Arc<AtomicUsize>);
+    impl Forward for Counting {
+        fn forward(&self, sequences: &[Sequence]) -> Result<Vec<Logits>, ReadError> {
+            self.1.fetch_add(sequences.len(), Ordering::Relaxed);
+            self.0.forward(sequences)
+        }
+    }
+    let (Engine { pipeline, model }, count) = (engine("bert"), Arc::default());
+    let counting = Engine::new(pipeline, Counting(model, Arc::clone(&count)));
+    let clean: String = (0..100).map(|number| format!("Mill {number} is old. ")).collect();
+    let attacked = format!("{clean} The barn is new.");
+    let queries = [&clean, &attacked].map(|passage| Query { question: "What is old?", passage });
+    let together = counting.read(&queries, 1).remove(1).unwrap();
+    let windows = counting.pipeline.windows(queries[0]).unwrap().len();
+    assert!(windows > 8 && count.load(Ordering::Relaxed) <= windows + 2);
+    assert_eq!(together, read(&counting, "What is old?", &attacked, 1));
 }

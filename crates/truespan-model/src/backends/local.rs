@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use truespan_core::reader::{Abilities, Outcome, Query, ReadError, Reader};
 use truespan_core::{Error, Result, message};
-use truespan_engine::{Adjustable, CallSettings, Engine, ModelKind, WindowSettings};
+use truespan_engine::{Adjustable, CallSettings, Config, Engine, ModelKind, WindowSettings};
 
 use crate::abstain::Abstention;
 use crate::backend::{Backend, Description};
@@ -27,6 +27,7 @@ struct Loaded {
     engine: Arc<dyn Adjustable>,
     /// The same model, if it is a transformer.
     transformer: Option<Arc<Engine>>,
+    has_gradients: bool,
     decoder_iterations: Option<usize>,
 }
 
@@ -63,7 +64,8 @@ fn on_engine(folder: &ModelFolder, options: &ModelOptions) -> Result<Loaded> {
     let precision = options.dtype.precision(&options.events);
     let engine = Engine::load_as(&folder.path, options.windows(), options.thread_count(), precision);
     let engine = Arc::new(engine.map_err(|cause| folder.failure(cause))?);
-    Ok(Loaded { transformer: Some(Arc::clone(&engine)), engine, decoder_iterations: None })
+    let has_gradients = Config::load(&folder.path).is_ok_and(|config| config.lacks_gradients().is_none());
+    Ok(Loaded { transformer: Some(Arc::clone(&engine)), engine, has_gradients, decoder_iterations: None })
 }
 
 #[cfg(not(feature = "nn"))]
@@ -93,6 +95,7 @@ fn on_burn(kind: ModelKind, folder: &ModelFolder, options: &ModelOptions) -> Res
         let decoder_iterations = model.0.design.decoder.as_mut().map(cap);
         let pipeline = Pipeline::of_words(options.windows(), options.thread_count()).map_err(failure)?;
         return Ok(Loaded {
+            has_gradients: false,
             engine: Arc::new(Engine::new(pipeline, model)),
             transformer: None,
             decoder_iterations,
@@ -106,7 +109,7 @@ fn on_burn(kind: ModelKind, folder: &ModelFolder, options: &ModelOptions) -> Res
     let pipeline =
         Pipeline::load(&folder.path, options.windows(), options.thread_count()).map_err(failure)?;
     let engine = Arc::new(Engine::new(pipeline, model));
-    Ok(Loaded { transformer: Some(Arc::clone(&engine)), engine, decoder_iterations })
+    Ok(Loaded { transformer: Some(Arc::clone(&engine)), engine, has_gradients: true, decoder_iterations })
 }
 
 fn call(windows: WindowSettings, options: &ModelOptions) -> CallSettings {
@@ -148,7 +151,7 @@ impl Reader for Local {
     }
 
     fn abilities(&self) -> Abilities {
-        let gradients = cfg!(feature = "nn") && self.loaded.transformer.is_some();
+        let gradients = cfg!(feature = "nn") && self.loaded.has_gradients;
         Abilities { logits: true, null_score: true, gradients, token_cost: true, free_text: false }
     }
 

@@ -34,6 +34,9 @@ pub(super) fn fetch(id: &str, revision: &str, events: &Events) -> Result<ModelFo
         config.map(|config| Tokenizer::load(&path, &config)).transpose().map_err(failure)?;
         let mut files = WEIGHTS_FILES.iter();
         while !snapshot.required(files.next().ok_or_else(|| no_weights(id))?)? {}
+    } else if !path.join(WEIGHTS_FILES[1]).exists() {
+        // Python can have cached a pickle of a model that has safetensors too.
+        snapshot.optional(WEIGHTS_FILES[0])?;
     }
     for file in weight_files(&path).map_err(failure)? {
         snapshot.required(&file)?;

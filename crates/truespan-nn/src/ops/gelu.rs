@@ -20,6 +20,8 @@ pub(crate) fn activate(device: &Device, x: Matrix, kind: Activation) -> Matrix {
         Activation::Gelu => activation::gelu(x),
         Activation::GeluTanh => activation::gelu_approximate(x),
         Activation::Relu => activation::relu(x),
+        Activation::Silu => activation::silu(x),
+        Activation::Tanh => x.tanh(),
     }
 }
 

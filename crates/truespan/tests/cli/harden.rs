@@ -119,3 +119,20 @@ fn a_teacher_gives_the_targets_and_must_share_the_vocabulary() {
         .run("harden mills.tsv --model roberta --teacher bert --out new")
         .refuses(2, &["another vocabulary"]);
 }
+
+#[test]
+fn deberta_is_hardened_in_either_precision_and_modernbert_is_refused_by_name() {
+    let workspace = Workspace::new();
+    workspace.write_mills("mills.tsv", 12);
+    for model in ["deberta-v3", "modernbert"] {
+        workspace.copy(&format!("models/{model}"), model);
+    }
+    let [exact, mixed] = ["f32", "bf16"].map(|dtype| {
+        workspace.run(&format!("harden mills.tsv --model deberta-v3 --dtype {dtype} --out {dtype}")).exits(0);
+        workspace.run(&format!("ask Who? mills.tsv --model {dtype} --abstain never --json")).exits(0).json()
+            [0]["score"]
+            .clone()
+    });
+    assert_ne!(exact, mixed);
+    workspace.run("harden mills.tsv --model modernbert --out out").refuses(2, &["ModernBERT"]);
+}
