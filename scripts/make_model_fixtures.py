@@ -100,7 +100,7 @@ def sample_passages() -> list[str]:
     return [paragraph["context"] for article in sample["data"] for paragraph in article["paragraphs"]]
 
 
-def train_pieces(path: Path, **special_tokens: object) -> str:
+def train_pieces(path: Path, **special_tokens: Any) -> str:
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch), path.open("wb") as file:
         Path("rules.tsv").write_text(CHARACTER_MAP)
         sentencepiece.SentencePieceTrainer.train(

@@ -28,8 +28,8 @@ def save_reranker() -> None:
         shutil.copy(EMBEDDER / name, RERANKER)
 
 
-@torch.no_grad()
 def main() -> None:
+    torch.set_grad_enabled(False)
     save_reranker()
     tokenizer = transformers.AutoTokenizer.from_pretrained(EMBEDDER, model_max_length=128)
     embedder = transformers.AutoModel.from_pretrained(EMBEDDER).eval()

@@ -75,7 +75,9 @@ def test_a_gpu_answers_as_the_cpu_does(truespan, tmp_path, family):
 
 
 def test_a_gpu_trains_as_the_cpu_does(truespan, tmp_path):
-    cpu, gpu = (train(truespan, tmp_path, "bert", name, "--device", name, "--dtype=f32") for name in ["cpu", "gpu"])
+    cpu, gpu = (
+        train(truespan, tmp_path, "bert", name, "--device", name, "--dtype=f32") for name in ["cpu", "gpu"]
+    )
     for key in ["loss", "gradient_norm"]:
         assert [line[key] for line in gpu] == pytest.approx([line[key] for line in cpu], rel=1e-3)
     assert null_odds(truespan, tmp_path, "gpu") == pytest.approx(
