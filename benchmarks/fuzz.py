@@ -55,7 +55,7 @@ def cases(folder: Path, run: str) -> dict[str, list[object]]:
         "the judge": ["score", "gold.json", "answers.json"],
         "tables": ["check", "table.csv"],
         "JSON": ["check", "broken.json"],
-        "documents": ["ask", "mill", "text.txt", "text.md", "text.html", "--search-only"],
+        "documents": ["ask", "mill", "text.txt", "text.md", "text.html", "--search-only", "--search=words"],
     }
 
 

@@ -110,7 +110,13 @@ def measure(folder: Path, aside: Callable[..., Any]) -> dict[str, Measured]:
             folder / "hardened",
             *MODEL,
         ],
-        "ask, with a file for each": ["ask", "Who built the tower?", folder / "documents", *MODEL],
+        "ask, with a file for each": [
+            "ask",
+            "Who built the tower?",
+            folder / "documents",
+            "--search=words",
+            *MODEL,
+        ],
     }
     found = {}
     for name, arguments in commands.items():
