@@ -1,86 +1,90 @@
-"""The dynamic-decoder paper's table 2 at a small scale: each model trains on the same questions.
+"""The dynamic-decoder paper's table 2, from the two-core recipes. Each model sees the same questions.
 
 Every figure is the mean F1 in service over all rows. A change is against the baseline, with a 95% interval
-that resamples whole questions. A run that is cut off goes on where it stopped.
+that resamples whole questions. Each core takes a model, and a run that is cut off goes on where it stopped.
 """
 
 import argparse
 import json
-import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
-from measure import BINARY, run
+from learning_curves import draw, read_log
+from measure import BINARY, CORES, describe_cpu, run
 
 RECIPES = Path(__file__).resolve().parent.parent / "recipes"
-# Their part of SQuAD 2.0's training set.
-UNANSWERABLE = 0.33
-# Each row's recipe, and its iterations in training and when answering.
+BASELINE = "bidaf-cpu"
+# The slowest come first, so that the cores finish together.
+MODELS = {
+    "Decoder 4/4": "bidaf-dd-4-cpu",
+    "Decoder 2/2": "bidaf-dd-cpu",
+    "Baseline": BASELINE,
+    "QANet, decoder 2/2": "qanet-dd-cpu",
+}
+# The rows under the baseline's: each one's recipe, and its iterations when answering.
 ROWS = {
-    "Baseline": ("bidaf-cpu", 0, 0),
-    "Decoder 2/2": ("bidaf-dd-cpu", 2, 2),
-    "Decoder 2/4": ("bidaf-dd-cpu", 2, 4),
-    "Decoder 2/8": ("bidaf-dd-cpu", 2, 8),
-    "Decoder 4/4": ("bidaf-dd-cpu", 4, 4),
-    "QANet, decoder 2/2": ("qanet-dd-cpu", 2, 2),
+    "Decoder 2/2": ("bidaf-dd-cpu", 2),
+    "Decoder 2/4": ("bidaf-dd-cpu", 4),
+    "Decoder 2/8": ("bidaf-dd-cpu", 8),
+    "Decoder 4/4": ("bidaf-dd-4-cpu", 4),
+    "QANet, decoder 2/2": ("qanet-dd-cpu", 2),
 }
 
 
-def trained(name: str, iterations: int, arguments: argparse.Namespace) -> Path:
-    model: Path = arguments.out / f"{name}-{iterations}"
+def train(name: str, arguments: argparse.Namespace) -> None:
+    model = arguments.out / name
     if not (model / "README.md").exists():
-        text = (RECIPES / f"{name}.toml").read_text()
-        text = text.replace("[decoder]", f"[decoder]\ntraining_iterations = {iterations}")
-        text = re.sub(r"evaluations = .*", f"evaluations = 0\nsteps = {arguments.steps}", text)
-        recipe = model.with_suffix(".toml")
-        recipe.write_text(text.replace("[data]", f"[data]\nunanswerable = {UNANSWERABLE}"))
-        data = [part for file in arguments.train for part in ["--data", file]]
-        run(BINARY, "train", recipe, *data, "--vectors", arguments.vectors, "--out", model, "--resume")
-    return model
+        flags = [f"--data={file}" for file in arguments.train] + [f"--vectors={arguments.vectors}"]
+        run(BINARY, "train", RECIPES / f"{name}.toml", *flags, "--out", model, "--threads=1", "--resume")
+
+
+def cells(result: Any) -> str:
+    change = result.get("baseline", {}).get("deployed_difference")
+    against = "{:+.1f} ({:+.1f} to {:+.1f})".format(change["f1"], *change["f1_ci"]) if change else ""
+    return f"{result['deployed']['f1']:.1f} | {against}"
+
+
+def audited(sets: list[Path], model: Path, report: Path, *flags: object) -> str:
+    found: list[str] = []
+    for data, attack in zip(sets, ["none", "published", "published"], strict=True):
+        done = run(
+            BINARY, "audit", data, f"--attacks={attack}", "--model", model, "--out", report, "--json", *flags
+        )
+        found += map(cells, json.loads(done.output)["results"])
+    minutes = read_log(model)[-1]["seconds"] / 60
+    return f"{minutes:.0f} | {' | '.join(found)}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--train", type=Path, nargs="+", required=True)
+    parser.add_argument("--train", type=Path, nargs="+", default=[], help="in place of the recipes' download")
     for name in ["vectors", "dev", "addsent", "addonesent"]:
         parser.add_argument(f"--{name}", type=Path, required=True)
-    parser.add_argument("--steps", type=int, default=1500)
     arguments = parser.parse_args()
     out: Path = arguments.out
     out.mkdir(parents=True, exist_ok=True)
     sets = [arguments.dev, out / "addsent-plus.json", out / "addonesent-plus.json"]
     for source, plus in zip([arguments.addsent, arguments.addonesent], sets[1:], strict=True):
         run(BINARY, "attack", source, "--kind", "unanswerable", "--out", plus)
+    with ThreadPoolExecutor(CORES) as pool:
+        list(pool.map(lambda name: train(name, arguments), MODELS.values()))
+    draw({label: out / name for label, name in sorted(MODELS.items())}, out / "table-2.svg")
 
-    print("| F1 | Dev | Change | AddSent+ | Change | AddOneSent+ | Change |\n|---" + "|--:" * 6 + "|")
-    baseline = trained("bidaf-cpu", 0, arguments)
-    for number, (row, (name, training, answering)) in enumerate(ROWS.items()):
-        model, report, cells = trained(name, training, arguments), out / f"report-{number}", []
-        flags = ["--baseline", baseline, "--decoder-iterations", answering] if answering else []
-        if flags:
-            # The baseline's answers are reused.
-            report.mkdir(exist_ok=True)
-            shutil.copy(out / "report-0/answers.jsonl", report / "baseline-answers.jsonl")
-        for data, attack in zip(sets, ["none", "published", "published"], strict=True):
-            done = run(
-                BINARY,
-                "audit",
-                data,
-                "--attacks",
-                attack,
-                "--model",
-                model,
-                "--out",
-                report,
-                "--json",
-                *flags,
-            )
-            [result] = json.loads(done.output)["results"]
-            change = result.get("baseline", {}).get("deployed_difference")
-            against = "{:+.1f} ({:+.1f} to {:+.1f})".format(change["f1"], *change["f1_ci"]) if change else ""
-            cells += [f"{result['deployed']['f1']:.1f}", against]
-        print(f"| {row} | {' | '.join(cells)} |", flush=True)
+    print(f"{describe_cpu()}\n")
+    print(
+        "| F1 | Minutes | Dev | Change | AddSent+ | Change | AddOneSent+ | Change |\n|---" + "|--:" * 7 + "|"
+    )
+    print(f"| Baseline | {audited(sets, out / BASELINE, out / 'report')} |", flush=True)
+    for row, (name, iterations) in ROWS.items():
+        report = out / f"report-{name}-{iterations}"
+        report.mkdir(exist_ok=True)
+        # The baseline's answers are reused.
+        shutil.copy(out / "report/answers.jsonl", report / "baseline-answers.jsonl")
+        flags = ["--baseline", out / BASELINE, f"--decoder-iterations={iterations}"]
+        print(f"| {row} | {audited(sets, out / name, report, *flags)} |", flush=True)
 
 
 if __name__ == "__main__":
