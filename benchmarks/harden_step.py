@@ -1,13 +1,12 @@
 """A step of `truespan harden` in f32 and in bf16, in turns, on the same batches of its own recipe."""
 
 import argparse
-import json
 import re
 import statistics
 import tempfile
 from pathlib import Path
 
-from measure import BINARY, describe_cpu, run, spread
+from measure import BINARY, describe_cpu, read_log, run, spread
 
 DTYPES = ["f32", "bf16"]
 RECIPE = Path(__file__).resolve().parent.parent / "crates/truespan-train/assets/harden.toml"
@@ -33,8 +32,7 @@ def main() -> None:
         for dtype in DTYPES * arguments.turns:
             flags = ["--data", arguments.data, "--out", folder / "out", "--overwrite", "--dtype", dtype]
             run(BINARY, "train", folder / "recipe.toml", *flags)
-            lines = (folder / "out-run/training/metrics.jsonl").read_text().splitlines()
-            first, *_, last = map(json.loads, lines)
+            first, *_, last = read_log(folder / "out")
             seconds[dtype].append((last["seconds"] - first["seconds"]) / arguments.steps)
     print(describe_cpu())
     for dtype, turns in seconds.items():

@@ -1,22 +1,13 @@
 """Held-out F1 against the questions seen, for models that `truespan train` made."""
 
-import json
 import tomllib
 from pathlib import Path
-from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+from measure import read_log, records
 
 COLOURS = ["#555555", "#0072b2", "#008c64", "#d55e00"]
-
-
-def records(model: Path) -> Path:
-    return model.with_name(f"{model.name}-run") / "training"
-
-
-def read_log(model: Path) -> list[Any]:
-    return [json.loads(line) for line in (records(model) / "metrics.jsonl").read_text().splitlines()]
 
 
 def draw(models: dict[str, Path], file: Path) -> None:

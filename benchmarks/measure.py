@@ -43,6 +43,15 @@ def read_squad(path: Path) -> Any:
     return json.loads(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())
 
 
+def records(model: Path) -> Path:
+    """Where `truespan train` leaves its recipe and its log."""
+    return model.with_name(f"{model.name}-run") / "training"
+
+
+def read_log(model: Path) -> list[Any]:
+    return [json.loads(line) for line in (records(model) / "metrics.jsonl").read_text().splitlines()]
+
+
 def describe_cpu() -> str:
     info = Path("/proc/cpuinfo").read_text()
     name = re.search(r"model name\s*: (.*)", info)

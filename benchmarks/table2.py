@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from learning_curves import draw, read_log
-from measure import BINARY, CORES, describe_cpu, run
+from learning_curves import draw
+from measure import BINARY, CORES, describe_cpu, read_log, run
 
 RECIPES = Path(__file__).resolve().parent.parent / "recipes"
 BASELINE = "bidaf-cpu"

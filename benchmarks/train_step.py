@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 import transformers
-from measure import BINARY, CORES, DEFAULT_MODEL, describe_cpu, run, spread
+from measure import BINARY, CORES, DEFAULT_MODEL, describe_cpu, read_log, run, spread
 from torch.nn import functional
 from torch_words import VECTOR, Bidaf, Qanet, WithDecoder
 
@@ -103,7 +103,7 @@ def ours(case: Case, folder: Path) -> float:
     flags = ["--data", folder / "rows.json", "--out", folder / "out", "--overwrite", "--dtype", "f32"]
     flags += ["--vectors", folder / "vectors.txt"] if "[words]" in case.recipe else []
     run(BINARY, "train", folder / "recipe.toml", *flags)
-    log = [json.loads(line) for line in (folder / "out-run/training/metrics.jsonl").read_text().splitlines()]
+    log = read_log(folder / "out")
     assert len(log) == case.steps + 1 and len({line["tokens"] for line in log}) == 1
     return float(log[-1]["seconds"] - log[0]["seconds"]) / case.steps
 
