@@ -47,9 +47,9 @@ fn prose_is_judged_and_forced_figures_are_left_out() {
 fn invented_answers_fail_a_gate_whatever_the_schema() {
     let chat = MockChat::start(|asked| says(&asked.years().1.map_or(asked.years().0, |_| "1066".into())));
     let endpoint = crate::server::Server::start(|request| {
-        let passage = serde_json::from_reader::<_, serde_json::Value>(request.as_reader()).unwrap()["inputs"]
-            ["context"]
-            .to_string();
+        let passage =
+            serde_json::from_slice::<serde_json::Value>(request.body()).unwrap()["inputs"]["context"]
+                .to_string();
         let year =
             if passage.contains("bridge") { "1066" } else { &passage[passage.find("17").unwrap()..][..4] };
         crate::server::reply(

@@ -75,7 +75,7 @@ fn the_control_mixes_in_another_sets_unanswerable_questions() {
 #[test]
 fn a_published_name_is_fetched_with_its_licence_and_checked() {
     let mirror =
-        Server::start(|request| reply(if request.url() == "/addsent" { 200 } else { 404 }, &[], TABLE));
+        Server::start(|request| reply(if request.uri() == "/addsent" { 200 } else { 404 }, &[], TABLE));
     let mut workspace = Workspace::new();
     workspace.environment = vec![("TRUESPAN_DATA_MIRROR", mirror.url.clone())];
     for line in ["data fetch addsent", "audit addsent --model bert"] {

@@ -5,9 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use tiny_http::Request;
 
-use crate::server::{Reply, Server, header, reply, unreachable};
+use crate::server::{Reply, Request, Server, header, reply, unreachable};
 use crate::workspace::Workspace;
 
 const CLEAN: &str = "🚀 It is red. Not tan.";
@@ -26,8 +25,8 @@ fn workspace() -> Workspace {
     workspace
 }
 
-fn body(request: &mut Request) -> Value {
-    serde_json::from_reader(request.as_reader()).unwrap()
+fn body(request: &Request) -> Value {
+    serde_json::from_slice(request.body()).unwrap()
 }
 
 /// `words`, best first. The offsets count bytes, as some servers' do.

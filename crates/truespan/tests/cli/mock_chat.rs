@@ -25,10 +25,10 @@ impl MockChat {
         let seen = Arc::new(Mutex::new(Vec::<(String, Value)>::new()));
         let log = Arc::clone(&seen);
         let server = Server::start(move |request| {
-            if request.url() != "/v1/chat/completions" {
+            if request.uri() != "/v1/chat/completions" {
                 return error(404, "unknown_url", None, "Unknown request URL");
             }
-            let body: Value = serde_json::from_reader(request.as_reader()).unwrap();
+            let body: Value = serde_json::from_slice(request.body()).unwrap();
             let mut log = log.lock().unwrap();
             let (number, repeats) = (log.len(), log.iter().filter(|(_, earlier)| *earlier == body).count());
             log.push((header(request, "Authorization"), body.clone()));

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use sha2::{Digest, Sha256};
-use tiny_http::{Method, Request};
 
-use crate::server::{Reply, Server, header, reply};
+use crate::server::{Reply, Request, Server, header, reply};
 use crate::workspace::FIXTURES;
 
 pub const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
@@ -64,8 +63,8 @@ impl Hub {
 }
 
 fn resolve(state: &State, request: &Request, storage: &str) -> Reply {
-    let (is_cache, path) =
-        request.url().strip_prefix("/api/resolve-cache").map_or((false, request.url()), |path| (true, path));
+    let path = request.uri().path();
+    let (is_cache, path) = path.strip_prefix("/api/resolve-cache").map_or((false, path), |rest| (true, rest));
     let Some((_, file)) = path.strip_prefix("/tiny/qa/resolve/").and_then(|rest| rest.split_once('/')) else {
         return reply(401, &[("X-Error-Code", "RepoNotFound")], "");
     };
@@ -95,7 +94,7 @@ fn resolve(state: &State, request: &Request, storage: &str) -> Reply {
 }
 
 fn weights(state: &State, request: &Request) -> Reply {
-    assert_eq!(*request.method(), Method::Get);
+    assert_eq!(request.method(), "GET");
     let mut bytes = state.files[WEIGHTS].clone();
     let size = bytes.len();
     state.damage.inspect(|damage| damage(&mut bytes));

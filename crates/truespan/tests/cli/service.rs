@@ -11,7 +11,7 @@ const PASSAGE: &str = "He said \"{question}\", \\ ${RAG_TOKEN}\nand left at 9.";
 /// It gives `replied` to the example's request, and refuses any other.
 fn ask(file: &str, replied: Value) -> crate::workspace::Run {
     let server = Server::start(move |request| {
-        let body: Value = serde_json::from_reader(request.as_reader()).unwrap();
+        let body: Value = serde_json::from_slice(request.body()).unwrap();
         let expected = json!({"query": "When?", "documents": [{"id": "audit", "text": PASSAGE}], "top_k": 1});
         let is_expected = body == expected && header(request, "Authorization") == "Bearer s3cret";
         reply(if is_expected { 200 } else { 400 }, &[], replied.to_string())
