@@ -87,7 +87,7 @@ fn the_stored_recipe_and_one_saved_on_windows_train_the_same_model() {
 #[test]
 fn the_shipped_recipes_run() {
     let workspace = workspace();
-    for name in ["esc-bert-base", "esc-bert-large", "esc-cpu"] {
+    for name in ["esc-bert-base", "esc-bert-large", "esc-cpu", "esc-minilm"] {
         let recipe = format!("{}/../../recipes/{name}.toml", env!("CARGO_MANIFEST_DIR"));
         workspace
             .run_with(
