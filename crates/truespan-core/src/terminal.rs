@@ -46,6 +46,8 @@ fn print(line: &str) {
 struct Bar {
     bar: ProgressBar,
     logged: Instant,
+    /// The work that was over when the bar appeared.
+    done_before: u64,
 }
 
 impl Bar {
@@ -57,12 +59,12 @@ impl Bar {
         };
         let bar = ProgressBar::new(progress.total).with_position(progress.done);
         if let Ok(style) =
-            ProgressStyle::with_template(&format!("{{msg}} {{wide_bar}} {count}, {{eta}} left"))
+            ProgressStyle::with_template(&format!("{{msg}} {{wide_bar}} {count}, {{prefix}} left"))
         {
             bar.set_style(style);
         }
         bar.reset_eta();
-        Self { bar, logged: Instant::now() }
+        Self { bar, logged: Instant::now(), done_before: progress.done }
     }
 
     fn show(&mut self, &Progress { ref task, done, total, unit }: &Progress) {
@@ -71,6 +73,19 @@ impl Bar {
             self.bar.set_message(task.clone());
         }
         self.bar.set_position(done);
+        let left = match unit {
+            // The bar's own estimate follows the last seconds, so an evaluation turns minutes into hours.
+            Unit::Parts => at_mean_pace(
+                self.bar.elapsed(),
+                done.saturating_sub(self.done_before),
+                total.saturating_sub(done),
+            ),
+            Unit::Items | Unit::Bytes => self.bar.eta(),
+        };
+        let brief = format!("{:#}", HumanDuration(left));
+        if self.bar.prefix() != brief {
+            self.bar.set_prefix(brief);
+        }
         if self.logged.elapsed() > LOG_EVERY && !std::io::stderr().is_terminal() {
             self.logged = Instant::now();
             let count = if unit == Unit::Parts {
@@ -78,13 +93,34 @@ impl Bar {
             } else {
                 format!("{done}/{total}")
             };
-            print(&format!("{task}: {count}, {} left", about(self.bar.eta())));
+            print(&format!("{task}: {count}, {} left", about(left)));
         }
     }
+}
+
+/// The time that `left` takes, if `done` took `elapsed`. It is zero until something is done.
+fn at_mean_pace(elapsed: Duration, done: u64, left: u64) -> Duration {
+    Duration::try_from_secs_f64(elapsed.as_secs_f64() * left as f64 / done as f64).unwrap_or_default()
 }
 
 impl Drop for Bar {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_resumed_run_has_its_time_left_from_all_that_it_did_itself() {
+        let at = |done| Progress { task: "training".into(), done, total: 100, unit: Unit::Parts };
+        let mut bar = Bar::new(&at(20));
+        bar.show(&at(20));
+        assert_eq!(bar.bar.prefix(), "0s");
+        bar.bar.set_elapsed(Duration::from_secs(4 * 3600));
+        bar.show(&at(40));
+        assert_eq!(bar.bar.prefix(), "12h");
     }
 }
