@@ -4,6 +4,7 @@
 `test` trains the recipe in full with each seed, and scores the paper's test sets.
 No model abstains. A change is against plain fine-tuning with the same seed, with a paired 95% interval.
 Each core takes a model, and a run that is cut off goes on where it stopped.
+A finished model is kept, so other settings need another folder.
 """
 
 import argparse
@@ -16,7 +17,18 @@ from pathlib import Path
 from typing import Any
 
 from learning_curves import draw
-from measure import BINARY, CORES, describe_cpu, read_log, read_squad, run
+from measure import (
+    BINARY,
+    CORES,
+    change,
+    describe_cpu,
+    print_header,
+    print_row,
+    read_log,
+    read_squad,
+    run,
+    train_once,
+)
 
 RECIPE = Path(__file__).resolve().parent.parent / "recipes/esc-minilm.toml"
 VARIANTS = {
@@ -68,32 +80,13 @@ def audited(model: Model, audits: Audits, plain: Model | None = None) -> list[An
 
 def train_and_audit(models: list[Model], data: Path, run_settings: dict[str, int], audits: Audits) -> None:
     def finish(model: Model) -> None:
-        if not (model.folder / "README.md").exists():
-            flags = ["--data", data, "--out", model.folder, f"--seed={model.seed}", "--threads=1"]
-            run(BINARY, "train", write_recipe(model, run_settings), *flags, "--dtype=f32", "--resume")
+        flags = ["--data", data, f"--seed={model.seed}", "--dtype=f32"]
+        train_once(write_recipe(model, run_settings), model.folder, *flags)
         audited(model, audits)
 
     with ThreadPoolExecutor(CORES) as pool:
         list(pool.map(finish, models))
     print(f"{describe_cpu()}\n")
-
-
-def change(result: Any, score: str) -> str:
-    difference = result.get("baseline", {}).get("deployed_difference")
-    return (
-        "{:+.1f} ({:+.1f} to {:+.1f})".format(difference[score], *difference[f"{score}_ci"])
-        if difference
-        else ""
-    )
-
-
-def print_row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
-
-
-def print_header(*cells: str) -> None:
-    print_row(*cells)
-    print("|---" + "|--:" * (len(cells) - 1) + "|")
 
 
 def choose(arguments: argparse.Namespace) -> None:

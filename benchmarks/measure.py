@@ -43,6 +43,12 @@ def read_squad(path: Path) -> Any:
     return json.loads(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())
 
 
+def train_once(recipe: Path, model: Path, *flags: object) -> None:
+    """Trains on one thread, from where an earlier run stopped. A finished model is kept."""
+    if not (model / "README.md").exists():
+        run(BINARY, "train", recipe, *flags, "--out", model, "--threads=1", "--resume")
+
+
 def records(model: Path) -> Path:
     """Where `truespan train` leaves its recipe and its log."""
     return model.with_name(f"{model.name}-run") / "training"
@@ -61,3 +67,20 @@ def describe_cpu() -> str:
 
 def spread(values: Sequence[float], digits: int = 2) -> str:
     return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
+
+
+def change(result: Any, score: str) -> str:
+    """An audit's difference from its baseline in service, with its interval. Empty without a baseline."""
+    difference = result.get("baseline", {}).get("deployed_difference")
+    if not difference:
+        return ""
+    return "{:+.1f} ({:+.1f} to {:+.1f})".format(difference[score], *difference[f"{score}_ci"])
+
+
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print_row(*cells)
+    print("|---" + "|--:" * (len(cells) - 1) + "|")

@@ -9,10 +9,9 @@ import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 from learning_curves import draw
-from measure import BINARY, CORES, describe_cpu, read_log, run
+from measure import BINARY, CORES, change, describe_cpu, print_header, print_row, read_log, run, train_once
 
 RECIPES = Path(__file__).resolve().parent.parent / "recipes"
 BASELINE = "bidaf-cpu"
@@ -33,28 +32,15 @@ ROWS = {
 }
 
 
-def train(name: str, arguments: argparse.Namespace) -> None:
-    model = arguments.out / name
-    if not (model / "README.md").exists():
-        flags = [f"--data={file}" for file in arguments.train] + [f"--vectors={arguments.vectors}"]
-        run(BINARY, "train", RECIPES / f"{name}.toml", *flags, "--out", model, "--threads=1", "--resume")
-
-
-def cells(result: Any) -> str:
-    change = result.get("baseline", {}).get("deployed_difference")
-    against = "{:+.1f} ({:+.1f} to {:+.1f})".format(change["f1"], *change["f1_ci"]) if change else ""
-    return f"{result['deployed']['f1']:.1f} | {against}"
-
-
-def audited(sets: list[Path], model: Path, report: Path, *flags: object) -> str:
-    found: list[str] = []
+def audited(sets: list[Path], model: Path, report: Path, *flags: object) -> list[str]:
+    cells = [f"{read_log(model)[-1]['seconds'] / 60:.0f}"]
     for data, attack in zip(sets, ["none", "published", "published"], strict=True):
         done = run(
             BINARY, "audit", data, f"--attacks={attack}", "--model", model, "--out", report, "--json", *flags
         )
-        found += map(cells, json.loads(done.output)["results"])
-    minutes = read_log(model)[-1]["seconds"] / 60
-    return f"{minutes:.0f} | {' | '.join(found)}"
+        [result] = json.loads(done.output)["results"]
+        cells += [f"{result['deployed']['f1']:.1f}", change(result, "f1")]
+    return cells
 
 
 def main() -> None:
@@ -69,22 +55,23 @@ def main() -> None:
     sets = [arguments.dev, out / "addsent-plus.json", out / "addonesent-plus.json"]
     for source, plus in zip([arguments.addsent, arguments.addonesent], sets[1:], strict=True):
         run(BINARY, "attack", source, "--kind", "unanswerable", "--out", plus)
+    inputs = [f"--data={file}" for file in arguments.train] + [f"--vectors={arguments.vectors}"]
     with ThreadPoolExecutor(CORES) as pool:
-        list(pool.map(lambda name: train(name, arguments), MODELS.values()))
+        list(
+            pool.map(lambda name: train_once(RECIPES / f"{name}.toml", out / name, *inputs), MODELS.values())
+        )
     draw({label: out / name for label, name in sorted(MODELS.items())}, out / "table-2.svg")
 
     print(f"{describe_cpu()}\n")
-    print(
-        "| F1 | Minutes | Dev | Change | AddSent+ | Change | AddOneSent+ | Change |\n|---" + "|--:" * 7 + "|"
-    )
-    print(f"| Baseline | {audited(sets, out / BASELINE, out / 'report')} |", flush=True)
+    print_header("F1", "Minutes", "Dev", "Change", "AddSent+", "Change", "AddOneSent+", "Change")
+    print_row("Baseline", *audited(sets, out / BASELINE, out / "report"))
     for row, (name, iterations) in ROWS.items():
         report = out / f"report-{name}-{iterations}"
         report.mkdir(exist_ok=True)
         # The baseline's answers are reused.
         shutil.copy(out / "report/answers.jsonl", report / "baseline-answers.jsonl")
         flags = ["--baseline", out / BASELINE, f"--decoder-iterations={iterations}"]
-        print(f"| {row} | {audited(sets, out / name, report, *flags)} |", flush=True)
+        print_row(row, *audited(sets, out / name, report, *flags))
 
 
 if __name__ == "__main__":
