@@ -63,7 +63,7 @@ impl Hub {
 }
 
 fn resolve(state: &State, request: &Request, storage: &str) -> Reply {
-    let path = request.uri().path();
+    let path = request.uri().path_and_query().unwrap().as_str();
     let (is_cache, path) = path.strip_prefix("/api/resolve-cache").map_or((false, path), |rest| (true, rest));
     let Some((_, file)) = path.strip_prefix("/tiny/qa/resolve/").and_then(|rest| rest.split_once('/')) else {
         return reply(401, &[("X-Error-Code", "RepoNotFound")], "");
