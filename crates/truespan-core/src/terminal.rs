@@ -38,6 +38,11 @@ pub fn about(time: Duration) -> String {
     HumanDuration(time).to_string()
 }
 
+/// The time that `left` takes, if `done` took `elapsed`. It is zero until something is done.
+pub fn at_mean_pace(elapsed: Duration, done: f64, left: f64) -> Duration {
+    Duration::try_from_secs_f64(elapsed.as_secs_f64() * left / done).unwrap_or_default()
+}
+
 fn print(line: &str) {
     // With standard error closed there is nobody to tell.
     let _ = writeln!(std::io::stderr(), "{}", printable(line));
@@ -77,8 +82,8 @@ impl Bar {
             // The bar's own estimate follows the last seconds, so an evaluation turns minutes into hours.
             Unit::Parts => at_mean_pace(
                 self.bar.elapsed(),
-                done.saturating_sub(self.done_before),
-                total.saturating_sub(done),
+                done.saturating_sub(self.done_before) as f64,
+                total.saturating_sub(done) as f64,
             ),
             Unit::Items | Unit::Bytes => self.bar.eta(),
         };
@@ -96,11 +101,6 @@ impl Bar {
             print(&format!("{task}: {count}, {} left", about(left)));
         }
     }
-}
-
-/// The time that `left` takes, if `done` took `elapsed`. It is zero until something is done.
-fn at_mean_pace(elapsed: Duration, done: u64, left: u64) -> Duration {
-    Duration::try_from_secs_f64(elapsed.as_secs_f64() * left as f64 / done as f64).unwrap_or_default()
 }
 
 impl Drop for Bar {

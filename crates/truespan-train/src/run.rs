@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use truespan_core::reader::ReadError;
-use truespan_core::terminal::about;
+use truespan_core::terminal::{about, at_mean_pace};
 use truespan_nn::checkpoint::{self, Checkpoint};
 use truespan_nn::{NnError, Objective, Parameters, Trainer};
 
@@ -144,10 +144,9 @@ impl Run<'_> {
                 held_out_f1,
             });
             if trainer.steps() == first_step + TIMED_STEPS {
-                let left = started.elapsed().as_secs_f64() * (1.0 - state.progress)
-                    / (state.progress - first_progress);
-                if let Some(left) = Duration::try_from_secs_f64(left).ok().filter(|left| left.as_secs() >= 60)
-                {
+                let left =
+                    at_mean_pace(started.elapsed(), state.progress - first_progress, 1.0 - state.progress);
+                if left.as_secs() >= 60 {
                     self.events.note(message!("training will take about " {about(left)} " more; " [minutes] " ends it sooner, with less learned"));
                 }
             }
