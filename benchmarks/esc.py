@@ -4,7 +4,6 @@
 `test` trains the recipe in full with each seed, and scores the paper's test sets.
 No model abstains. A change is against plain fine-tuning with the same seed, with a paired 95% interval.
 Each core takes a model, and a run that is cut off goes on where it stopped.
-A finished model is kept, so other settings need another folder.
 """
 
 import argparse

@@ -8,6 +8,7 @@ import re
 import statistics
 import subprocess
 import time
+import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,9 +45,17 @@ def read_squad(path: Path) -> Any:
 
 
 def train_once(recipe: Path, model: Path, *flags: object) -> None:
-    """Trains on one thread, from where an earlier run stopped. A finished model is kept."""
+    """Trains on one thread, from where an earlier run stopped. A finished model of this recipe is kept."""
     if not (model / "README.md").exists():
         run(BINARY, "train", recipe, *flags, "--out", model, "--threads=1", "--resume")
+    asked, used = (tomllib.loads(file.read_text()) for file in [recipe, records(model) / "recipe.toml"])
+    del asked["schema_version"]
+    # --data replaces them.
+    del asked["data"]["files"]
+    for name, table in asked.items():
+        for key, value in table.items():
+            if used.get(name, {}).get(key) != value:
+                raise SystemExit(f"{model} was trained with another {name}.{key}: give a new folder")
 
 
 def records(model: Path) -> Path:
