@@ -1,4 +1,4 @@
-"""The two-core BiDAF and QANet recipes' networks in batched PyTorch, for timing. No row is padded."""
+"""A narrow BiDAF and QANet, without characters, in batched PyTorch, for timing. No row is padded."""
 
 import torch
 from torch import Tensor, nn

@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 import statistics
 import tempfile
 import time
@@ -15,13 +14,14 @@ import torch
 import transformers
 from measure import BINARY, CORES, DEFAULT_MODEL, describe_cpu, read_log, run, spread
 from torch.nn import functional
-from torch_words import VECTOR, Bidaf, Qanet, WithDecoder
+from torch_words import DROPOUT, POOL, VECTOR, WIDTH, Bidaf, Qanet, WithDecoder
 
-RECIPES = Path(__file__).resolve().parent.parent / "recipes"
 QUESTION = "What is in the old mill?"
 TURNS = 3
 # Rows, tokens in each, and timed steps.
 TRANSFORMER, WORDS = (4, 192, 3), (32, 150, 15)
+# PyTorch's side skips no sublayer.
+QANET = "[qanet]\nheads = 1\nmodel_blocks = 1\nstochastic_depth = 0"
 
 
 @dataclass
@@ -73,13 +73,24 @@ def transformer(with_esc: bool) -> Case:
     return Case(recipe, texts, steps, model, loss)
 
 
-def words(name: str, encoder: Any) -> Case:
+def words(encoder_table: str, encoder: Any) -> Case:
     rows, tokens, steps = WORDS
-    recipe = re.sub(
-        r"evaluations = .*", f"evaluations = 0\nsteps = {steps + 1}", (RECIPES / name).read_text()
-    )
-    # truespan's QANet skips some sublayers at random, and PyTorch's here does not.
-    recipe = recipe.replace("[qanet]", "[qanet]\nstochastic_depth = 0")
+    recipe = f"""
+        {encoder_table}
+        width = {WIDTH}
+        [model]
+        dropout = {DROPOUT}
+        [words]
+        flags = true
+        [decoder]
+        width = {WIDTH}
+        pool = {POOL}
+        [run]
+        steps = {steps + 1}
+        batch_size = {rows}
+        pass_tokens = 3200
+        evaluations = 0
+    """
     model, inputs = (
         WithDecoder(encoder),
         [torch.randn(rows, length + 1, VECTOR + 2) for length in [tokens, 7]],
@@ -122,8 +133,8 @@ def theirs(case: Case, optimiser: Any) -> float:
 def main() -> None:
     torch.set_num_threads(CORES)
     cases: dict[str, Callable[[], Case]] = {
-        "BiDAF with the decoder": lambda: words("bidaf-dd-cpu.toml", Bidaf()),
-        "QANet with the decoder": lambda: words("qanet-dd-cpu.toml", Qanet()),
+        "BiDAF with the decoder": lambda: words("[bidaf]", Bidaf()),
+        "QANet with the decoder": lambda: words(QANET, Qanet()),
         "The default model": lambda: transformer(with_esc=False),
         "The default model with ESC": lambda: transformer(with_esc=True),
     }
