@@ -1,12 +1,11 @@
 """Held-out F1 against the questions seen, for models that `truespan train` made."""
 
-import tomllib
 from itertools import cycle
 from pathlib import Path
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-from measure import read_log, records
+from measure import read_log, read_recipe
 
 COLOURS = ["#555555", "#0072b2", "#008c64", "#d55e00"]
 
@@ -15,7 +14,7 @@ def draw(models: dict[str, Path], file: Path) -> None:
     figure = Figure(figsize=(7, 3.6), layout="constrained")
     axes = figure.subplots()
     for (label, model), colour, marker in zip(models.items(), cycle(COLOURS), cycle("osD^vP"), strict=False):
-        batch = tomllib.loads((records(model) / "recipe.toml").read_text())["run"]["batch_size"]
+        batch = read_recipe(model)["run"]["batch_size"]
         scored = [entry for entry in read_log(model) if "held_out_f1" in entry]
         thousands = [entry["step"] * batch / 1000 for entry in scored]
         scores = [entry["held_out_f1"] for entry in scored]

@@ -48,7 +48,7 @@ def train_once(recipe: Path, model: Path, *flags: object) -> None:
     """Trains on one thread, from where an earlier run stopped. A finished model of this recipe is kept."""
     if not (model / "README.md").exists():
         run(BINARY, "train", recipe, *flags, "--out", model, "--threads=1", "--resume")
-    asked, used = (tomllib.loads(file.read_text()) for file in [recipe, records(model) / "recipe.toml"])
+    asked, used = tomllib.loads(recipe.read_text()), read_recipe(model)
     del asked["schema_version"]
     # --data replaces them.
     del asked["data"]["files"]
@@ -61,6 +61,10 @@ def train_once(recipe: Path, model: Path, *flags: object) -> None:
 def records(model: Path) -> Path:
     """Where `truespan train` leaves its recipe and its log."""
     return model.with_name(f"{model.name}-run") / "training"
+
+
+def read_recipe(model: Path) -> Any:
+    return tomllib.loads((records(model) / "recipe.toml").read_text())
 
 
 def read_log(model: Path) -> list[Any]:

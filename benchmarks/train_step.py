@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 import transformers
-from measure import BINARY, CORES, DEFAULT_MODEL, describe_cpu, read_log, run, spread
+from measure import BINARY, CORES, DEFAULT_MODEL, describe_cpu, print_header, print_row, read_log, run, spread
 from torch.nn import functional
 from torch_words import DROPOUT, POOL, VECTOR, WIDTH, Bidaf, Qanet, WithDecoder
 
@@ -139,7 +139,7 @@ def main() -> None:
         "The default model with ESC": lambda: transformer(with_esc=True),
     }
     print(f"{describe_cpu()}\n")
-    print(f"| Seconds a step | truespan | PyTorch {torch.__version__} | Ratio |\n|---|--:|--:|--:|")
+    print_header("Seconds a step", "truespan", f"PyTorch {torch.__version__}", "Ratio")
     for name, make in cases.items():
         case = make()
         optimiser = torch.optim.AdamW(case.model.parameters(), 3e-5, fused=True)
@@ -147,7 +147,7 @@ def main() -> None:
             turns = [(ours(case, Path(folder)), theirs(case, optimiser)) for _ in range(TURNS)]
         truespan, pytorch = zip(*turns, strict=True)
         ratio = statistics.median(truespan) / statistics.median(pytorch)
-        print(f"| {name} | {spread(truespan, 3)} | {spread(pytorch, 3)} | {ratio:.2f} |", flush=True)
+        print_row(name, spread(truespan, 3), spread(pytorch, 3), f"{ratio:.2f}")
 
 
 if __name__ == "__main__":
