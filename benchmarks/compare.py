@@ -17,7 +17,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from measure import BINARY, CORES, DEFAULT_MODEL, describe_cpu, read_squad, run, spread
+from measure import (
+    BINARY,
+    CORES,
+    DEFAULT_MODEL,
+    describe_cpu,
+    print_header,
+    print_row,
+    read_squad,
+    run,
+    spread,
+)
 from serving import request, serving
 
 HERE = Path(__file__).resolve().parent
@@ -174,17 +184,13 @@ def main() -> None:
                 bench.peer_turn(name, choices[name], record)
 
     print(f"{describe_cpu()}; {bench.model}; {len(rows)} rows; graphs and workers: {choices}\n")
-    print(
-        "| | Questions a second | Latency, ms | First answer, s | Its peak MiB | F1 | As f32 |\n|---"
-        + "|--:" * 6
-        + "|"
-    )
+    print_header("", "Questions a second", "Latency, ms", "First answer, s", "Its peak MiB", "F1", "As f32")
     exact = records["truespan f32"]
     for name, record in records.items():
         same = sum(a == b for a, b in zip(record.answers, exact.answers, strict=True))
         latency = spread([1000 * seconds for seconds in record.latencies], 0)
         cells = [spread(record.rates, 1), latency, spread(record.starts), f"{record.mib:.0f}"]
-        print(f"| {name} | {' | '.join(cells)} | {bench.f1(record.answers):.1f} | {same} |")
+        print_row(name, *cells, f"{bench.f1(record.answers):.1f}", str(same))
     rates = {name: statistics.median(record.rates) for name, record in records.items()}
     print()
     for dtype, rivals in RIVALS.items():

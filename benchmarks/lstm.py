@@ -7,7 +7,7 @@ import statistics
 import time
 
 import torch
-from measure import BINARY, CORES, describe_cpu, run, spread
+from measure import BINARY, CORES, describe_cpu, print_header, print_row, run, spread
 
 # Sequences, their length, inputs and width: the modelling layer of the paper and of the two-core recipes.
 SHAPES = [(64, 150, 800, 100), (32, 150, 128, 64)]
@@ -33,12 +33,12 @@ def theirs(shape: tuple[int, ...]) -> list[float]:
 def main() -> None:
     torch.set_num_threads(CORES)
     print(f"{describe_cpu()}; PyTorch {torch.__version__}")
-    print("| Shape | truespan, ms | PyTorch, ms | Ratio |\n|---|--:|--:|--:|")
+    print_header("Shape", "truespan, ms", "PyTorch, ms", "Ratio")
     for shape in SHAPES:
         turns = [[1000 * statistics.median(side(shape)[1:]) for side in [ours, theirs]] for _ in range(TURNS)]
         truespan, pytorch = zip(*turns, strict=True)
         ratio = statistics.median(truespan) / statistics.median(pytorch)
-        print(f"| {shape} | {spread(truespan)} | {spread(pytorch)} | {ratio:.2f} |")
+        print_row(str(shape), spread(truespan), spread(pytorch), f"{ratio:.2f}")
 
 
 if __name__ == "__main__":

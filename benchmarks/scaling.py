@@ -14,7 +14,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from measure import BINARY, Measured, describe_cpu, read_squad, run
+from measure import BINARY, Measured, describe_cpu, print_header, print_row, read_squad, run
 
 MODEL = ["--model", str(Path(__file__).resolve().parent.parent / "tests/fixtures/models/roberta")]
 
@@ -138,12 +138,11 @@ def main() -> None:
             pool.submit(write_inputs, arguments.train, Path(root) / str(size), size).result()
         usual, large = (measure(Path(root) / str(size), pool.submit) for size in sizes)
     print(describe_cpu())
-    print("| Command | Seconds | At ten times | Peak MiB | At ten times |")
+    print_header("Command", "Seconds", "At ten times", "Peak MiB", "At ten times")
     for name, one in usual.items():
         ten = large[name]
-        print(
-            f"| `{name}` | {one.seconds:.2f} | {ten.seconds:.2f} | {one.peak_mib:.0f} | {ten.peak_mib:.0f} |"
-        )
+        seconds = [f"{one.seconds:.2f}", f"{ten.seconds:.2f}"]
+        print_row(f"`{name}`", *seconds, f"{one.peak_mib:.0f}", f"{ten.peak_mib:.0f}")
 
 
 if __name__ == "__main__":
