@@ -6,7 +6,6 @@ that resamples whole questions. Each core takes a model, and a run that is cut o
 
 import argparse
 import json
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -32,12 +31,17 @@ ROWS = {
 }
 
 
-def audited(sets: list[Path], model: Path, report: Path, *flags: object) -> list[str]:
+def audited(sets: list[Path], model: Path, iterations: int | None = None) -> list[str]:
+    """With iterations, the model is compared with the baseline's stored audits, which must come first."""
     cells = [f"{read_log(model)[-1]['seconds'] / 60:.0f}"]
     for data, attack in zip(sets, ["none", "published", "published"], strict=True):
-        done = run(
-            BINARY, "audit", data, f"--attacks={attack}", "--model", model, "--out", report, "--json", *flags
-        )
+        reports = model.parent / "reports" / data.name
+        if iterations is None:
+            flags = ["--out", reports / BASELINE]
+        else:
+            own = reports / f"{model.name}-{iterations}"
+            flags = ["--out", own, "--baseline", reports / BASELINE, f"--decoder-iterations={iterations}"]
+        done = run(BINARY, "audit", data, f"--attacks={attack}", "--model", model, "--json", *flags)
         [result] = json.loads(done.output)["results"]
         cells += [f"{result['deployed']['f1']:.1f}", change(result, "f1")]
     return cells
@@ -64,14 +68,9 @@ def main() -> None:
 
     print(f"{describe_cpu()}\n")
     print_header("F1", "Minutes", "Dev", "Change", "AddSent+", "Change", "AddOneSent+", "Change")
-    print_row("Baseline", *audited(sets, out / BASELINE, out / "report"))
+    print_row("Baseline", *audited(sets, out / BASELINE))
     for row, (name, iterations) in ROWS.items():
-        report = out / f"report-{name}-{iterations}"
-        report.mkdir(exist_ok=True)
-        # The baseline's answers are reused.
-        shutil.copy(out / "report/answers.jsonl", report / "baseline-answers.jsonl")
-        flags = ["--baseline", out / BASELINE, f"--decoder-iterations={iterations}"]
-        print_row(row, *audited(sets, out / name, report, *flags))
+        print_row(row, *audited(sets, out / name, iterations))
 
 
 if __name__ == "__main__":
