@@ -3,7 +3,7 @@
 `choose` compares settings in short runs, under truespan's addsent on training articles that no run saw.
 `test` trains the recipe in full with each seed, and scores the paper's test sets.
 No model abstains. A change is against plain fine-tuning with the same seed, with a paired 95% interval.
-Each core takes a model, and a run that is cut off goes on where it stopped.
+The unfinished models share the cores, and a run that is cut off goes on where it stopped.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from measure import (
     CORES,
     change,
     describe_cpu,
+    is_trained,
     print_header,
     print_row,
     read_log,
@@ -78,9 +79,12 @@ def audited(model: Model, audits: Audits, plain: Model | None = None) -> list[An
 
 
 def train_and_audit(models: list[Model], data: Path, run_settings: dict[str, int], audits: Audits) -> None:
+    unfinished = sum(not is_trained(model.folder) for model in models)
+    threads = max(1, CORES // max(1, unfinished))
+
     def finish(model: Model) -> None:
         flags = ["--data", data, f"--seed={model.seed}", "--dtype=f32"]
-        train_once(write_recipe(model, run_settings), model.folder, *flags)
+        train_once(write_recipe(model, run_settings), model.folder, *flags, threads=threads)
         audited(model, audits)
 
     with ThreadPoolExecutor(CORES) as pool:
@@ -132,9 +136,9 @@ def test(arguments: argparse.Namespace) -> None:
     }
     plain = [Model(f"Plain, seed {seed}", out / f"plain-{seed}", seed, None) for seed in arguments.seeds]
     esc = [Model(f"ESC, seed {seed}", out / f"esc-{seed}", seed, {}) for seed in arguments.seeds]
-    train_and_audit(
-        plain + esc, arguments.train, {"steps": arguments.steps} if arguments.steps else {}, audits
-    )
+    # ESC is the slower of a pair, so it starts first.
+    queue = [model for pair in zip(esc, plain, strict=True) for model in pair]
+    train_and_audit(queue, arguments.train, {"steps": arguments.steps} if arguments.steps else {}, audits)
     draw({model.label: model.folder for model in plain + esc}, out / "esc.svg")
 
     results = {model.label: audited(model, audits) for model in plain}

@@ -44,10 +44,14 @@ def read_squad(path: Path) -> Any:
     return json.loads(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())
 
 
-def train_once(recipe: Path, model: Path, *flags: object) -> None:
-    """Trains on one thread, from where an earlier run stopped. A finished model of this recipe is kept."""
-    if not (model / "README.md").exists():
-        run(BINARY, "train", recipe, *flags, "--out", model, "--threads=1", "--resume")
+def is_trained(model: Path) -> bool:
+    return (model / "README.md").exists()
+
+
+def train_once(recipe: Path, model: Path, *flags: object, threads: int = 1) -> None:
+    """Trains from where an earlier run stopped. A finished model of this recipe is kept."""
+    if not is_trained(model):
+        run(BINARY, "train", recipe, *flags, "--out", model, f"--threads={threads}", "--resume")
     asked, used = tomllib.loads(recipe.read_text()), read_recipe(model)
     del asked["schema_version"]
     # --data replaces them.
