@@ -154,6 +154,8 @@ def test(arguments: argparse.Namespace) -> None:
     for model in esc:
         changes = [change(results[model.label][at], score) for at, score in columns.values()]
         print_row(f"Change, seed {model.seed}", "", *changes)
+    if len(arguments.seeds) == 1:
+        return
     before, after = (list(zip(*(scores[model.label] for model in arm), strict=True)) for arm in [plain, esc])
     means = [statistics.mean(new) - statistics.mean(old) for old, new in zip(before, after, strict=True)]
     print_row("Mean change", "", *(f"{mean:+.1f}" for mean in means))
