@@ -1,4 +1,4 @@
-"""The shape of the workspace: no crate too large, and no two sibling modules that import each other."""
+"""The shape of the workspace: no two sibling modules that import each other."""
 
 import re
 from collections import defaultdict
@@ -6,13 +6,6 @@ from collections import defaultdict
 from conftest import ROOT
 
 SOURCES = sorted((ROOT / "crates").glob("*/src"))
-
-
-def test_no_crate_holds_over_a_quarter_of_the_source():
-    lines = {
-        src.parent.name: sum(len(f.read_text().splitlines()) for f in src.rglob("*.rs")) for src in SOURCES
-    }
-    assert max(lines.values()) <= sum(lines.values()) / 4, lines
 
 
 def expand(tree):

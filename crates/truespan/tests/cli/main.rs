@@ -1,38 +1,78 @@
-//! The binary as a user runs it, with tiny models and servers on loopback.
+//! The binary as a user runs it, with tiny models and servers on loopback. Each command has a folder.
 
-mod ask;
-mod audit;
-mod calibrate;
-mod chat;
-mod ci;
-mod data;
-mod defaults;
-mod documents;
-mod endpoint;
+mod ask {
+    mod file_kinds;
+    mod folders;
+    mod hub;
+    mod passages;
+    pub mod search;
+    mod service_file;
+}
+
+mod attack {
+    mod sets;
+}
+
+mod audit {
+    mod baselines;
+    mod chat_models;
+    mod endpoints;
+    mod near_misses;
+    mod over_documents;
+    mod running;
+    mod unlabelled;
+    mod verdicts;
+    mod writer;
+}
+
+mod calibrate {
+    pub mod fitting;
+}
+
+mod check {
+    mod faults;
+}
+
+mod data {
+    mod fetching;
+}
+
+mod every_command {
+    mod defaults;
+    mod library;
+    mod limits;
+    mod stored_formats;
+}
+
 #[cfg(feature = "train")]
-mod harden;
-mod hub;
-mod library;
-mod load;
-mod mock_chat;
-mod mock_hub;
-mod near_miss;
-mod over_documents;
-mod predict;
-mod reading;
-#[cfg(all(feature = "train", unix))]
-mod resume;
-mod samples;
-mod search;
-mod serve;
-mod server;
-mod service;
-mod stored;
+mod harden {
+    mod hardening;
+}
+
+mod predict {
+    mod files;
+}
+
+mod score {
+    mod figures;
+}
+
+mod serve {
+    mod requests;
+}
+
+mod support {
+    pub mod mock_chat;
+    pub mod mock_hub;
+    pub mod samples;
+    pub mod server;
+    pub mod workspace;
+}
+
 #[cfg(feature = "train")]
-mod train;
-mod unlabelled;
-mod verdicts;
-#[cfg(feature = "train")]
-mod words;
-mod workspace;
-mod writer;
+mod train {
+    mod recipes;
+    #[cfg(unix)]
+    mod resuming;
+    mod word_models;
+}

@@ -1,0 +1,138 @@
+use crate::support::workspace::Workspace;
+
+#[test]
+fn hardening_without_unanswerable_questions_still_measures_abstention() {
+    let workspace = Workspace::new();
+    workspace.write_mills("mills.tsv", 100);
+    let run = workspace
+        .run("harden mills.tsv --model roberta --abstain allow --method distractors,esc --out out --json");
+    let found = run.exits(0).json();
+    let measures = found["measures"].as_array().unwrap();
+    let names: Vec<_> = measures.iter().map(|measure| measure["name"].as_str().unwrap()).collect();
+    assert_eq!(
+        names,
+        [
+            "adv_f1",
+            "forced_adv_f1",
+            "clean_f1",
+            "forced_clean_f1",
+            "abstention_answer_removed",
+            "adv_abstention_answer_removed"
+        ]
+    );
+    assert_eq!((&measures[0]["questions"], &found["training"]["questions"]), (&15.into(), &624.into()));
+    assert_eq!(found["audit"], workspace.read_json("out-run/audit/report.json"));
+    assert_eq!(workspace.read_json("out/truespan.json")["abstain"], "allow");
+    assert!(workspace.read("out/README.md").contains(found["verdict"][0].as_str().unwrap()));
+    let terms = &workspace.metrics("out")[0]["terms"];
+    assert!(["span", "distil", "context"].iter().all(|term| terms[term].is_f64()), "{terms}");
+}
+
+#[test]
+fn data_that_cannot_harden_a_model_is_refused() {
+    let workspace = Workspace::new();
+    let row = |at| format!("磨坊是哪一年建的？,第{at}座磨坊建于一八七四年。,一八七四年\n");
+    workspace.write("zh.csv", format!("question,context,answer\n{}", (0..20).map(row).collect::<String>()));
+    workspace.run("harden zh.csv --model bert --out out").refuses(2, &["no distractor", "--method esc"]);
+    workspace
+        .run("harden zh.csv --model bert --out out --method esc")
+        .exits(0)
+        .says("robustness was not measured");
+    workspace
+        .run("harden set.csv --model bert --out small --limit 1")
+        .refuses(2, &["1 usable question", "more data"]);
+}
+
+#[test]
+fn the_models_folder_holds_nothing_from_the_data_and_the_report_says_what_changed() {
+    let workspace = Workspace::new();
+    workspace.write_mills("private.tsv", 40);
+    workspace.copy("models/roberta", "secret-model");
+    workspace.write("secret-model/README.md", "---\nlicense: cc-by-4.0\n---\n");
+    let found = workspace.run("harden private.tsv --model secret-model --out out --json").exits(0).json();
+    for words in ["private", "secret", "built the mill", workspace.path("").to_str().unwrap()] {
+        assert!(!workspace.mentions("out", words), "{words}");
+    }
+    assert!(
+        workspace.mentions("out-run", "built the mill")
+            && workspace.read("out/README.md").contains("cc-by-4.0")
+    );
+    let headline = found["headline"].as_str().unwrap();
+    assert!(headline.contains("hardening changed") && found["wrong_answers"][0]["name"] == "adv_wrong");
+    assert!(workspace.read("out-run/audit/report.html").contains(&format!("<h1>{headline}")));
+    workspace.run("harden private.tsv --model bert --out new --records new/run").refuses(2, &["--records"]);
+}
+
+#[test]
+fn a_small_team_gets_general_questions_mixed_in_and_a_verdict_only_on_enough_of_its_own() {
+    let workspace = Workspace::new();
+    workspace.write_mills("all.tsv", 60);
+    let all = workspace.read("all.tsv");
+    let lines: Vec<&str> = all.lines().collect();
+    workspace.write("own.tsv", lines[..=20].join("\n"));
+    workspace.write("test.tsv", [&lines[..1], &lines[20..]].concat().join("\n"));
+    // The test file's questions must not come in by this door.
+    workspace.write("general.tsv", all.replace("mill", "bridge") + &lines[30..].join("\n"));
+
+    let offline = workspace
+        .run("harden own.tsv --model roberta --out alone --json")
+        .exits(0)
+        .says("goes on without general questions");
+    let verdict = offline.json()["verdict"].to_string();
+    assert!(verdict.contains("A verdict needs 30") && !verdict.contains("got "), "{verdict}");
+
+    let run = workspace
+        .run("harden own.tsv --model roberta --general general.tsv --test test.tsv --out out --json");
+    let found = run
+        .exits(0)
+        .says("20 questions and 60 general ones")
+        .says("left out 1 question that the training data has")
+        .json();
+    assert_eq!(found["measures"][0]["questions"], 40);
+    assert!(found["verdict"][0].as_str().unwrap().starts_with("F1 with a distractor"));
+    workspace
+        .run("harden own.tsv --model roberta --test own.tsv --out new")
+        .refuses(2, &["only questions of the training data"]);
+}
+
+#[test]
+fn a_teacher_gives_the_targets_and_must_share_the_vocabulary() {
+    let workspace = Workspace::new();
+    workspace.write_mills("mills.tsv", 20);
+    workspace.write(
+        "recipe.toml",
+        "[model]\ndropout = 0\n[distil]\nweight = 1\n[run]\nsteps = 1\nevaluations = 0\n",
+    );
+    let first_divergence = |teacher: &str| {
+        let recipe =
+            workspace.read("recipe.toml").replace("[model]", &format!("[model]\nteacher = \"{teacher}\""));
+        workspace.write("taught.toml", recipe);
+        workspace.run("train taught.toml --data mills.tsv --model roberta --out out --overwrite").exits(0);
+        workspace.metrics("out")[0]["terms"]["distil"].as_f64().unwrap()
+    };
+    // The engine's pass of the original agrees with the student's own, so there is nothing to learn.
+    assert!(first_divergence("roberta").abs() < 1e-4);
+    workspace.write("far.toml", "[optimiser]\nlearning_rate = 0.01\n[run]\nsteps = 3\nevaluations = 0\n");
+    workspace.run("train far.toml --data mills.tsv --model roberta --out other").exits(0);
+    assert!(first_divergence("other") > 1e-2);
+    workspace
+        .run("harden mills.tsv --model roberta --teacher bert --out new")
+        .refuses(2, &["another vocabulary"]);
+}
+
+#[test]
+fn deberta_is_hardened_in_either_precision_and_modernbert_is_refused_by_name() {
+    let workspace = Workspace::new();
+    workspace.write_mills("mills.tsv", 12);
+    for model in ["deberta-v3", "modernbert"] {
+        workspace.copy(&format!("models/{model}"), model);
+    }
+    let [exact, mixed] = ["f32", "bf16"].map(|dtype| {
+        workspace.run(&format!("harden mills.tsv --model deberta-v3 --dtype {dtype} --out {dtype}")).exits(0);
+        workspace.run(&format!("ask Who? mills.tsv --model {dtype} --abstain never --json")).exits(0).json()
+            [0]["score"]
+            .clone()
+    });
+    assert_ne!(exact, mixed);
+    workspace.run("harden mills.tsv --model modernbert --out out").refuses(2, &["ModernBERT"]);
+}
