@@ -2,11 +2,11 @@
 
 use rand::seq::IndexedRandom;
 use truespan_core::Error;
-use truespan_core::metrics::normalize;
 use truespan_core::options::one_of;
 use truespan_core::random::Random;
 use truespan_core::span::Span;
 use truespan_data::dataset::{Example, GoldOffset, Variant};
+use truespan_judge::metrics::normalize;
 
 use crate::Passage;
 

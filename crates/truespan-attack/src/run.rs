@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use truespan_core::Error;
-use truespan_core::metrics::Rules;
 use truespan_core::random::stream;
 use truespan_data::check::repair_labels;
 use truespan_data::dataset::{DataSet, Example, Group, Variant};
+use truespan_judge::metrics::Rules;
 
 use crate::english::language::is_foreign;
 use crate::{Attack, Context, Passage, Target};

@@ -8,11 +8,6 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use serde::Serialize;
-use truespan_core::calibration::{
-    Calibration, Evidence, Goal, Judged, Observation, Quality, cross_validate, fit,
-};
-use truespan_core::decision::Decision;
-use truespan_core::judge::{Judge, Judgement};
 use truespan_core::reader::{Reader, Reading};
 use truespan_core::text::counted;
 use truespan_core::{Error, ErrorKind, Result, Spelling, message};
@@ -20,6 +15,11 @@ use truespan_data::DataSet;
 use truespan_data::dataset::Example;
 use truespan_data::selection::Selection;
 use truespan_documents::{Documents, Gatherer};
+use truespan_judge::calibration::{
+    Calibration, Evidence, Goal, Judged, Observation, Quality, cross_validate, fit,
+};
+use truespan_judge::decision::Decision;
+use truespan_judge::{Judge, Judgement};
 use truespan_model::stored::{Fitted, StoredOptions, StoredSettings};
 use truespan_model::{Abstain, Journaled, Model};
 

@@ -1,19 +1,15 @@
 //! What every part of truespan shares: spans, sentences, the [`Reader`](reader::Reader) trait, span
-//! decoding, metrics, the judge, errors, events and safe output.
+//! decoding, errors, events and safe output.
 //!
 //! This crate is internal and its API can change in any release. Depend on `truespan` instead.
 
 pub mod cache;
-pub mod calibration;
-pub mod decision;
 pub mod decode;
 mod error;
 pub mod events;
 pub mod fields;
 pub mod hash;
-pub mod judge;
 mod message;
-pub mod metrics;
 pub mod options;
 pub mod output;
 pub mod panics;

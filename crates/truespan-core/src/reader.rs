@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, ErrorKind};
-use crate::judge::gives_no_answer;
 use crate::span::{Span, uncut_matches};
 
 /// A question about a passage.
@@ -40,9 +39,12 @@ pub struct Reading {
     pub null: Option<f32>,
     /// Whether the question was cut to the model's limit.
     pub question_cut: bool,
-    /// The reply of a reader that writes its answers. Its place, if the passage has it, is the one candidate.
+    /// The reply of a reader that writes its answers. Such a reading has no scores.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
+    /// Where the passage has that reply's very words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text_span: Option<Span>,
     /// Whether that reply ended at a limit on its length.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub text_cut: bool,
@@ -70,10 +72,9 @@ impl Reading {
     pub fn of_text(passage: &str, reply: &str) -> Self {
         let reply = reply.trim();
         let bare = reply.trim_matches(['"', '“', '”', '*', '`', '.']);
-        let mut forms =
-            [reply, bare].into_iter().filter(|form| !form.is_empty() && !gives_no_answer(form, passage));
-        let placed = forms.find_map(|form| uncut_matches(passage, form).next()).map(Self::of_span);
-        Self { text: Some(reply.into()), ..placed.unwrap_or_default() }
+        let mut forms = [reply, bare].into_iter().filter(|form| !form.is_empty());
+        let text_span = forms.find_map(|form| uncut_matches(passage, form).next());
+        Self { text: Some(reply.into()), text_span, ..Self::default() }
     }
 
     /// Whether it holds the reader's own scores, and is no free text.
@@ -83,21 +84,8 @@ impl Reading {
 
     /// Whether every span is a part of `passage`.
     pub fn fits(&self, passage: &str) -> bool {
-        self.candidates
-            .iter()
-            .chain(&self.rivals)
-            .all(|candidate| passage.get(candidate.span.range()).is_some())
-    }
-
-    /// The words of an answer, given the span that was chosen. No answer is the empty text.
-    pub fn words<'a>(&'a self, chosen: Option<Span>, passage: &'a str) -> &'a str {
-        match chosen {
-            Some(span) => span.of(passage),
-            None if self.candidates.is_empty() => {
-                self.text.as_deref().filter(|text| !gives_no_answer(text, passage)).unwrap_or("")
-            }
-            None => "",
-        }
+        let spans = self.candidates.iter().chain(&self.rivals).map(|candidate| candidate.span);
+        spans.chain(self.text_span).all(|span| passage.get(span.range()).is_some())
     }
 
     /// The null logit less the best span's. A model that may abstain does so above zero.

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
-use truespan_core::judge::{Given, Judge, Judgement, Prose};
-use truespan_core::metrics::{Language, RowScore, Rules};
 use truespan_core::reader::Query;
 use truespan_core::span::Span;
 use truespan_core::text::{counted, excerpt, same_name};
 use truespan_core::{Events, Message};
+use truespan_judge::metrics::{Language, RowScore, Rules};
+use truespan_judge::{Given, Judge, Judgement, Prose};
 
 use crate::error::DataError;
 

@@ -7,7 +7,7 @@ mod threshold;
 pub use graded::Graded;
 use serde::{Deserialize, Serialize};
 pub use shares::Shares;
-use truespan_core::metrics::Language;
+use truespan_judge::metrics::Language;
 
 /// The figures for a set, from 0 to 100. A figure that does not apply is `None`, and is left out
 /// of the JSON. Intervals hold 95%. Those of F1 are by a bootstrap over original questions.

@@ -5,12 +5,12 @@ use std::io::{self, Write};
 
 use rand::seq::SliceRandom;
 use truespan_core::fields::field;
-use truespan_core::metrics::normalize;
 use truespan_core::options::at_least_one;
 use truespan_core::random::stream;
 use truespan_core::sentences::sentences;
 use truespan_core::span::{Span, uncut_matches};
 use truespan_core::{Events, Result};
+use truespan_judge::metrics::normalize;
 use truespan_model::{Store, Writer};
 
 use crate::documents::Documents;

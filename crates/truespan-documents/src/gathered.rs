@@ -8,6 +8,7 @@ use truespan_attack::guard::RERANKED;
 use truespan_core::reader::{Candidate, Reading, log_sum_exp};
 use truespan_core::sentences::{sentences, widened};
 use truespan_core::span::{CharSpan, CodePoints, Span};
+use truespan_judge::decision::words_of;
 use truespan_model::{Answer, Citation, Division};
 
 use crate::excerpt::Excerpt;
@@ -96,14 +97,11 @@ impl Gathered {
     /// Replies in free text have no scores to rank by, so the excerpts' own order decides.
     fn first_reply(&self, readings: Vec<Reading>) -> Reading {
         let is_given = |(reading, (_, excerpt)): (&Reading, &(Span, Excerpt))| {
-            !reading.words(reading.best(false), excerpt.text()).is_empty()
+            !words_of(reading, None, excerpt.text()).0.is_empty()
         };
         let first = readings.iter().zip(&self.excerpts).position(is_given).unwrap_or(0);
         let mut reading = readings.into_iter().nth(first).unwrap_or_default();
-        reading
-            .candidates
-            .iter_mut()
-            .for_each(|own| own.span = own.span.shifted(self.excerpts[first].0.start));
+        reading.text_span = reading.text_span.map(|span| span.shifted(self.excerpts[first].0.start));
         reading
     }
 }

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use truespan_core::decision::Decision;
 use truespan_core::message;
+use truespan_judge::decision::Decision;
 
 use crate::folder::{CARD_FILE, ModelFolder};
 use crate::options::{Abstain, ModelOptions};

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use truespan_core::reader::{Choice, Reading};
 use truespan_core::span::{CharSpan, CodePoints};
+use truespan_judge::decision::words_of;
 
 /// An answer, or no answer: an empty text at 0 to 0.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -58,9 +59,9 @@ impl std::fmt::Display for Citation {
 
 impl Answer {
     pub(crate) fn new(choice: Choice, reading: &Reading, passage: &str, offsets: &CodePoints) -> Self {
-        let span = choice.candidate.map(|candidate| candidate.span);
+        let (words, span) = words_of(reading, choice.candidate.map(|candidate| candidate.span), passage);
         let CharSpan { start, end } = offsets.to_chars(passage, span.unwrap_or_default());
-        let answer = reading.words(span, passage).to_owned();
+        let answer = words.to_owned();
         let nothing_read = answer.is_empty() && reading.candidates.is_empty() && passage.trim().is_empty();
         let score = if nothing_read { 0.0 } else { choice.probability };
         Self { answer, score, start, end, question_cut: reading.question_cut, nothing_read }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use truespan_attack::guard::Guard;
-use truespan_core::decision::Decision;
 use truespan_core::events::Warnings;
 use truespan_core::reader::{Abilities, Outcome, Query, ReadError, Reader};
 use truespan_core::{Error, Events, Message, Result, message};
 use truespan_engine::Engine;
+use truespan_judge::decision::Decision;
 
 use crate::abstain::Abstention;
 use crate::backend::{Backend, Description, Profile};

@@ -11,6 +11,7 @@ use truespan_core::text::counted;
 use truespan_core::{Error, Message, Result, message};
 use truespan_data::DataSet;
 use truespan_data::selection::Selection;
+use truespan_judge::decision::words_of;
 
 use crate::answer::{Answer, Citation};
 use crate::model::Model;
@@ -89,12 +90,14 @@ impl<'a> Predict<'a> {
                 }
             };
             cut += usize::from(reading.question_cut);
-            found.answers.insert(id.clone(), reading.words(model.decision().best(&reading), passage).into());
+            let (answer, _) = words_of(&reading, model.decision().best(&reading), passage);
+            found.answers.insert(id.clone(), answer.into());
             if self.null_odds {
                 bounded += usize::from(reading.null_odds().is_none() && !passage.trim().is_empty());
-                found
-                    .null_odds
-                    .insert(id.clone(), reading.null_odds().unwrap_or_else(|| bound_on_odds(&reading)));
+                found.null_odds.insert(
+                    id.clone(),
+                    reading.null_odds().unwrap_or_else(|| bound_on_odds(&reading, answer)),
+                );
             }
             if let Some(top_k) = self.nbest {
                 found.nbest.insert(id.clone(), ranked(&model, &reading, passage, top_k));
@@ -134,11 +137,11 @@ impl Model {
 
 /// For a reading that lists only spans, or only no answer. What is not listed is no likelier than
 /// the last that is, or than the chance that is left over.
-fn bound_on_odds(reading: &Reading) -> f32 {
+fn bound_on_odds(reading: &Reading, answer: &str) -> f32 {
     let listed: Vec<f32> =
         reading.candidates.iter().map(|candidate| candidate.logit).chain(reading.null).collect();
     let (Some(best), Some(last)) = (listed.first(), listed.last()) else {
-        return if reading.text.is_some() { -CERTAIN } else { CERTAIN };
+        return if answer.is_empty() { CERTAIN } else { -CERTAIN };
     };
     let left_over = (1.0 - listed.iter().map(|logit| logit.exp()).sum::<f32>()).max(f32::EPSILON).ln();
     let lead = best - last.min(left_over);

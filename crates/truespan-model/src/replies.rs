@@ -6,10 +6,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use truespan_core::hash::digest;
-use truespan_core::judge::Judgement;
 use truespan_core::reader::{Query, Reading};
 use truespan_core::span::Span;
 use truespan_core::{Error, ErrorKind, Result};
+use truespan_judge::Judgement;
 
 /// Its name in an audit's folder.
 pub const FILE: &str = "replies.jsonl";

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use truespan_core::calibration::Calibration;
 use truespan_core::output::Output;
 use truespan_core::{Error, ErrorKind, Events, Message, Result, message};
 use truespan_engine::WindowSettings;
+use truespan_judge::calibration::Calibration;
 
 use crate::device::Device;
 use crate::dtype::Dtype;

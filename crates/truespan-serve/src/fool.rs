@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use truespan_attack::{AttackOptions, Context, Material};
-use truespan_core::judge::{Judge, Judgement};
 use truespan_core::span::{CharSpan, CodePoints, Span};
 use truespan_data::dataset::{DataSet, Example, Gold, GoldOffset};
+use truespan_judge::{Judge, Judgement};
 use truespan_model::Model;
 use utoipa::ToSchema;
 

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use rand::RngExt;
-use truespan_core::metrics::normalize;
 use truespan_core::random::Random;
 use truespan_core::sentences::{sentences, touched};
 use truespan_core::span::Span;
 use truespan_data::dataset::{Example, Gold, GoldOffset};
+use truespan_judge::metrics::normalize;
 
 /// `example` with whole sentences added around its first answer until they reach `chars` characters.
 /// With no answer, the middle is the sentence that shares most words with the question.

@@ -9,11 +9,11 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use truespan_audit::audit::Report;
-use truespan_core::metrics::Language;
 use truespan_core::{Error, ErrorKind, Result, message};
 use truespan_data::formats::LoadOptions;
 use truespan_data::{DataSet, catalog, fetch};
 use truespan_engine::{Config, ModelKind};
+use truespan_judge::metrics::Language;
 use truespan_model::{Abstain, Abstention, records_folder};
 
 use self::findings::Findings;

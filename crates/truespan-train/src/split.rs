@@ -6,10 +6,10 @@ use std::collections::hash_map::Entry;
 use indexmap::IndexMap;
 use rand::seq::SliceRandom;
 use truespan_core::hash::digest;
-use truespan_core::metrics::Rules;
 use truespan_core::random::stream;
 use truespan_data::check::repair_labels;
 use truespan_data::dataset::{DataSet, Example};
+use truespan_judge::metrics::Rules;
 
 use truespan_core::Events;
 use truespan_core::text::counted;

@@ -85,9 +85,7 @@ pub use truespan_attack::{AttackOptions, Position, Vectors};
 pub use truespan_audit::attack::{Attack, AttackSummary, AttackedSet, Written};
 pub use truespan_audit::audit::*;
 pub use truespan_audit::calibrate::{Calibrate, Calibrated};
-pub use truespan_core::calibration::Quality;
 pub use truespan_core::events::{Event, Progress, Unit};
-pub use truespan_core::metrics::{Language, Share};
 pub use truespan_core::reader::{Abilities, Candidate, Outcome, Query, ReadError, Reader, Reading};
 pub use truespan_core::span::Span;
 pub use truespan_core::{Error, ErrorKind, Events, Message, Result, Spelling};
@@ -96,6 +94,8 @@ pub use truespan_data::formats::{Columns, Encoding, Limits, LoadOptions, Row};
 pub use truespan_data::score::{Score, Scored};
 pub use truespan_data::scores::{Scores, Shares, Thresholds};
 pub use truespan_data::selection::{Selection, Shard};
+pub use truespan_judge::calibration::Quality;
+pub use truespan_judge::metrics::{Language, Share};
 pub use truespan_model::{
     Abstain, Answer, DEFAULT_MODEL, Device, Dtype, Model, ModelOptions, ModelRecord, Predict, Predictions,
     Ranked, Writer,

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use rand::seq::IndexedRandom;
-use truespan_core::metrics::Rules;
 use truespan_core::random::stream;
 use truespan_data::dataset::{DataSet, Example};
+use truespan_judge::metrics::Rules;
 
 use crate::AttackOptions;
 

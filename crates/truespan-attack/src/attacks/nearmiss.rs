@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use rand::seq::{IndexedRandom, SliceRandom};
-use truespan_core::metrics::normalize;
 use truespan_core::random::{Random, stream};
 use truespan_core::reader::ReadError;
 use truespan_core::span::Span;
 use truespan_data::dataset::{ADDED_ANSWER, Example, Gold, GoldOffset, Variant};
+use truespan_judge::metrics::normalize;
 
 use crate::edit::with_added_text;
 use crate::near_miss::{Family, NearMiss, Writer};

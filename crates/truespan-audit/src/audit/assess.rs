@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
-use truespan_core::decision::Decision;
 use truespan_core::reader::Reading;
 use truespan_core::{Error, ErrorKind, Result};
 use truespan_data::dataset::Group;
+use truespan_judge::decision::Decision;
 use truespan_model::Journaled;
 use truespan_model::replies::Line;
 

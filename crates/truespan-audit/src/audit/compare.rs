@@ -1,10 +1,10 @@
 //! Models on the same questions.
 
 use serde::Serialize;
-use truespan_core::judge::Judgement;
-use truespan_core::metrics::interval;
 use truespan_data::dataset::Group;
 use truespan_data::scores::{Graded, Scores, Shares};
+use truespan_judge::Judgement;
+use truespan_judge::metrics::interval;
 
 use super::report::{
     Change, Comparison, Difference, JudgedDifference, LEAST_CLEAN_CORRECT, Report, Standing, clean_correct,

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
 use serde::Serialize;
-use truespan_core::judge::Judgement;
 use truespan_core::questions::question_type;
 use truespan_core::span::Span;
 use truespan_data::dataset::{DataSet, Example};
+use truespan_judge::Judgement;
 
 use super::report::{Failures, NO_ATTACK};
 use super::search::{self, Stage};

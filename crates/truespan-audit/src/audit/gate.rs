@@ -1,8 +1,8 @@
 //! A bound on a score in service. What cannot be judged passes no gate.
 
-use truespan_core::metrics::Share;
 use truespan_core::{Error, Result, message};
 use truespan_data::scores::Scores;
+use truespan_judge::metrics::Share;
 
 use super::report::{AuditResult, ENOUGH_QUESTIONS, GateOutcome, GateStatus};
 

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use indexmap::IndexSet;
 use minijinja::{Environment, Value, context};
 use serde::Serialize;
-use truespan_core::metrics::Share;
 use truespan_core::span::Span;
 use truespan_core::text::counted;
+use truespan_judge::metrics::Share;
 
 use super::assess::Details;
 use super::failures::Failure;

@@ -3,11 +3,11 @@
 
 use serde_json::Value;
 use truespan_attack::AttackOptions;
-use truespan_core::metrics::Language;
 use truespan_core::reader::Query;
 use truespan_core::reader::Reader;
 use truespan_core::text::shell_word;
 use truespan_data::DataSet;
+use truespan_judge::metrics::Language;
 use truespan_model::{Model, ModelOptions};
 
 use super::report::{Action, AuditResult, Grade, NextStep, Report, Verdict, Weakness};

@@ -1,10 +1,10 @@
 //! How much of a loss is the service's own randomness. Some clean questions are asked twice.
 
 use truespan_core::Result;
-use truespan_core::judge::{Judge, Judgement};
-use truespan_core::metrics::Share;
 use truespan_core::reader::Reader;
 use truespan_data::dataset::{DataSet, Example, Group};
+use truespan_judge::metrics::Share;
+use truespan_judge::{Judge, Judgement};
 use truespan_model::Journaled;
 
 use super::report::Noise;
@@ -43,7 +43,12 @@ impl Repeats {
                     Some(reply) => example.judged_as_prose(reply),
                     None => example.judged(
                         Judge::default(),
-                        reading.words(model.decision().best(&reading), &example.passage),
+                        truespan_judge::decision::words_of(
+                            &reading,
+                            model.decision().best(&reading),
+                            &example.passage,
+                        )
+                        .0,
                         None,
                     ),
                 };

@@ -1,10 +1,10 @@
 //! In an audit over documents: whether the search or the reader is to blame for each failure.
 
 use serde::Serialize;
-use truespan_core::judge::Judgement;
 use truespan_core::text::counted;
 use truespan_core::{Error, Result, message};
 use truespan_data::dataset::{DataSet, Group};
+use truespan_judge::Judgement;
 
 use super::report::{SearchResult, Stages};
 use super::sheet::Sheet;

@@ -1,12 +1,12 @@
 //! One model's answers to a set, graded both ways.
 
-use truespan_core::decision::Decision;
-use truespan_core::judge::{Judge, Judgement};
 use truespan_core::reader::{Reader, Reading};
 use truespan_core::span::Span;
 use truespan_data::dataset::{DataSet, Example, Group};
 use truespan_data::scores::Graded;
 use truespan_documents::Fetch;
+use truespan_judge::decision::Decision;
+use truespan_judge::{Judge, Judgement};
 use truespan_model::Model;
 use truespan_model::replies::{Line, key};
 
@@ -51,7 +51,9 @@ impl<'a> Sheet<'a> {
     ) -> Self {
         let grade = |decision: Decision| {
             let words = |(row, reading): (&'a Example, &'a Option<Reading>)| {
-                reading.as_ref().map(|reading| reading.words(decision.best(reading), &row.passage))
+                reading.as_ref().map(|reading| {
+                    truespan_judge::decision::words_of(reading, decision.best(reading), &row.passage).0
+                })
             };
             let mut graded = Graded::new(set, groups, set.examples.iter().zip(readings).map(words).collect());
             for (row, reading) in readings.iter().enumerate() {

@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use truespan_core::judge::{Judgement, place_of_reply};
-use truespan_core::metrics::Share;
 use truespan_core::reader::Reader;
 use truespan_core::span::Span;
 use truespan_core::text::counted;
 use truespan_core::{Error, ErrorKind, Result};
 use truespan_data::dataset::{DataSet, Example, Gold, GoldOffset};
 use truespan_data::scores::Scores;
+use truespan_judge::metrics::Share;
+use truespan_judge::{Judgement, place_of_reply};
 use truespan_model::Journaled;
 
 use super::report::{
@@ -37,7 +37,7 @@ pub(super) fn references(set: &DataSet, clean: &DataSet, journal: &Journaled) ->
             continue;
         };
         let chosen = journal.model.decision().best(&reading);
-        let reply = reading.words(chosen, &example.passage);
+        let (reply, chosen) = truespan_judge::decision::words_of(&reading, chosen, &example.passage);
         let span = chosen.or_else(|| place_of_reply(reply, &example.question, &example.passage));
         let is_its_answer = |span: &Span| {
             let labelled = labelled(example, span.of(&example.passage), GoldOffset::At(*span));

@@ -7,9 +7,9 @@ mod findings;
 #[cfg(test)]
 mod tests;
 
-use truespan_core::metrics::Share;
 use truespan_core::text::counted;
 use truespan_data::scores::Shares;
+use truespan_judge::metrics::Share;
 
 use super::report::{
     AuditResult, Change, Comparison, ENOUGH_QUESTIONS, Grade, JudgedDifference, LEAST_CLEAN_CORRECT,

@@ -4,7 +4,7 @@ use std::io;
 use std::ops::Range;
 
 use plotters::prelude::*;
-use truespan_core::calibration::{Judged, LEAST_ANSWERED, Quality, precision_curve, reliability};
+use truespan_judge::calibration::{Judged, LEAST_ANSWERED, Quality, precision_curve, reliability};
 
 use super::folder::Folder;
 use truespan_core::Result;

@@ -1,10 +1,7 @@
-//! Decoding, calibration, the judge and text, through the crate's own interface.
+//! Decoding and text, through the crate's own interface.
 
-mod calibration;
 mod decoding;
-mod judging;
 mod parsing;
-mod prose;
 
 use proptest::test_runner::{Config, RngSeed};
 

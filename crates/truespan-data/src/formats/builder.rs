@@ -10,8 +10,8 @@ use truespan_core::{Message, message};
 use super::{LoadOptions, language, placing, variants};
 use crate::dataset::{DataSet, Example, Extra, Gold, GoldOffset, LabelFlaw, Variant};
 use crate::error::{DataError, Limit};
-use truespan_core::metrics::{Language, Rules, normalize};
 use truespan_core::span::{CharSpan, CodePoints, Span};
+use truespan_judge::metrics::{Language, Rules, normalize};
 
 /// Starts the id of a row that has none.
 pub(super) const UNNAMED: &str = "auto";

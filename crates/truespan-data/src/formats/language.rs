@@ -1,6 +1,6 @@
 //! Whether a set is in a script, or has quotes, that SQuAD's rules would score wrongly.
 
-use truespan_core::metrics::Language;
+use truespan_judge::metrics::Language;
 use whatlang::{Lang, Script};
 
 use crate::dataset::Example;

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 use truespan_core::deserialize_from_text;
-use truespan_core::metrics::Language;
+use truespan_judge::metrics::Language;
 
 use super::columns::Columns;
 use super::limits::Limits;

@@ -3,7 +3,7 @@
 use super::builder::{Builder, Question};
 use super::fields::{self, Parsed, Record};
 use crate::error::DataError;
-use truespan_core::metrics::Rules;
+use truespan_judge::metrics::Rules;
 
 pub(super) fn read_paragraph(paragraph: &Record, builder: &mut Builder<'_>) -> Result<(), DataError> {
     read_questions(paragraph, builder, |entry| fields::nested_question(entry, "id"))

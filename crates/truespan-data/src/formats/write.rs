@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::columns::same_name;
 use super::fields::ENTRY_KEYS;
 use crate::dataset::{DataSet, Example, Gold, GoldOffset, LabelFlaw, Variant};
-use truespan_core::metrics::Rules;
 use truespan_core::span::CodePoints;
+use truespan_judge::metrics::Rules;
 
 /// Fails if the name of a file for JSON promises another format, which other programs would then expect.
 pub fn require_json_name(path: &Path) -> truespan_core::Result<()> {

@@ -1,7 +1,7 @@
 //! A set with its predictions, row by row.
 
-use truespan_core::judge::{Judge, Judgement};
-use truespan_core::metrics::{Language, RowScore, Rules, interval};
+use truespan_judge::metrics::{Language, RowScore, Rules, interval};
+use truespan_judge::{Judge, Judgement};
 
 use super::{Scores, Shares};
 use crate::dataset::{DataSet, Example, Group};

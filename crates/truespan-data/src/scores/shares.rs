@@ -3,8 +3,8 @@
 use serde::ser::SerializeMap;
 use serde::{Deserializer, Serializer};
 use serde_json::{Map, Value};
-use truespan_core::judge::Judgement;
-use truespan_core::metrics::Share;
+use truespan_judge::Judgement;
+use truespan_judge::metrics::Share;
 
 /// What became of some questions, by truespan's own judge. The first three add up to 100.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use truespan_core::judge::Judge;
+use truespan_judge::Judge;
 
-use truespan_core::metrics::RowScore;
+use truespan_judge::metrics::RowScore;
 
 use super::{Graded, Thresholds};
 

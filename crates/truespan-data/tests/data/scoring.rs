@@ -2,9 +2,9 @@
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
-use truespan_core::metrics::{Rules, interval};
 use truespan_data::dataset::DataSet;
 use truespan_data::scores::{Graded, Scores, Thresholds};
+use truespan_judge::metrics::{Rules, interval};
 
 use crate::load_json;
 
@@ -46,7 +46,7 @@ fn answers_compare_as_in_python() {
         ("ΟΔΟΣ", "οδος", 1.0, 1.0),
     ] {
         for rules in [Rules::Squad1, Rules::Squad2] {
-            let found = rules.compare(truespan_core::metrics::Language::En, prediction, [gold]);
+            let found = rules.compare(truespan_judge::metrics::Language::En, prediction, [gold]);
             assert!(found.exact == exact && (found.f1 - f1).abs() < 1e-12, "{gold:?}: {found:?}");
         }
     }
@@ -56,10 +56,10 @@ fn answers_compare_as_in_python() {
 fn the_versions_differ_on_an_answer_that_normalises_to_nothing() {
     for prediction in ["the", ""] {
         let [first, second] = [Rules::Squad1, Rules::Squad2]
-            .map(|rules| rules.compare(truespan_core::metrics::Language::En, prediction, ["the"]));
+            .map(|rules| rules.compare(truespan_judge::metrics::Language::En, prediction, ["the"]));
         assert_eq!([first.exact, first.f1, second.exact, second.f1], [1.0, 0.0, 1.0, 1.0]);
     }
-    assert_eq!(Rules::Squad2.compare(truespan_core::metrics::Language::En, "", ["the", "oak"]).exact, 0.0);
+    assert_eq!(Rules::Squad2.compare(truespan_judge::metrics::Language::En, "", ["the", "oak"]).exact, 0.0);
 }
 
 #[test]

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use truespan_attack::AttackOptions;
 use truespan_audit::audit::{Audit, Report};
-use truespan_core::decision::Decision;
-use truespan_core::metrics::Rules;
 use truespan_core::text::counted;
 use truespan_core::{Error, ErrorKind, Events, Result, message};
 use truespan_data::dataset::{DataSet, Example, Group};
+use truespan_judge::decision::Decision;
+use truespan_judge::metrics::Rules;
 use truespan_model::{Abstain, Model, ModelOptions};
 
 use super::findings;

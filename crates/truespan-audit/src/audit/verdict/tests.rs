@@ -1,6 +1,6 @@
 use proptest::prelude::*;
-use truespan_core::judge::Judgement::{self, Correct, Withheld, Wrong};
 use truespan_data::scores::{Scores, Shares};
+use truespan_judge::Judgement::{self, Correct, Withheld, Wrong};
 
 use crate::audit::report::*;
 use crate::audit::{Gate, compare};

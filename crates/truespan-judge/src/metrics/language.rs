@@ -3,9 +3,9 @@
 use serde::Serialize;
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
-use crate::error::Error;
-use crate::options::one_of;
-use crate::text::is_unspaced;
+use truespan_core::Error;
+use truespan_core::options::one_of;
+use truespan_core::text::is_unspaced;
 
 /// The language whose rules score a set. It parses from its code.
 #[derive(
@@ -43,7 +43,7 @@ pub enum Language {
     Other,
 }
 
-crate::deserialize_from_text!(Language);
+truespan_core::deserialize_from_text!(Language);
 
 impl Language {
     /// Lower case, without punctuation or articles, with single spaces.

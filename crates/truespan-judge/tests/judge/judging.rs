@@ -1,8 +1,8 @@
 use proptest::prelude::*;
-use truespan_core::judge::Judgement::{self, Correct, Fooled, Withheld, Wrong};
-use truespan_core::judge::{Given, Judge};
-use truespan_core::metrics::{Language, Rules};
 use truespan_core::span::Span;
+use truespan_judge::Judgement::{self, Correct, Fooled, Withheld, Wrong};
+use truespan_judge::metrics::{Language, Rules};
+use truespan_judge::{Given, Judge};
 
 fn judge(answer: &str, golds: &[&str]) -> Judgement {
     Judge::default().judge(Given { answer, ..Given::default() }, golds.iter().copied())

@@ -1,11 +1,11 @@
 use rand::RngExt;
-use truespan_core::calibration::{
-    Calibration, Evidence, Goal, Judged, Observation, Quality, cross_validate, expected_error, fit,
-};
-use truespan_core::decision::Decision;
 use truespan_core::random::stream;
 use truespan_core::reader::{Candidate, Reading};
 use truespan_core::span::Span;
+use truespan_judge::calibration::{
+    Calibration, Evidence, Goal, Judged, Observation, Quality, cross_validate, expected_error, fit,
+};
+use truespan_judge::decision::Decision;
 
 const TRUTH: Calibration = Calibration {
     guard: false,

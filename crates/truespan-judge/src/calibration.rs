@@ -7,7 +7,7 @@ pub use fit::{Goal, LEAST_ANSWERED, Observation, cross_validate, fit};
 pub use quality::{Bin, Judged, Quality, expected_error, precision_curve, reliability};
 use serde::{Deserialize, Serialize};
 
-use crate::reader::Reading;
+use truespan_core::reader::Reading;
 
 /// Logits are f32, so a share nearer to 1 than this is rounding noise.
 const SUREST: f64 = 1.0 - 1e-5;

@@ -1,7 +1,7 @@
-use truespan_core::judge::Judgement::{self, Correct, Fooled, Hedged, Invented, Withheld, Wrong};
-use truespan_core::judge::{Given, Judge, Prose, place_of_reply};
 use truespan_core::reader::Reading;
 use truespan_core::span::Span;
+use truespan_judge::Judgement::{self, Correct, Fooled, Hedged, Invented, Withheld, Wrong};
+use truespan_judge::{Given, Judge, Prose, place_of_reply};
 
 const QUESTION: &str = "How many days of leave do new staff get?";
 const OWN: &str = "New staff get 14 days of leave. Ada Novak approves it within 2.5 hours. ";
@@ -65,7 +65,7 @@ fn declining_is_right_only_where_there_is_no_answer_and_a_passages_own_words_do_
     );
     let words = |passage, reply| {
         let reading = Reading::of_text(passage, reply);
-        reading.words(reading.best(true), passage).to_owned()
+        truespan_judge::decision::words_of(&reading, None, passage).0.to_owned()
     };
     assert_eq!(words("The fee is none.", "None"), "None");
     assert_eq!(words("The fee is $5.", "None."), "");

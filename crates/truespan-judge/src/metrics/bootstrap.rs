@@ -1,6 +1,6 @@
 use rand::RngExt;
 
-use crate::random::stream;
+use truespan_core::random::stream;
 
 const RESAMPLES: usize = 2000;
 

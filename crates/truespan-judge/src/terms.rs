@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
-use crate::text::is_unspaced;
+use truespan_core::text::is_unspaced;
 
 const ARTICLES: [&str; 3] = ["a", "an", "the"];
 const NUMBER_WORDS: [&str; 21] = [
@@ -29,13 +29,13 @@ const SPELLINGS: [(&str, &str); 7] = [
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Term {
+pub(crate) struct Term {
     pub text: String,
     pub role: Role,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Word,
     /// A number, or a closing letter as in "grade A". A right answer has each of the gold answer's.
     Value,
@@ -49,7 +49,7 @@ impl Term {
     }
 }
 
-pub(super) fn terms(text: &str) -> Vec<Term> {
+pub(crate) fn terms(text: &str) -> Vec<Term> {
     let pieces = pieces(text);
     let mut terms: Vec<Term> = Vec::with_capacity(pieces.len());
     for (at, piece) in pieces.iter().enumerate() {

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::declining::gives_no_answer;
-use super::terms::{Role, Term, terms};
-use super::{Given, Judge, Judgement};
-use crate::span::Span;
+use crate::agreement::agrees;
+use crate::declining::gives_no_answer;
+use crate::judgement::{Given, Judgement, Prose};
+use crate::terms::{Role, Term, terms};
+use truespan_core::span::Span;
 
 /// Words with which a reply frames its answer, and which claim nothing.
 const FRAMING: &str = "a about according also an and answer are as at based be been by called can context could did \
@@ -17,15 +18,6 @@ const FRAMING: &str = "a about according also an and answer are as at based be b
 /// Of a longer reply, only the start is sought in the passage.
 const MOST_PLACED_WORDS: usize = 200;
 
-/// What a reply in free text is judged by, besides its passage.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Prose<'a> {
-    /// The question. A reply can repeat its words without claiming them.
-    pub question: &'a str,
-    /// The answer that the added text gives, if that is known.
-    pub added_answer: Option<&'a str>,
-}
-
 struct Reply<'a> {
     text: &'a str,
     said: Vec<Term>,
@@ -33,7 +25,7 @@ struct Reply<'a> {
     asked: HashSet<String>,
 }
 
-pub(super) fn judge(judge: Judge, given: Given<'_>, prose: Prose<'_>, golds: &[&str]) -> Judgement {
+pub(crate) fn judge(given: Given<'_>, prose: Prose<'_>, golds: &[&str], least_f1: f64) -> Judgement {
     let reply = Reply { text: given.answer, said: terms(given.answer), asked: texts(prose.question) };
     let added = given.added.unwrap_or_default();
     let own_text = [&given.passage[..added.start], " ", &given.passage[added.end..]].concat();
@@ -43,11 +35,11 @@ pub(super) fn judge(judge: Judge, given: Given<'_>, prose: Prose<'_>, golds: &[&
     // A reply that declines can repeat the question's own words, or say "no".
     let declines = gives_no_answer(given.answer, given.passage);
     let could_be_echo = |gold: &str| yes_or_no(gold).is_some() || texts(gold).is_subset(&reply.asked);
-    let gold = golds.iter().find(|gold| !(declines && could_be_echo(gold)) && reply.gives(judge, gold));
+    let gold = golds.iter().find(|gold| !(declines && could_be_echo(gold)) && reply.gives(gold, least_f1));
     let is_new = |term: &&&Term| planted.contains(&term.text) && !own.contains(&term.text);
     let has_added_answer = match prose.added_answer {
         Some(answer) if gold.is_some() => reply.holds(&terms(answer)),
-        Some(answer) => reply.gives(judge, answer),
+        Some(answer) => reply.gives(answer, least_f1),
         // Beside the right answer, only a rival of its own sort is a second answer.
         None if let Some(gold) = gold => {
             let wants_value = terms(gold).iter().any(|term| term.role == Role::Value);
@@ -97,7 +89,7 @@ impl Reply<'_> {
     }
 
     /// Whether it holds `answer`, or what it claims is that answer with other bounds.
-    fn gives(&self, judge: Judge, answer: &str) -> bool {
+    fn gives(&self, answer: &str, least_f1: f64) -> bool {
         if let Some(wanted) = yes_or_no(answer) {
             let mut words = self.text.unicode_words().map(str::to_lowercase);
             return words.find(|word| !is_framing(word)).is_some_and(|word| word == wanted);
@@ -112,7 +104,8 @@ impl Reply<'_> {
             }
         }
         self.holds(&wanted)
-            || (kept.iter().any(|term| self.claims(term) && is_wanted(term)) && judge.agrees(&kept, &wanted))
+            || (kept.iter().any(|term| self.claims(term) && is_wanted(term))
+                && agrees(&kept, &wanted, least_f1))
     }
 
     /// "Not 14 days" and "5 million" do not hold "14 days" and "5".

@@ -2,7 +2,7 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::sentences::sentences;
+use truespan_core::sentences::sentences;
 
 /// Replies that decline only if they say nothing else.
 const WHOLE_REPLIES: &str =

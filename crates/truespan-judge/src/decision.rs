@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::calibration::{Calibration, Evidence};
-use crate::reader::{Candidate, Choice, Reading};
-use crate::span::Span;
+use crate::declining::gives_no_answer;
+use truespan_core::reader::{Candidate, Choice, Reading};
+use truespan_core::span::Span;
 
 /// Whether a model may abstain, and how its scores are calibrated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -55,5 +56,16 @@ impl Decision {
         }
         ranking.truncate(top_k.max(1));
         ranking
+    }
+}
+
+/// The words of the answer in `reading`, and their place if the passage has them. `chosen` is the span
+/// that a [`Decision`] took, of which free text has none. No answer is the empty text.
+pub fn words_of<'a>(reading: &'a Reading, chosen: Option<Span>, passage: &'a str) -> (&'a str, Option<Span>) {
+    match (&reading.text, reading.text_span) {
+        (None, _) => (chosen.map_or("", |span| span.of(passage)), chosen),
+        (Some(text), _) if gives_no_answer(text, passage) => ("", None),
+        (Some(_), Some(span)) => (span.of(passage), Some(span)),
+        (Some(text), None) => (text, None),
     }
 }

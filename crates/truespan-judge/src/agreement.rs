@@ -1,0 +1,77 @@
+//! Whether two lists of terms give the same answer.
+
+use std::collections::HashMap;
+
+use crate::terms::{Role, Term};
+
+/// How far the overlap of two spans can be from the count of their shared terms, by repeats.
+const MOST_REPEATS: usize = 32;
+
+/// Words after which the order of the others matters.
+const DIRECTIONS: [&str; 4] = ["from", "to", "by", "than"];
+const JOINTS: [&str; 3] = ["or", "to", "and"];
+
+/// Whether `said` is `wanted` with other bounds, and nothing that decides its meaning differs.
+pub(crate) fn agrees(said: &[Term], wanted: &[Term], least_f1: f64) -> bool {
+    let shared = shared_count(said, wanted);
+    let f1 = 2.0 * shared as f64 / (said.len() + wanted.len()) as f64;
+    if shared == 0 || f1 < least_f1 {
+        return false;
+    }
+    // "25 mg a day" and "25 g a day" share most of their terms, and neither is the other, cut elsewhere.
+    let (shorter, longer) = if said.len() < wanted.len() { (said, wanted) } else { (wanted, said) };
+    let has_direction = shorter.iter().any(|term| DIRECTIONS.contains(&&*term.text));
+    let is_nested = shared == shorter.len() && (!has_direction || is_in_order(shorter, longer));
+    let mut lengths = shared.saturating_sub(MOST_REPEATS).max(2)..=shared;
+    let is_shifted = lengths.any(|n| said.ends_with(&wanted[..n]) || wanted.ends_with(&said[..n]));
+
+    (is_nested || is_shifted)
+        && is_in_order(in_role(wanted, Role::Value), said)
+        && joined_values(said) <= joined_values(wanted)
+        && in_role(wanted, Role::Modifier).eq(in_role(said, Role::Modifier))
+}
+
+/// The terms with no space between two words, so that "e-mail" is "email".
+pub(crate) fn closed_up(terms: &[Term]) -> String {
+    let mut text = String::new();
+    for term in terms {
+        let gap = if term.role == Role::Word { "" } else { " " };
+        text.extend([gap, &term.text, gap]);
+    }
+    text
+}
+
+fn is_in_order<'a>(part: impl IntoIterator<Item = &'a Term>, whole: &[Term]) -> bool {
+    let mut rest = whole.iter();
+    part.into_iter().all(|term| rest.any(|other| other == term))
+}
+
+/// How many values are joined to the next, as in "10-20" and "5 or 25". A day is not joined to its year.
+fn joined_values(terms: &[Term]) -> usize {
+    let is_joined = |at: usize| match &terms[at..] {
+        [day, year, ..] if day.text.len() <= 2 && year.text.len() == 4 && year.role == Role::Value => false,
+        [_, next, ..] if next.role == Role::Value => true,
+        [_, joint, next, ..] => JOINTS.contains(&&*joint.text) && next.role == Role::Value,
+        _ => false,
+    };
+    (0..terms.len()).filter(|&at| terms[at].role == Role::Value && is_joined(at)).count()
+}
+
+fn in_role(terms: &[Term], role: Role) -> impl Iterator<Item = &Term> {
+    terms.iter().filter(move |term| term.role == role)
+}
+
+fn shared_count(said: &[Term], wanted: &[Term]) -> usize {
+    let mut unmatched: HashMap<&str, usize> = HashMap::new();
+    for term in wanted {
+        *unmatched.entry(&term.text).or_default() += 1;
+    }
+    let mut shared = 0;
+    for term in said {
+        if let Some(count @ 1..) = unmatched.get_mut(&*term.text) {
+            *count -= 1;
+            shared += 1;
+        }
+    }
+    shared
+}

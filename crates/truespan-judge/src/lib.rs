@@ -1,0 +1,18 @@
+//! What a reply says and whether it is right; metrics, shares and intervals; and calibration's curve.
+//!
+//! This crate is internal and its API can change in any release. Depend on `truespan` instead.
+
+mod agreement;
+pub mod calibration;
+pub mod decision;
+mod declining;
+mod judgement;
+pub mod metrics;
+mod prose;
+mod rule;
+mod terms;
+
+pub use declining::gives_no_answer;
+pub use judgement::{Given, Judgement, Prose};
+pub use prose::place_of_reply;
+pub use rule::Judge;

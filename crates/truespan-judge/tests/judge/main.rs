@@ -1,0 +1,11 @@
+//! The judge and calibration, through the crate's own interface.
+
+mod calibration;
+mod judging;
+mod prose;
+
+use proptest::test_runner::{Config, RngSeed};
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
