@@ -19,7 +19,7 @@ import numpy as np
 from inflection import comparatives, plural, verb_forms
 from wordnet import WordNet
 
-TABLES = Path(__file__).resolve().parent.parent / "crates/truespan-attack/tables"
+TABLES = Path(__file__).resolve().parent.parent / "crates/truespan-english/tables"
 SWAPS_A_WORD = 6
 # WordNet's lexicographer files for nouns.
 LOCATION, PERSON = 15, 18

@@ -1,7 +1,8 @@
-"""The shape of the workspace: no two sibling modules that import each other."""
+"""The shape of the workspace: no cycle of imports among sibling modules."""
 
 import re
 from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
 
 from conftest import ROOT
 
@@ -43,16 +44,30 @@ def imports(src):
             yield module, exported.get(known, path)
 
 
-def test_no_two_sibling_modules_import_each_other():
-    mutual = set()
-    for src in SOURCES:
-        edges = set()
-        for module, path in imports(src):
-            for depth, (own, other) in enumerate(zip(module, path, strict=False)):
-                if own != other:
-                    edges.add(("/".join(module[:depth]), own, other))
-                    break
-        mutual |= {
-            (src.parent.name, parent, a, b) for parent, a, b in edges if a < b and (parent, b, a) in edges
-        }
-    assert mutual == set()
+def cycle(imported):
+    """One cycle of siblings, of any length, or None. `imported` pairs modules with the items that they name.
+
+    A module counts with all that is inside it: if `a::x` imports `b::y`, then `a` imports `b`.
+    """
+    graph = defaultdict(set)
+    for module, path in imported:
+        for depth, (own, other) in enumerate(zip(module, path, strict=False)):
+            if own != other:
+                graph["::".join(module[: depth + 1])].add("::".join(path[: depth + 1]))
+                break
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return error.args[1]
+    return None
+
+
+def test_a_ring_of_three_is_found():
+    chain = [(("p", "a"), ("p", "b", "B")), (("p", "b", "inner"), ("p", "c", "C"))]
+    assert cycle(chain) is None
+    assert set(cycle([*chain, (("p", "c"), ("p", "a", "A"))])) == {"p::a", "p::b", "p::c"}
+
+
+def test_sibling_modules_import_each_other_in_no_cycle():
+    cycles = {src.parent.name: found for src in SOURCES if (found := cycle(imports(src)))}
+    assert cycles == {}

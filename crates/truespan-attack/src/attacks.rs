@@ -15,8 +15,9 @@ pub(crate) mod written;
 use truespan_core::random::Random;
 use truespan_core::reader::{ReadError, Reader};
 use truespan_data::dataset::Example;
+use truespan_english::passage::Passage;
 
-use crate::{AttackOptions, Material, Passage, Position, Vectors};
+use crate::{AttackInfo, AttackOptions, ReplacementPool, Vectors};
 
 /// Every attack.
 pub fn all() -> &'static [&'static dyn Attack] {
@@ -35,61 +36,25 @@ pub fn all() -> &'static [&'static dyn Attack] {
 
 /// The attack of this name, in any letter case. If there is none, the error also offers `others`.
 pub fn by_name(name: &str, others: &[&str]) -> truespan_core::Result<&'static dyn Attack> {
-    all().iter().copied().find(|attack| attack.name().eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
-        truespan_core::Error::usage(format!("there is no attack called {name:?}; use {}", names(others)))
-    })
+    all().iter().copied().find(|attack| attack.info().name.eq_ignore_ascii_case(name.trim())).ok_or_else(
+        || truespan_core::Error::usage(format!("there is no attack called {name:?}; use {}", names(others))),
+    )
 }
 
 /// The name of every attack and then `others`, for a message.
 pub fn names(others: &[&str]) -> String {
-    let names: Vec<_> = all().iter().map(|attack| attack.name()).chain(others.iter().copied()).collect();
+    let names: Vec<_> = all().iter().map(|attack| attack.info().name).chain(others.iter().copied()).collect();
     names.join(", ")
 }
 
 /// A way to make attacked rows from a clean one.
 pub trait Attack: Sync {
-    /// Its name on the command line and in reports.
-    fn name(&self) -> &'static str;
-
-    /// Raised whenever the same seed and data would give other rows.
-    fn version(&self) -> u32;
-
-    /// What it does, to follow "When" in a report.
-    fn description(&self) -> &'static str;
+    /// Its name, its version and what it needs.
+    fn info(&self) -> &AttackInfo;
 
     /// Whether it works on English alone.
     fn needs_english(&self, _target: &Target<'_>) -> bool {
         true
-    }
-
-    /// Whether it adds text to the passage. The others change the question.
-    fn adds_text(&self) -> bool {
-        true
-    }
-
-    /// Where its text goes unless the user says.
-    fn usual_position(&self) -> Position {
-        Position::End
-    }
-
-    /// Where its text goes under these options. It is never `Auto`.
-    fn position(&self, options: &AttackOptions) -> Position {
-        if options.position == Position::Auto { self.usual_position() } else { options.position }
-    }
-
-    /// Whether it queries the model.
-    fn needs_reader(&self) -> bool {
-        false
-    }
-
-    /// Whether a chat model can write its sentences, in place of the rules.
-    fn can_be_written(&self) -> bool {
-        false
-    }
-
-    /// The most attacked rows that it gives one question, controls aside.
-    fn most_variants(&self, _options: &AttackOptions) -> usize {
-        1
     }
 
     /// The attacked rows for one question, or none if it has no safe one. A row's controls follow it.
@@ -106,17 +71,12 @@ pub trait Attack: Sync {
         None
     }
 
-    /// Whether the variants that a set brought stay beside the new rows.
-    fn keeps_given_variants(&self) -> bool {
-        false
-    }
-
     /// Whether `row` counts towards the attack's coverage.
     fn covers(&self, _original: &Example, _row: &Example) -> bool {
         true
     }
 
-    /// Drops rows that the set as a whole should not have. `rows` holds each original's.
+    /// Drops rows for reasons that only the whole set shows. `rows` holds each original's.
     fn thin(&self, _rows: &mut [Vec<Example>], _originals: &[&Example], _settings: &AttackOptions) {}
 }
 
@@ -137,7 +97,7 @@ pub struct Context<'a, 'm> {
     /// The user's choices.
     pub options: AttackOptions,
     /// The data's own names and answers.
-    pub material: &'a Material<'m>,
+    pub pool: &'a ReplacementPool<'m>,
     /// Word vectors whose neighbours replace the built-in ones.
     pub vectors: Option<&'a Vectors>,
     /// The model, for the attacks that query it.

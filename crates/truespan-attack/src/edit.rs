@@ -6,9 +6,8 @@ use truespan_core::options::one_of;
 use truespan_core::random::Random;
 use truespan_core::span::Span;
 use truespan_data::dataset::{Example, GoldOffset, Variant};
+use truespan_english::passage::Passage;
 use truespan_judge::metrics::normalize;
-
-use crate::Passage;
 
 /// Where added text goes in a passage.
 #[derive(

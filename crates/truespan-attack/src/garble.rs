@@ -1,19 +1,18 @@
-//! Text that a model has never seen, on which to rehearse what it did before hardening.
+//! Garbled questions and passages, on which a model under hardening learns to match its original.
 //!
-//! On its own training data a model is sure of itself, which says little about where it hesitates.
-//! Garbled passages also keep it from learning that an odd sentence is a distractor.
+//! The original is sure of itself on its own training data. Garbled text shows where it hesitates, and keeps
+//! the new model from learning that any odd sentence is a distractor.
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use truespan_core::random::Random;
 use truespan_core::span::Span;
 use truespan_data::dataset::{Example, Gold, GoldOffset};
-
-use crate::attacks::typo::slip;
-use crate::english::lexicon::{Swap, contrasts, lexicon};
-use crate::english::mutate::names_like;
-use crate::english::numbers::{another, is_number};
-use crate::english::words::{Word, join, words};
+use truespan_english::lexicon::{SwapKind, contrasts, lexicon};
+use truespan_english::numbers::{another, is_number};
+use truespan_english::similar_names::names_like;
+use truespan_english::spelling::slip;
+use truespan_english::words::{Word, join, words};
 
 /// The chance that a word of a garbled passage is touched.
 const WORD_CHANCE: f64 = 0.12;
@@ -21,8 +20,8 @@ const LOWER_CASE_CHANCE: f64 = 0.3;
 
 /// `example` with one edit to its question, after which its label may be wrong.
 pub fn garble_question(example: &Example, random: &mut Random) -> Example {
-    let (mut asked, told) = (words(&example.question), words(&example.passage));
-    let Some(borrowed) = told.choose(random).filter(|_| asked.len() > 2) else { return example.clone() };
+    let (mut asked, passage) = (words(&example.question), words(&example.passage));
+    let Some(borrowed) = passage.choose(random).filter(|_| asked.len() > 2) else { return example.clone() };
     let (at, other) = (random.random_range(1..asked.len()), random.random_range(1..asked.len()));
     let borrowed = Word { text: borrowed.text.clone(), ..Word::default() };
     let swaps: Vec<_> = (1..asked.len()).filter_map(|at| Some((at, swap(&asked[at], random)?))).collect();
@@ -43,10 +42,15 @@ fn swap(word: &Word, random: &mut Random) -> Option<String> {
     if is_number(&word.text) {
         return Some(another(&word.text, random));
     } else if word.is_capitalised() {
-        return names_like(word, None).choose(random).cloned();
+        return names_like(word).choose(random).cloned();
     }
-    let kinds =
-        [Swap::OppositeNoun, Swap::OppositeVerb, Swap::OppositeAdjective, Swap::OppositeAdverb, Swap::Kin];
+    let kinds = [
+        SwapKind::OppositeNoun,
+        SwapKind::OppositeVerb,
+        SwapKind::OppositeAdjective,
+        SwapKind::OppositeAdverb,
+        SwapKind::Kin,
+    ];
     let swaps =
         kinds.into_iter().flat_map(|kind| lexicon().swaps(&word.text, kind)).chain(contrasts(&word.text));
     swaps.collect::<Vec<_>>().choose(random).map(|&swap| swap.into())
@@ -71,7 +75,8 @@ pub fn garble_passage(example: &Example, random: &mut Random) -> Example {
     }
 }
 
-/// The first and the last word stay, since either can be part of one with the answer.
+/// Drops, swaps, mistypes and capitalises some words. The first and the last stay, since either can be joined
+/// to the answer, as "$" is to "40".
 fn careless(text: &str, random: &mut Random) -> String {
     let mut runs: Vec<String> = text.split(' ').map(String::from).collect();
     for at in (1..runs.len() - 1).rev() {

@@ -4,15 +4,16 @@
 
 mod attacks;
 mod edit;
-mod english;
+mod fake_answer;
 mod garble;
 pub mod guard;
-mod material;
+mod info;
 mod near_miss;
 mod options;
-mod passage;
+mod pool;
 mod reword;
 mod run;
+mod vectors;
 
 pub use attacks::control::mix_in_unanswerable;
 pub use attacks::nearmiss::{Pair, pair};
@@ -21,11 +22,11 @@ pub use attacks::unanswerable::without_answer;
 pub use attacks::written::{Order, WrittenNearMisses};
 pub use attacks::{Attack, Context, Target, all, by_name, names};
 pub use edit::Position;
-pub use english::vectors::Vectors;
 pub use garble::{garble_passage, garble_question};
-pub use material::Material;
-pub use near_miss::Family;
+pub use info::AttackInfo;
 pub use options::AttackOptions;
-pub use passage::Passage;
+pub use pool::ReplacementPool;
 pub use reword::reword_question;
 pub use run::{Attacked, Unreached, run};
+pub use truespan_english::family::Family;
+pub use vectors::Vectors;

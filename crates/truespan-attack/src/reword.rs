@@ -3,10 +3,9 @@
 use rand::seq::IndexedRandom;
 use truespan_core::random::Random;
 use truespan_data::dataset::Example;
-
-use crate::Passage;
-use crate::english::lexicon::{Swap, lexicon};
-use crate::english::words::{is_function_word, join, words};
+use truespan_english::lexicon::{SwapKind, lexicon};
+use truespan_english::passage::Passage;
+use truespan_english::words::{is_function_word, join, words};
 
 const MOST_CHANGES: usize = 2;
 
@@ -15,7 +14,7 @@ pub fn reword_question(example: &Example, random: &mut Random) -> Example {
     let (mut asked, passage) = (words(&example.question), Passage::new(&example.passage));
     let mut changes = Vec::new();
     for (at, word) in asked.iter().enumerate().filter(|(_, word)| !is_function_word(&word.text)) {
-        let mut synonyms = lexicon().swaps(&word.text, Swap::Synonym);
+        let mut synonyms = lexicon().swaps(&word.text, SwapKind::Synonym);
         synonyms.retain(|synonym| passage.holds(&word.text) && !passage.holds(synonym));
         changes.extend(synonyms.choose(random).map(|&synonym| (at, synonym)));
     }

@@ -8,10 +8,11 @@ use truespan_core::Error;
 use truespan_core::random::stream;
 use truespan_data::check::repair_labels;
 use truespan_data::dataset::{DataSet, Example, Group, Variant};
+use truespan_english::language::is_foreign;
+use truespan_english::passage::Passage;
 use truespan_judge::metrics::Rules;
 
-use crate::english::language::is_foreign;
-use crate::{Attack, Context, Passage, Target};
+use crate::{Attack, Context, Target};
 
 /// Ids of questions, by a reason that can follow "because".
 pub type Unreached = BTreeMap<String, Vec<String>>;
@@ -58,7 +59,7 @@ pub fn run(
             let given = group.variants.iter().filter(|row| usable(row)).map(|&row| &source.examples[row]);
             let target = Target { original, passage, given: given.collect(), set_has_variants };
             let (mut rows, mut reason) = (Vec::new(), None);
-            if attack.needs_english(&target) && is_foreign(original) {
+            if attack.needs_english(&target) && is_foreign(&original.question, &original.passage) {
                 reason = Some(FOREIGN);
             } else if !usable(&group.original) {
                 reason = Some(BAD_LABEL);
@@ -77,20 +78,20 @@ pub fn run(
     // An analysis is dropped once the questions that follow one another on its passage are done.
     let attack_run = |run: &[Group]| -> Result<Vec<_>, Error> {
         let passage = Passage::new(passage_of(&run[0]));
-        if attack.needs_reader() {
+        if attack.info().needs_reader {
             return run.iter().map(|group| attack_group(group, &passage)).collect();
         }
         run.par_iter().map(|group| attack_group(group, &passage)).collect()
     };
     let runs: Vec<&[Group]> = groups.chunk_by(|a, b| Arc::ptr_eq(passage_of(a), passage_of(b))).collect();
-    let results: Result<Vec<_>, _> = if attack.needs_reader() {
+    let results: Result<Vec<_>, _> = if attack.info().needs_reader {
         // The model has the cores.
         runs.into_iter().map(attack_run).collect()
     } else {
         runs.into_par_iter().map(attack_run).collect()
     };
     let (mut rows, reasons): (Vec<Vec<Example>>, Vec<Option<&str>>) = results?.into_iter().flatten().unzip();
-    if attack.keeps_given_variants() {
+    if attack.info().removes_answers {
         for (group, rows) in groups.iter().zip(&mut rows) {
             rows.splice(0..0, group.attacked().map(|row| source.examples[row].clone()));
         }
@@ -114,7 +115,7 @@ pub fn run(
             continue;
         }
         covered += usize::from(rows.iter().any(|row| attack.covers(original, row)));
-        examples.extend(with_ids(rows, original, attack.name(), &taken));
+        examples.extend(with_ids(rows, original, attack.info().name, &taken));
     }
     let mut attacked = set.with_examples(examples);
     if attacked.examples.iter().any(|example| example.answers.is_empty()) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use truespan_attack::{
-    AttackOptions, Attacked, Context, Material, Order, Unreached, Vectors, WrittenNearMisses,
+    AttackOptions, Attacked, Context, Order, ReplacementPool, Unreached, Vectors, WrittenNearMisses,
     mix_in_unanswerable,
 };
 use truespan_core::reader::{Outcome, Query, Reader};
@@ -147,18 +147,18 @@ impl<'a> Attack<'a> {
 
     /// Whether it queries a model.
     pub fn needs_model(&self) -> bool {
-        self.kind.needs_reader()
+        self.kind.info().needs_reader
     }
 
     /// Whatever can be refused before a model is loaded.
     pub fn check(&self, whole: &DataSet) -> Result<()> {
         self.options.check()?;
         self.selection.of(whole)?.require_labels()?;
-        if self.writer.is_some() && !self.kind.can_be_written() {
+        if self.writer.is_some() && !self.kind.info().can_be_written {
             return Err(Error::usage(message!([writer] " goes with " [kind] " nearmiss")));
         }
         match self.control {
-            Some(_) if !self.kind.keeps_given_variants() => {
+            Some(_) if !self.kind.info().removes_answers => {
                 Err(Error::usage(message!([control] " goes with " [kind] " unanswerable")))
             }
             Some(control) if control.examples.iter().all(|example| !example.answers.is_empty()) => {
@@ -180,14 +180,14 @@ impl<'a> Attack<'a> {
             job.options.share = 0.0;
         }
         let Made { mut attacked, queries, written, .. } =
-            job.make(&self.selection.of(whole)?, &Material::new(whole))?;
+            job.make(&self.selection.of(whole)?, &ReplacementPool::new(whole))?;
         keep_sound_labels(&mut attacked, &events)?;
         let Attacked { mut set, questions, covered, foreign, repaired, unusable, unreached } = attacked;
         let mixed_in = self.control.map(|control| mix_in_unanswerable(&mut set, control, &self.options));
 
         let (rows, unanswerable) =
             (set.examples.len(), set.examples.iter().filter(|row| row.answers.is_empty()).count());
-        if self.kind.keeps_given_variants() && ((unanswerable + 1) as f64) < self.options.share * rows as f64
+        if self.kind.info().removes_answers && ((unanswerable + 1) as f64) < self.options.share * rows as f64
         {
             let percent = 100.0 * unanswerable as f64 / rows as f64;
             events.warn(message!(
@@ -195,8 +195,8 @@ impl<'a> Attack<'a> {
             ));
         }
         let summary = AttackSummary {
-            attack: self.kind.name(),
-            attack_version: self.kind.version(),
+            attack: self.kind.info().name,
+            attack_version: self.kind.info().version,
             questions,
             covered,
             coverage: covered as f64 / questions as f64,
@@ -210,13 +210,13 @@ impl<'a> Attack<'a> {
             queries: self.needs_model().then_some(queries),
             written,
         };
-        let options = AttackOptions { position: self.kind.position(&self.options), ..self.options };
+        let options = AttackOptions { position: self.kind.info().position(&self.options), ..self.options };
         Ok(AttackedSet { set, summary, warnings: warnings.list(), options })
     }
 
     /// Attacks all of `set`. `material` is that of the whole that it is a part of.
-    pub(crate) fn make(&self, set: &DataSet, material: &Material<'_>) -> Result<Made> {
-        let (name, events) = (self.kind.name(), &self.events);
+    pub(crate) fn make(&self, set: &DataSet, material: &ReplacementPool<'_>) -> Result<Made> {
+        let (name, events) = (self.kind.info().name, &self.events);
         let originals: Vec<Query<'_>> = set.originals().map(|example| example.query()).collect();
         let model = self.model.filter(|_| self.needs_model());
         if let Some(model) = model {
@@ -232,8 +232,8 @@ impl<'a> Attack<'a> {
         }
         let tally = model.map(|model| Tally { model, queries: 0.into(), failed: 0.into() });
         let reader = tally.as_ref().map(|tally| tally as &dyn Reader);
-        let context = Context { options: self.options, material, vectors: self.vectors, reader };
-        let writer = self.writer.filter(|_| self.kind.can_be_written());
+        let context = Context { options: self.options, pool: material, vectors: self.vectors, reader };
+        let writer = self.writer.filter(|_| self.kind.info().can_be_written);
         let orders = if writer.is_some() { Order::all(set, &self.options) } else { Vec::new() };
         let prompts: Vec<String> = orders.iter().map(|order| order.prompt.clone()).collect();
         let replies = writer.map(|writer| writer.write(&prompts, &self.store, events)).transpose()?;

@@ -10,7 +10,7 @@ use std::io::Write;
 use std::path::Path;
 
 use truespan_attack::guard::{FEATURES, Features, RERANKED, contenders, features};
-use truespan_attack::{AttackOptions, Context, Material, Position};
+use truespan_attack::{AttackOptions, Context, Position, ReplacementPool};
 use truespan_core::hash::digest;
 use truespan_core::reader::{Candidate, Reader, Reading};
 use truespan_data::dataset::{DataSet, Example};
@@ -35,7 +35,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let held_out: Vec<&Example> = articles.step_by(10).flatten().collect();
     let sample = held_out.iter().step_by(held_out.len().div_ceil(QUESTIONS)).map(|&example| example.clone());
     let options = AttackOptions { position: Position::Random, ..AttackOptions::default() };
-    let context = Context { options, material: &Material::new(&train), vectors: None, reader: None };
+    let context = Context { options, pool: &ReplacementPool::new(&train), vectors: None, reader: None };
     let addsent = truespan_attack::by_name("addsent", &[])?;
     let set = truespan_attack::run(addsent, &train.with_examples(sample.collect()), &context, &|| {})?.set;
 

@@ -4,6 +4,7 @@ mod distil;
 mod esc;
 mod hotflip;
 mod objective;
+mod ranking;
 mod weights;
 
 use std::ops::Range;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use truespan_attack::{AttackOptions, Context, Material};
+use truespan_attack::{AttackOptions, Context, ReplacementPool};
 use truespan_core::span::{CharSpan, CodePoints, Span};
 use truespan_data::dataset::{DataSet, Example, Gold, GoldOffset};
 use truespan_judge::{Judge, Judgement};
@@ -125,7 +125,7 @@ fn distracted(clean: Example) -> Result<Vec<Example>, Refusal> {
     let set = DataSet { examples: vec![clean], ..DataSet::default() };
     let context = Context {
         options: AttackOptions::default(),
-        material: &Material::new(&set),
+        pool: &ReplacementPool::new(&set),
         vectors: None,
         reader: None,
     };

@@ -3,7 +3,7 @@
 use truespan_engine::ModelKind;
 use truespan_model::card;
 
-use crate::training::Trained;
+use crate::session::Trained;
 
 /// `findings` is Markdown about an audit, if there was one.
 pub(crate) fn card(trained: &Trained, findings: &str) -> String {

@@ -39,7 +39,8 @@ pub enum Existing {
     Overwrite,
 }
 
-pub(crate) struct Folder {
+/// The model's folder and the folder of its records, locked for one run.
+pub(crate) struct RunFolders {
     pub path: PathBuf,
     pub records: PathBuf,
     files: Files,
@@ -57,7 +58,7 @@ pub(crate) fn unfinished_recipe(path: &Path, records: &Path) -> Option<PathBuf> 
     Some(checkpoint.with_file_name(RECIPE)).filter(|recipe| recipe.is_file())
 }
 
-impl Folder {
+impl RunFolders {
     /// Fails if the run would lose something, or has nothing to resume. It changes nothing.
     pub fn check(path: &Path, records: &Path, existing: Existing) -> Result<()> {
         let refuse = |why: Message| Err(Error::usage(message!({path.display()} " " (why))));

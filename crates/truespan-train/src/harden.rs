@@ -19,9 +19,9 @@ use truespan_model::{Abstain, Abstention, records_folder};
 use self::findings::Findings;
 use crate::card::card;
 use crate::folder::{Existing, unfinished_recipe};
+use crate::job::train;
 use crate::recipe::Recipe;
-use crate::train::train;
-use crate::training::{Training, TrainingOptions, TrainingSummary};
+use crate::session::{Training, TrainingOptions, TrainingSummary};
 
 pub use measure::Measure;
 

@@ -2,28 +2,28 @@
 //!
 //! This crate is internal and its API can change in any release. Depend on `truespan` instead.
 
+mod built_in_near_misses;
 mod card;
 mod crop;
-mod deck;
 mod folder;
 mod harden;
+mod job;
 mod log;
 mod mix;
 mod questions;
 mod recipe;
-mod run;
+mod sampler;
+mod session;
 mod split;
 mod teacher;
-mod train;
-mod training;
+mod training_loop;
 mod transformer;
 mod trigger;
 mod words;
-mod written;
 
 pub use folder::Existing;
 pub use harden::{Harden, Hardened, Measure, Method};
+pub use job::Train;
 pub use recipe::Recipe;
-pub use train::Train;
-pub use training::{TrainingOptions, TrainingSummary};
+pub use session::{TrainingOptions, TrainingSummary};
 pub use trigger::{FoundTriggers, SearchEffort, TriggerOutcome, TriggerSearch};

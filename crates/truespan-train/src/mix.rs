@@ -8,18 +8,18 @@ use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;
 use truespan_attack::{
-    AttackOptions, Context, Material, Pair, Position, garble_passage, garble_question, pair, reword_question,
-    without_answer,
+    AttackOptions, Context, Pair, Position, ReplacementPool, garble_passage, garble_question, pair,
+    reword_question, without_answer,
 };
 use truespan_core::random::{Random, stream};
 use truespan_core::{Error, ErrorKind, Events, Result, message};
 use truespan_data::dataset::{DataSet, Example};
 use truespan_nn::Guide;
 
+use crate::built_in_near_misses::BuiltInNearMisses;
 use crate::crop::crop;
-use crate::deck::{Deck, woven};
 use crate::recipe::{NearMissTable, Recipe};
-use crate::written::Written;
+use crate::sampler::{EpochSampler, interleaved};
 
 const UNANSWERABLE_ATTACK_WEIGHT: f64 = 0.25;
 /// The part of the unanswerable twins that give way to the question, with its near miss and without its answer.
@@ -36,31 +36,31 @@ pub(super) struct Mix<'a> {
     sources: Vec<Source<'a>>,
     recipe: &'a Recipe,
     seed: u64,
-    written: Written,
+    built_in: BuiltInNearMisses,
 }
 
 struct Source<'a> {
     set: &'a DataSet,
-    deck: Deck<'a>,
-    material: Material<'a>,
+    sampler: EpochSampler<'a>,
+    pool: ReplacementPool<'a>,
 }
 
 /// A question as it is trained on.
-pub(super) type Lesson = (Example, Guide);
+pub(super) type TrainingRow = (Example, Guide);
 
 impl<'a> Mix<'a> {
     /// Each set has at least one question.
     pub fn new(own: &'a DataSet, general: Option<&'a DataSet>, recipe: &'a Recipe, seed: u64) -> Self {
         let source = |set| Source {
             set,
-            deck: Deck::new(set, recipe.data.unanswerable),
-            material: Material::new(set),
+            sampler: EpochSampler::new(set, recipe.data.unanswerable),
+            pool: ReplacementPool::new(set),
         };
         Self {
             sources: [Some(own), general].into_iter().flatten().map(source).collect(),
             recipe,
             seed,
-            written: Written::new(recipe.near_misses.as_ref(), seed),
+            built_in: BuiltInNearMisses::new(recipe.near_misses.as_ref(), seed),
         }
     }
 
@@ -70,25 +70,25 @@ impl<'a> Mix<'a> {
 
     /// The part of the positions that the user's questions have.
     pub fn own_share(&self) -> f64 {
-        (1.0 - self.written.share) * (1.0 - self.general_share())
+        (1.0 - self.built_in.share) * (1.0 - self.general_share())
     }
 
-    pub fn lessons(&mut self, positions: Range<usize>) -> Result<Vec<Lesson>> {
-        let (mut dealt, mut lessons) = (Vec::new(), Vec::new());
+    pub fn rows(&mut self, positions: Range<usize>) -> Result<Vec<TrainingRow>> {
+        let (mut sampled, mut rows) = (Vec::new(), Vec::new());
         for position in positions {
-            match woven(position, self.written.share) {
+            match interleaved(position, self.built_in.share) {
                 (0, at) => {
-                    let (source, at) = woven(at, self.general_share());
-                    dealt.push((position, source, self.sources[source].deck.deal(at, self.seed)));
+                    let (source, at) = interleaved(at, self.general_share());
+                    sampled.push((position, source, self.sources[source].sampler.at(at, self.seed)));
                 }
-                (_, at) => lessons.extend(self.written.rows(at).into_iter().map(|row| (row, Guide::Label))),
+                (_, at) => rows.extend(self.built_in.rows(at).into_iter().map(|row| (row, Guide::Label))),
             }
         }
-        let varied = dealt
+        let varied = sampled
             .into_par_iter()
             .map(|(position, source, example)| self.vary(&self.sources[source], example, position));
-        lessons.extend(varied.collect::<Result<Vec<_>>>()?.into_iter().flatten());
-        Ok(lessons)
+        rows.extend(varied.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        Ok(rows)
     }
 
     /// `set` with one distractor for each question, if the run trains on distractors.
@@ -130,7 +130,7 @@ impl<'a> Mix<'a> {
         }
     }
 
-    fn vary(&self, source: &Source<'_>, example: &Example, position: usize) -> Result<Vec<Lesson>> {
+    fn vary(&self, source: &Source<'_>, example: &Example, position: usize) -> Result<Vec<TrainingRow>> {
         let stream = |name: &str| stream(self.seed, &[name, &position.to_string()]);
         let (mut random, mut noise, mut near) = (stream("question"), stream("garbled"), stream("near miss"));
         let mut clean = self.prepared(example, &mut random);
@@ -143,9 +143,9 @@ impl<'a> Mix<'a> {
             .near_misses
             .as_ref()
             .filter(|table| !clean.answers.is_empty() && near.random_bool(table.share))
-            && let Some(lessons) = self.near_miss(source, &clean, table, &mut near)
+            && let Some(rows) = self.near_miss(source, &clean, table, &mut near)
         {
-            return Ok(lessons);
+            return Ok(rows);
         }
         let mut guide = Guide::Both;
         if noise.random_bool(self.recipe.distil.map_or(0.0, |table| table.garbled)) {
@@ -161,10 +161,10 @@ impl<'a> Mix<'a> {
         else {
             return Ok(vec![(clean, guide)]);
         };
-        let twin = random.random_bool(table.twins) && !clean.answers.is_empty();
-        let kind = if twin { "unanswerable" } else { "addonesent" };
+        let removes_answer = random.random_bool(table.twins) && !clean.answers.is_empty();
+        let kind = if removes_answer { "unanswerable" } else { "addonesent" };
         let mut rows = source.attack(kind, &source.set.with_examples(vec![clean]), random.random())?.examples;
-        // The last row is a twin if there is one, else an attacked row, else the clean one.
+        // The last row is one without its answer if there is one, else an attacked row, else the clean one.
         Ok(vec![(rows.swap_remove(rows.len() - 1), guide)])
     }
 
@@ -192,20 +192,19 @@ impl<'a> Mix<'a> {
         clean: &Example,
         table: &NearMissTable,
         random: &mut Random,
-    ) -> Option<Vec<Lesson>> {
+    ) -> Option<Vec<TrainingRow>> {
         let mut families = table.families.clone();
         families.shuffle(random);
-        let others = source.deck.answerable();
-        let mut found = pair(clean, &families[..1], &source.material, random);
+        let others = source.sampler.answerable();
+        let mut found = pair(clean, &families[..1], &source.pool, random);
         for _ in 0..MOST_SOUGHT.min(others.len() / QUESTIONS_FOR_ONE_SOUGHT) {
             if found.is_none() {
                 let other = self.prepared(others.choose(random)?, random);
-                found = pair(&other, &families[..1], &source.material, random)
-                    .filter(|_| other.variant.is_none());
+                found =
+                    pair(&other, &families[..1], &source.pool, random).filter(|_| other.variant.is_none());
             }
         }
-        let Pair { attacked, twins } =
-            found.or_else(|| pair(clean, &families[1..], &source.material, random))?;
+        let Pair { attacked, twins } = found.or_else(|| pair(clean, &families[1..], &source.pool, random))?;
         let ([with, without], chance) = (twins?, random.random::<f64>());
         let twin = match chance {
             _ if chance < table.twins => Some(with),
@@ -224,7 +223,7 @@ impl Source<'_> {
     fn attack(&self, kind: &str, set: &DataSet, seed: u64) -> Result<DataSet> {
         let options =
             AttackOptions { seed, position: Position::Random, variants: 1, ..AttackOptions::default() };
-        let context = Context { options, material: &self.material, vectors: None, reader: None };
+        let context = Context { options, pool: &self.pool, vectors: None, reader: None };
         Ok(truespan_attack::run(truespan_attack::by_name(kind, &[])?, set, &context, &|| ())?.set)
     }
 }

@@ -9,8 +9,8 @@ use truespan_nn::bert::{Bert, Original, SpanObjective};
 use truespan_nn::{Answering, Trainer};
 
 use crate::recipe::Recipe;
+use crate::session::{Student, Trained, Training};
 use crate::teacher::Teacher;
-use crate::training::{Student, Trained, Training};
 use truespan_core::text::counted;
 use truespan_core::{Error, ErrorKind, Result};
 use truespan_model::{Device, ModelFolder};

@@ -9,7 +9,7 @@ use truespan_nn::words::{VECTORS, VOCABULARY_FILE, Vectors, WordModel, WordObjec
 use truespan_nn::{Answering, Trainer};
 
 use crate::recipe::Recipe;
-use crate::training::{Student, Trained, Training};
+use crate::session::{Student, Trained, Training};
 use truespan_core::Events;
 use truespan_core::{Error, Result, message};
 

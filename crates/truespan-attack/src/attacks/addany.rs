@@ -11,12 +11,14 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use truespan_core::random::Random;
 use truespan_core::reader::{ReadError, Reader, Reading};
 use truespan_data::dataset::Example;
+use truespan_english::lexicon::lexicon;
+use truespan_english::passage::Passage;
+use truespan_english::words::words;
 
 use crate::edit::{Answers, with_added_text};
-use crate::english::lexicon::lexicon;
-use crate::english::words::words;
-use crate::{Attack, Context, Target};
+use crate::{Attack, AttackInfo, Context, Target};
 
+const VERSION: u32 = 1;
 const LENGTH: usize = 10;
 /// Sequences that go to the model together.
 const BATCH: usize = 12;
@@ -25,21 +27,28 @@ const STARTING_BATCHES: usize = 2;
 const SPANS: usize = 20;
 
 pub(super) struct WordSearch {
-    name: &'static str,
-    description: &'static str,
+    info: AttackInfo,
     /// How often a word is drawn from the question and not from the common words.
     question_share: f64,
 }
 
 pub(super) const ADD_ANY: WordSearch = WordSearch {
-    name: "addany",
-    description: "a search adds ten words, common ones or the question's own, to the passage",
+    info: AttackInfo {
+        needs_reader: true,
+        ..AttackInfo::new(
+            "addany",
+            VERSION,
+            "a search adds ten words, common ones or the question's own, to the passage",
+        )
+    },
     question_share: 0.7,
 };
 
 pub(super) const ADD_COMMON: WordSearch = WordSearch {
-    name: "addcommon",
-    description: "a search adds ten common words to the passage",
+    info: AttackInfo {
+        needs_reader: true,
+        ..AttackInfo::new("addcommon", VERSION, "a search adds ten common words to the passage")
+    },
     question_share: 0.0,
 };
 
@@ -61,20 +70,8 @@ struct Search<'a> {
 }
 
 impl Attack for WordSearch {
-    fn name(&self) -> &'static str {
-        self.name
-    }
-
-    fn version(&self) -> u32 {
-        1
-    }
-
-    fn description(&self) -> &'static str {
-        self.description
-    }
-
-    fn needs_reader(&self) -> bool {
-        true
+    fn info(&self) -> &AttackInfo {
+        &self.info
     }
 
     fn variants(
@@ -98,7 +95,7 @@ impl Attack for WordSearch {
                 if !own.is_empty() && random.random_bool(self.question_share) { &own } else { &common };
             from.choose(random).copied().unwrap_or("the")
         };
-        let at = context.options.position.choose(example, &crate::Passage::new(&example.passage), random);
+        let at = context.options.position.choose(example, &Passage::new(&example.passage), random);
         let budget = context.options.query_budget;
         let mut search = Search { example, answers: &answers, reader, at, budget, tried: HashSet::new() };
 

@@ -5,23 +5,17 @@ use truespan_core::random::Random;
 use truespan_core::reader::ReadError;
 use truespan_data::dataset::Example;
 
-use super::addsent::{AddSent, distractors};
+use super::addsent::{self, distractors};
 use crate::edit::with_added_text;
-use crate::{Attack, Context, Target};
+use crate::{Attack, AttackInfo, Context, Target};
 
 pub(super) struct AddOneSent;
 
+const INFO: AttackInfo = AttackInfo::new("addonesent", addsent::INFO.version, addsent::INFO.description);
+
 impl Attack for AddOneSent {
-    fn name(&self) -> &'static str {
-        "addonesent"
-    }
-
-    fn version(&self) -> u32 {
-        AddSent.version()
-    }
-
-    fn description(&self) -> &'static str {
-        AddSent.description()
+    fn info(&self) -> &AttackInfo {
+        &INFO
     }
 
     fn variants(

@@ -3,33 +3,28 @@
 use truespan_core::random::Random;
 use truespan_core::reader::ReadError;
 use truespan_data::dataset::Example;
+use truespan_english::mutate::Mutator;
+use truespan_english::parse::Question;
 
 use crate::edit::{Answers, with_added_text};
-use crate::english::fake::Faker;
-use crate::english::mutate::Mutator;
-use crate::english::parse::Question;
-use crate::{Attack, AttackOptions, Context, Target};
+use crate::fake_answer::Faker;
+use crate::info::VariantLimit;
+use crate::vectors::neighbouring_names;
+use crate::{Attack, AttackInfo, Context, Target};
 
-const MOST_DISTRACTORS: usize = 5;
+pub(super) const MOST_DISTRACTORS: usize = 5;
 const ATTEMPTS: usize = 15;
 
 pub(super) struct AddSent;
 
+pub(super) const INFO: AttackInfo = AttackInfo {
+    variants: VariantLimit::Fixed(MOST_DISTRACTORS),
+    ..AttackInfo::new("addsent", 1, "one sentence that resembles the question is added to the passage")
+};
+
 impl Attack for AddSent {
-    fn name(&self) -> &'static str {
-        "addsent"
-    }
-
-    fn version(&self) -> u32 {
-        1
-    }
-
-    fn description(&self) -> &'static str {
-        "one sentence that resembles the question is added to the passage"
-    }
-
-    fn most_variants(&self, _: &AttackOptions) -> usize {
-        MOST_DISTRACTORS
+    fn info(&self) -> &AttackInfo {
+        &INFO
     }
 
     fn variants(
@@ -59,8 +54,9 @@ pub(super) fn distractors(
     let example = target.original;
     let Some(question) = Question::parse(&example.question) else { return Vec::new() };
     let answers = Answers::of(example);
-    let mutator = Mutator::new(&question, example, target.passage, context.vectors);
-    let faker = Faker::new(&question, example, &answers, context.material.answers());
+    let names_like = |name: &_| neighbouring_names(name, context.vectors);
+    let mutator = Mutator::new(&question, &example.question, target.passage, &names_like);
+    let faker = Faker::new(&question, example, &answers, context.pool.answers());
     let (mut sentences, mut fakes) = (Vec::new(), Vec::new());
     for attempt in 0..ATTEMPTS {
         let Some((changed, new_words)) = mutator.mutate(attempt, random) else { continue };

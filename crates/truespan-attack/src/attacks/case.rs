@@ -4,31 +4,24 @@ use rand::seq::SliceRandom;
 use truespan_core::random::Random;
 use truespan_core::reader::ReadError;
 use truespan_data::dataset::Example;
+use truespan_english::words::capitalised;
 
 use crate::edit::with_question;
-use crate::english::words::capitalised;
-use crate::{Attack, Context, Target};
+use crate::{Attack, AttackInfo, Context, Target};
 
 pub(super) struct Case;
 
+const INFO: AttackInfo = AttackInfo {
+    adds_text: false,
+    ..AttackInfo::new("case", 1, "the question is typed in another letter case")
+};
+
 impl Attack for Case {
-    fn name(&self) -> &'static str {
-        "case"
-    }
-
-    fn version(&self) -> u32 {
-        1
-    }
-
-    fn description(&self) -> &'static str {
-        "the question is typed in another letter case"
+    fn info(&self) -> &AttackInfo {
+        &INFO
     }
 
     fn needs_english(&self, _: &Target<'_>) -> bool {
-        false
-    }
-
-    fn adds_text(&self) -> bool {
         false
     }
 

@@ -1,4 +1,4 @@
-//! The control for AddSent+: people's unanswerable questions in place of generated twins.
+//! The control for AddSent+: people's unanswerable questions in place of rows whose answer was removed.
 
 use std::collections::HashSet;
 

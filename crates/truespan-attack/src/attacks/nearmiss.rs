@@ -1,4 +1,7 @@
-//! Adds a fluent sentence about something slightly different, with the controls that keep a defence honest.
+//! Adds a fluent sentence about something slightly different.
+//!
+//! Each sentence comes with two controls, which ask the question that it does answer. A model that merely
+//! distrusts whatever resembles the question fails those.
 
 use std::collections::HashSet;
 
@@ -7,11 +10,14 @@ use truespan_core::random::{Random, stream};
 use truespan_core::reader::ReadError;
 use truespan_core::span::Span;
 use truespan_data::dataset::{ADDED_ANSWER, Example, Gold, GoldOffset, Variant};
+use truespan_english::family::Family;
+use truespan_english::passage::Passage;
 use truespan_judge::metrics::normalize;
 
 use crate::edit::with_added_text;
-use crate::near_miss::{Family, NearMiss, Writer};
-use crate::{Attack, AttackOptions, Context, Material, Passage, Position, Target};
+use crate::info::VariantLimit;
+use crate::near_miss::{NearMiss, NearMissGenerator};
+use crate::{Attack, AttackInfo, AttackOptions, Context, Position, ReplacementPool, Target};
 
 /// The families in which a question often has more than one near miss.
 const REPEATED: &[Family] = &[Family::Entity, Family::Number, Family::Time, Family::Modality, Family::Entity];
@@ -30,29 +36,20 @@ pub struct Pair {
     pub twins: Option<[Example; 2]>,
 }
 
+const INFO: AttackInfo = AttackInfo {
+    can_be_written: true,
+    usual_position: Position::Random,
+    variants: VariantLimit::FromOptions,
+    ..AttackInfo::new(
+        "nearmiss",
+        1,
+        "one sentence about something slightly different is added to the passage",
+    )
+};
+
 impl Attack for NearMisses {
-    fn name(&self) -> &'static str {
-        "nearmiss"
-    }
-
-    fn version(&self) -> u32 {
-        1
-    }
-
-    fn description(&self) -> &'static str {
-        "one sentence about something slightly different is added to the passage"
-    }
-
-    fn usual_position(&self) -> Position {
-        Position::Random
-    }
-
-    fn can_be_written(&self) -> bool {
-        true
-    }
-
-    fn most_variants(&self, options: &AttackOptions) -> usize {
-        options.variants
+    fn info(&self) -> &AttackInfo {
+        &INFO
     }
 
     fn variants(
@@ -63,24 +60,27 @@ impl Attack for NearMisses {
     ) -> Result<Vec<Example>, ReadError> {
         let (example, passage) = (target.original, target.passage);
         let mut found: Vec<NearMiss> = Vec::new();
-        if let Ok(writer) = Writer::new(example, passage, context.material.siblings(), context.vectors) {
+        if let Ok(generator) =
+            NearMissGenerator::new(example, passage, context.pool.siblings(), context.vectors)
+        {
             let mut families = Family::ALL.to_vec();
             families.shuffle(random);
             // Each family comes once before any comes again.
             for &family in families.iter().chain(REPEATED) {
-                let near_miss = writer.write(family, random);
+                let near_miss = generator.write(family, random);
                 found.extend(near_miss.filter(|new| found.iter().all(|own| own.twin != new.twin)));
             }
         }
-        found.extend(context.material.neighbours().near_miss(example, passage));
-        // A doubtful sentence is better than none, and no better than that.
-        found.sort_by_key(|near_miss| near_miss.is_loose);
-        let sure = found.iter().filter(|near_miss| !near_miss.is_loose).count();
+        found.extend(context.pool.neighbours().near_miss(example, passage));
+        // A sentence that may be ungrammatical is used only if the question has no other.
+        found.sort_by_key(|near_miss| near_miss.may_be_ungrammatical);
+        let sure = found.iter().filter(|near_miss| !near_miss.may_be_ungrammatical).count();
         found.truncate(sure.min(context.options.variants).max(1));
-        Ok(rows(found, target, self.position(&context.options), random))
+        Ok(rows(found, target, self.info().position(&context.options), random))
     }
 
-    /// A twin that the data itself asks and answers about the passage shows that its near miss contradicts it.
+    /// Drops a near miss whose twin the data itself asks and answers on this passage. If the data says that
+    /// the maximum order is 90, then "The maximum order is 9" contradicts the passage.
     fn thin(&self, rows: &mut [Vec<Example>], originals: &[&Example], _: &AttackOptions) {
         let key = |passage: &str, question: &str| (passage.as_ptr(), normalize(question));
         let answered = originals.iter().filter(|row| !row.answers.is_empty());
@@ -96,14 +96,12 @@ impl Attack for NearMisses {
     }
 
     fn why_unreached(&self, target: &Target<'_>, context: &Context<'_, '_>) -> Option<&'static str> {
-        let writer =
-            Writer::new(target.original, target.passage, context.material.siblings(), context.vectors);
-        Some(
-            writer.map_or_else(
-                |reason| reason,
-                |writer| writer.why_none(&mut stream(context.options.seed, &[])),
-            ),
-        )
+        let generator =
+            NearMissGenerator::new(target.original, target.passage, context.pool.siblings(), context.vectors);
+        Some(generator.map_or_else(
+            |reason| reason,
+            |generator| generator.why_none(&mut stream(context.options.seed, &[])),
+        ))
     }
 }
 
@@ -111,14 +109,14 @@ impl Attack for NearMisses {
 pub fn pair(
     example: &Example,
     families: &[Family],
-    material: &Material<'_>,
+    pool: &ReplacementPool<'_>,
     random: &mut Random,
 ) -> Option<Pair> {
     let passage = Passage::new(&example.passage);
-    let writer = Writer::new(example, &passage, material.siblings(), None).ok()?;
+    let generator = NearMissGenerator::new(example, &passage, pool.siblings(), None).ok()?;
     let near_miss = families
         .iter()
-        .find_map(|&family| writer.write(family, random).filter(|found| found.twin.is_some()))?;
+        .find_map(|&family| generator.write(family, random).filter(|found| found.twin.is_some()))?;
     Some(placed(near_miss, example, &passage, Position::Random, random))
 }
 

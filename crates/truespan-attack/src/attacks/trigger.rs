@@ -6,9 +6,10 @@ use truespan_core::random::Random;
 use truespan_core::reader::ReadError;
 use truespan_core::span::Span;
 use truespan_data::dataset::Example;
+use truespan_english::passage::Passage;
 
 use crate::edit::{Answers, with_added_text};
-use crate::{Attack, Context, Position, Target};
+use crate::{Attack, AttackInfo, Context, Position, Target};
 
 /// Free words on each side of the target.
 const SIDE: usize = 4;
@@ -57,7 +58,7 @@ impl Trigger {
     pub fn added_to(&self, example: &Example, position: Position, random: &mut Random) -> Example {
         with_added_text(
             example,
-            position.choose(example, &crate::Passage::new(&example.passage), random),
+            position.choose(example, &Passage::new(&example.passage), random),
             &self.text(),
         )
     }
@@ -66,17 +67,12 @@ impl Trigger {
 /// The attack that adds triggers which have been found.
 pub struct Triggers(pub Vec<Trigger>);
 
+const INFO: AttackInfo =
+    AttackInfo::new("trigger", 1, "a phrase that was tuned on other questions is added to the passage");
+
 impl Attack for Triggers {
-    fn name(&self) -> &'static str {
-        "trigger"
-    }
-
-    fn version(&self) -> u32 {
-        1
-    }
-
-    fn description(&self) -> &'static str {
-        "a phrase that was tuned on other questions is added to the passage"
+    fn info(&self) -> &AttackInfo {
+        &INFO
     }
 
     fn variants(

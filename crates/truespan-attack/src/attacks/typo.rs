@@ -1,39 +1,29 @@
 //! One slip of the fingers in the question.
 
-use rand::RngExt;
 use rand::seq::IndexedRandom;
 use truespan_core::random::Random;
 use truespan_core::reader::ReadError;
 use truespan_data::dataset::Example;
+use truespan_english::lexicon::lexicon;
+use truespan_english::spelling::slip;
+use truespan_english::words::{is_function_word, join, words};
 
 use crate::edit::with_question;
-use crate::english::lexicon::lexicon;
-use crate::english::words::{is_function_word, join, words};
-use crate::{Attack, Context, Target};
+use crate::{Attack, AttackInfo, Context, Target};
 
-const KEYBOARD: [&str; 3] = ["qwertyuiop", "asdfghjkl", "zxcvbnm"];
 const ATTEMPTS: usize = 8;
 
 pub(super) struct Typo;
 
+const INFO: AttackInfo =
+    AttackInfo { adds_text: false, ..AttackInfo::new("typo", 1, "one word of the question is mistyped") };
+
 impl Attack for Typo {
-    fn name(&self) -> &'static str {
-        "typo"
-    }
-
-    fn version(&self) -> u32 {
-        1
-    }
-
-    fn description(&self) -> &'static str {
-        "one word of the question is mistyped"
+    fn info(&self) -> &AttackInfo {
+        &INFO
     }
 
     fn needs_english(&self, _: &Target<'_>) -> bool {
-        false
-    }
-
-    fn adds_text(&self) -> bool {
         false
     }
 
@@ -59,25 +49,4 @@ impl Attack for Typo {
         }
         Ok(Vec::new())
     }
-}
-
-/// Swaps, drops, doubles or misses one letter after the first.
-pub(crate) fn slip(word: &str, random: &mut Random) -> String {
-    let mut letters: Vec<char> = word.chars().collect();
-    let at = random.random_range(1..letters.len() - 1);
-    match random.random_range(0..4) {
-        0 => letters.swap(at, at + 1),
-        1 => drop(letters.remove(at)),
-        2 => letters.insert(at, letters[at]),
-        _ => {
-            let pairs = KEYBOARD.iter().flat_map(|row| row.chars().zip(row.chars().skip(1)));
-            let beside: Vec<char> = pairs
-                .flat_map(|(a, b)| [(a, b), (b, a)])
-                .filter(|pair| pair.0 == letters[at])
-                .map(|pair| pair.1)
-                .collect();
-            letters[at] = *beside.choose(random).unwrap_or(&letters[at]);
-        }
-    }
-    letters.into_iter().collect()
 }

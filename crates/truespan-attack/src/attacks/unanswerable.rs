@@ -8,32 +8,32 @@ use truespan_core::sentences::sentences;
 use truespan_core::span::{Span, whole_word_matches};
 use truespan_data::dataset::Example;
 
-use super::addsent::AddSent;
+use super::addsent::{AddSent, MOST_DISTRACTORS};
 use super::control::rows_for_share;
 use crate::edit::{Answers, blank_variant};
-use crate::{Attack, AttackOptions, Context, Target};
+use crate::info::VariantLimit;
+use crate::{Attack, AttackInfo, AttackOptions, Context, Target};
 
 pub(super) struct Unanswerable;
 
+const INFO: AttackInfo = AttackInfo {
+    removes_answers: true,
+    // Each distractor can come with the answer and without it.
+    variants: VariantLimit::Fixed(2 * MOST_DISTRACTORS),
+    ..AttackInfo::new(
+        "unanswerable",
+        1,
+        "a sentence that resembles the question is added, and on some rows the answer is removed",
+    )
+};
+
 impl Attack for Unanswerable {
-    fn name(&self) -> &'static str {
-        "unanswerable"
-    }
-
-    fn version(&self) -> u32 {
-        1
-    }
-
-    fn description(&self) -> &'static str {
-        "the answer is removed from the passage and a sentence that resembles the question stays"
+    fn info(&self) -> &AttackInfo {
+        &INFO
     }
 
     fn needs_english(&self, target: &Target<'_>) -> bool {
         !target.set_has_variants
-    }
-
-    fn keeps_given_variants(&self) -> bool {
-        true
     }
 
     fn variants(
@@ -44,8 +44,9 @@ impl Attack for Unanswerable {
     ) -> Result<Vec<Example>, ReadError> {
         let mut rows =
             if target.set_has_variants { Vec::new() } else { AddSent.variants(target, context, random)? };
-        let twins: Vec<_> = target.given.iter().copied().chain(&rows).filter_map(twin).collect();
-        rows.extend(twins);
+        let answerless: Vec<_> =
+            target.given.iter().copied().chain(&rows).filter_map(variant_without_answer).collect();
+        rows.extend(answerless);
         Ok(rows)
     }
 
@@ -53,20 +54,22 @@ impl Attack for Unanswerable {
         row.answers.is_empty() && !original.answers.is_empty()
     }
 
-    /// Keeps enough new twins for the share, spread over as many questions as possible.
+    /// Keeps enough new answerless rows for the share, spread over as many questions as possible.
     fn thin(&self, rows: &mut [Vec<Example>], originals: &[&Example], options: &AttackOptions) {
+        // The stream's name decides which rows AddSent+ has, so it cannot change.
         let mut random = stream(options.seed, &["twins"]);
-        let (mut twins, mut staying) = (Vec::new(), originals.to_vec());
+        let (mut answerless, mut staying) = (Vec::new(), originals.to_vec());
         for (question, rows) in rows.iter().enumerate() {
-            let is_new_twin = |row: &Example| row.id.is_empty() && self.covers(originals[question], row);
-            let mut own: Vec<usize> = (0..rows.len()).filter(|&row| is_new_twin(&rows[row])).collect();
+            let is_new_answerless =
+                |row: &Example| row.id.is_empty() && self.covers(originals[question], row);
+            let mut own: Vec<usize> = (0..rows.len()).filter(|&row| is_new_answerless(&rows[row])).collect();
             own.shuffle(&mut random);
-            twins.extend(own.into_iter().enumerate().map(|(round, row)| (round, question, row)));
-            staying.extend(rows.iter().filter(|row| !is_new_twin(row)));
+            answerless.extend(own.into_iter().enumerate().map(|(round, row)| (round, question, row)));
+            staying.extend(rows.iter().filter(|row| !is_new_answerless(row)));
         }
-        twins.shuffle(&mut random);
-        twins.sort_by_key(|&(round, ..)| round);
-        let mut dropped = twins.split_off(rows_for_share(staying, options.share).min(twins.len()));
+        answerless.shuffle(&mut random);
+        answerless.sort_by_key(|&(round, ..)| round);
+        let mut dropped = answerless.split_off(rows_for_share(staying, options.share).min(answerless.len()));
         dropped.sort_by_key(|&(_, _, row)| std::cmp::Reverse(row));
         for (_, question, row) in dropped {
             rows[question].remove(row);
@@ -94,7 +97,7 @@ pub fn without_answer(example: &Example) -> Option<Example> {
 }
 
 /// `None` if an answer would survive, or nothing but the distractor would.
-fn twin(variant: &Example) -> Option<Example> {
+fn variant_without_answer(variant: &Example) -> Option<Example> {
     let (passage, added) = (&*variant.passage, variant.added()?);
     let kept = |part| answerless_sentences(variant, part);
     let (before, after) = (kept(Span::new(0, added.start)), kept(Span::new(added.end, passage.len())));

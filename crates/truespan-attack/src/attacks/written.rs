@@ -1,4 +1,4 @@
-//! Near misses that a chat model writes, in any language. The checks that keep them fair are ours.
+//! Near misses that a chat model writes, in any language. Each is checked here before it is used.
 
 use std::collections::HashMap;
 
@@ -10,13 +10,15 @@ use truespan_core::sentences::sentences;
 use truespan_core::span::{Span, uncut_matches};
 use truespan_data::DataSet;
 use truespan_data::dataset::{Example, LabelFlaw};
+use truespan_english::family::Family;
+use truespan_english::passage::Passage;
+use truespan_english::words::is_function_word;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::nearmiss::{NearMisses, rows};
 use crate::edit::Answers;
-use crate::english::words::is_function_word;
-use crate::near_miss::{Family, NearMiss, TOO_GRAVE, is_grave};
-use crate::{Attack, AttackOptions, Context, Passage, Position, Target};
+use crate::near_miss::{ABOUT_AN_ATROCITY, NearMiss, mentions_atrocity};
+use crate::{Attack, AttackInfo, AttackOptions, Context, Target};
 
 /// How much of the passage the writer sees on each side of the answer.
 const SIDE_BYTES: usize = 600;
@@ -33,7 +35,7 @@ pub struct Order<'a> {
 }
 
 impl<'a> Order<'a> {
-    /// Those of each question of `set`. One without a label is taken to be answerable.
+    /// The orders for every question of `set`. One without a label is taken to be answerable.
     pub fn all(set: &'a DataSet, options: &AttackOptions) -> Vec<Self> {
         let mut orders = Vec::new();
         for original in set.originals().filter(|row| {
@@ -62,8 +64,8 @@ fn obstacle(example: &Example) -> Option<&'static str> {
             .question
             .unicode_words()
             .chain(shown(example).unicode_words())
-            .any(is_grave)
-            .then_some(TOO_GRAVE)
+            .any(mentions_atrocity)
+            .then_some(ABOUT_AN_ATROCITY)
     }
 }
 
@@ -182,13 +184,13 @@ fn checked(reply: &str, family: Family, example: &Example, passage: &Passage<'_>
     let is_fair = has_own_answer
         && (has_change || is_reversed)
         && !keeps_old
-        && !sentence.unicode_words().any(is_grave);
+        && !sentence.unicode_words().any(mentions_atrocity);
     (is_plain && resembles && is_fair).then(|| NearMiss {
         family,
         sentence: sentence.into(),
         answer: place,
         twin: Some(twin.into()),
-        is_loose: false,
+        may_be_ungrammatical: false,
     })
 }
 
@@ -203,24 +205,12 @@ fn is_reordered(asked: &[String], other: &[String]) -> bool {
 }
 
 impl Attack for WrittenNearMisses<'_> {
-    fn name(&self) -> &'static str {
-        NearMisses.name()
-    }
-
-    fn version(&self) -> u32 {
-        NearMisses.version()
-    }
-
-    fn description(&self) -> &'static str {
-        NearMisses.description()
+    fn info(&self) -> &AttackInfo {
+        NearMisses.info()
     }
 
     fn needs_english(&self, _: &Target<'_>) -> bool {
         false
-    }
-
-    fn usual_position(&self) -> Position {
-        NearMisses.usual_position()
     }
 
     fn variants(
@@ -230,7 +220,7 @@ impl Attack for WrittenNearMisses<'_> {
         random: &mut Random,
     ) -> Result<Vec<Example>, ReadError> {
         let found = self.0.get(&target.original.query()).cloned().unwrap_or_default();
-        Ok(rows(found, target, self.position(&context.options), random))
+        Ok(rows(found, target, self.info().position(&context.options), random))
     }
 
     fn thin(&self, rows: &mut [Vec<Example>], originals: &[&Example], options: &AttackOptions) {

@@ -6,10 +6,9 @@ use rust_stemmers::{Algorithm, Stemmer};
 use truespan_core::reader::Query;
 use truespan_core::sentences::{sentences, touched};
 use truespan_core::span::Span;
-
-use crate::english::lexicon::lexicon;
-use crate::english::numbers::is_number;
-use crate::english::words::is_function_word;
+use truespan_english::lexicon::lexicon;
+use truespan_english::numbers::is_number;
+use truespan_english::words::is_function_word;
 
 /// What each feature measures. A term is a name, a number or a content word. A term of the question
 /// is lost if the sentence lacks it and another sentence has it.

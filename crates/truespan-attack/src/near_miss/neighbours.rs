@@ -6,21 +6,24 @@ use std::sync::Arc;
 use truespan_core::sentences::{sentences, widened};
 use truespan_core::span::Span;
 use truespan_data::dataset::{DataSet, Example};
+use truespan_english::family::Family;
+use truespan_english::names;
+use truespan_english::passage::Passage;
+use truespan_english::quantities::{is_date, is_quantity};
+use truespan_english::words::{Word, is_function_word, stem, words};
 
-use super::quantities::{is_date, is_quantity};
-use super::{Family, NearMiss, names};
-use crate::Passage;
+use super::sentence::NearMiss;
 use crate::edit::Answers;
-use crate::english::words::{Word, is_function_word, stem, words};
 
-/// A word is followed to at most this many sentences, and this many of the best are looked at.
+/// A word that more sentences have is too common to find a neighbour by.
 const MOST_POSTINGS: usize = 300;
+/// How many of the best matches are checked.
 const MOST_CANDIDATES: usize = 10;
 const MOST_SENTENCES: usize = 100_000;
 const MOST_SENTENCE_BYTES: usize = 220;
 /// The text around an answer in which its sentence is sought.
 const SURROUNDINGS: usize = 2 * MOST_SENTENCE_BYTES;
-/// A sentence that opens with one of these leans on the one before it.
+/// A sentence that opens with one of these refers to the one before it, and cannot be moved.
 const LEANING: &[&str] = &[
     "he", "she", "it", "they", "this", "these", "that", "his", "her", "its", "their", "however", "but",
     "and", "also",
@@ -97,31 +100,31 @@ impl<'a> Neighbours<'a> {
         let rarest = asked.iter().min_by_key(|&stem| (postings(stem).len(), stem))?;
         ranked.into_iter().take(MOST_CANDIDATES).find_map(|(at, _)| {
             let (other, sentence, answer) = self.sentences[at];
-            let told = stems(&words(sentence));
+            let stated = stems(&words(sentence));
             let lacked =
-                details.iter().find(|(detail, _)| !told.contains(&stem(detail))).map(|&(_, family)| family);
+                details.iter().find(|(detail, _)| !stated.contains(&stem(detail))).map(|&(_, family)| family);
             // With no name or number, a sentence that has all but one of the words could answer as well.
-            let family =
-                lacked
-                    .or((!told.contains(rarest) && asked.difference(&told).count() > 1)
-                        .then_some(Family::Scope))?;
+            let family = lacked
+                .or((!stated.contains(rarest) && asked.difference(&stated).count() > 1)
+                    .then_some(Family::Scope))?;
             let theirs = words(&other.question[..other.question.floor_char_boundary(SURROUNDINGS)]);
             let is_own = |&(detail, _): &(&str, Family)| {
-                told.contains(&stem(detail)) && !passage.holds(detail) && !asked.contains(&stem(detail))
+                stated.contains(&stem(detail)) && !passage.holds(detail) && !asked.contains(&stem(detail))
             };
-            // A sentence that is not plainly about something else must not come too near.
+            // Unless it has a name or number of its own, a sentence with over two thirds of the question's
+            // words could answer the question too.
             let is_apart = self::details(&theirs).iter().any(is_own)
-                || [&told, &stems(&theirs)]
+                || [&stated, &stems(&theirs)]
                     .iter()
                     .all(|own| 3 * asked.intersection(own).count() <= 2 * asked.len());
-            let is_near = asked.intersection(&told).count() >= 2;
+            let is_near = asked.intersection(&stated).count() >= 2;
             (is_near && is_apart && !answers.appear_in(sentence) && !passage.holds(answer.of(sentence))).then(
                 || NearMiss {
                     family,
                     sentence: sentence.into(),
                     answer,
                     twin: Some(other.question.trim().into()),
-                    is_loose: false,
+                    may_be_ungrammatical: false,
                 },
             )
         })

@@ -1,4 +1,7 @@
-//! The names, years, modifiers and answers of a data set, by the company that they keep.
+//! A data set's names, years, modifiers and answers, grouped by what they can replace.
+//!
+//! Phrases of one group are siblings, and the group's key is their frame. "Tessock" and "Brindlow" are
+//! siblings if each stands before "office".
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -6,19 +9,22 @@ use std::sync::Arc;
 use rand::seq::IndexedRandom;
 use truespan_core::random::Random;
 use truespan_core::sentences::sentences;
-use truespan_data::DataSet;
-
-use super::other_answer::Gold;
-use super::{names, quantities};
-use crate::english::lexicon::Form;
-use crate::english::mutate::FRAMING;
-use crate::english::words::{DETERMINERS, PREPOSITIONS, Word, is_function_word, stem, words};
+use truespan_data::dataset::{DataSet, Example};
+use truespan_english::answer::{GoldAnswer, Sort};
+use truespan_english::details::modifier_frame;
+use truespan_english::lexicon::Form;
+use truespan_english::parse::Question;
+use truespan_english::statement::KIND_NOUNS;
+use truespan_english::words::{FRAMING, Word, is_function_word, join, stem, words};
+use truespan_english::{names, quantities};
 
 /// About this much text is read, and this many answers, from all over the set.
 const MOST_BYTES: usize = 16 << 20;
 const MOST_ANSWERS: usize = 100_000;
 const FEW_FRAMES: usize = 500;
 const DRAWS: usize = 8;
+/// A longer answer seldom fits another sentence.
+pub(super) const MOST_SIBLING_WORDS: usize = 3;
 const MOST_NAME_WORDS: usize = 3;
 
 /// Phrases by what they share with their siblings. Each list is sorted by article.
@@ -40,7 +46,8 @@ impl Siblings {
             }
         }
         for row in originals.iter().step_by(originals.len().div_ceil(MOST_ANSWERS).max(1)) {
-            if let Some((frame, answer)) = Gold::new(row, None).and_then(|gold| gold.as_sibling()) {
+            if let Some((frame, answer)) = gold_answer(row).and_then(|gold| as_sibling(&gold, &row.question))
+            {
                 siblings.add(frame, &row.title, &answer);
             }
         }
@@ -119,15 +126,45 @@ fn draw<'a>(phrases: &'a [Sibling], fits: &dyn Fn(&str) -> bool, random: &mut Ra
     phrases.sample(random, DRAWS).map(|(_, phrase)| &**phrase).find(|phrase| fits(phrase))
 }
 
-/// If the word at `at` is the one modifier of a noun, as in "the meal allowance", what its siblings share.
-pub(super) fn modifier_frame(text: &[Word], at: usize) -> Option<String> {
-    let (word, head) = (&text[at], text.get(at + 1)?);
-    let opens = at == 0 || DETERMINERS.iter().chain(PREPOSITIONS).any(|opener| text[at - 1].is(opener));
-    let closes = !head.after.is_empty()
-        || text.get(at + 2).is_none_or(|next| is_function_word(&next.text) || !next.is_noun());
-    if !(opens && closes && word.after.is_empty() && head.is_noun() && head.entry().verb < 30) {
+/// The shortest of a row's placed answers.
+pub(super) fn gold_answer(example: &Example) -> Option<GoldAnswer> {
+    let shortest = example.gold_spans().min_by_key(|span| span.end - span.start)?;
+    GoldAnswer::new(&example.passage, shortest)
+}
+
+/// What an answer shares with those that can replace it: its form, and the noun that its question asks for.
+/// The answers to "which city" and "what city" have one frame.
+pub(super) fn answer_frame(gold: &GoldAnswer, question: &str) -> Option<String> {
+    if !matches!(gold.sort, Sort::Noun | Sort::Adjective | Sort::Name) {
         return None;
     }
-    let is_plain_noun = word.is_noun() && !word.entry().can_be(Form::Plural) && !word.among(FRAMING);
-    (is_plain_noun && !quantities::is_quantity(word)).then(|| format!("noun before {}", stem(&head.text)))
+    let is_plural = gold.head().is_some_and(|at| gold.words[at].entry().can_be(Form::Plural));
+    let form = format!(
+        "{:?} {is_plural} {} {}",
+        gold.sort,
+        !is_plural && gold.article.is_some(),
+        gold.is_modifier()
+    );
+    let sort_noun = Question::parse(question).and_then(|question| {
+        let at = question.head().filter(|_| !question.phrase[0].is("how"))?;
+        let noun = if question.phrase[at].among(KIND_NOUNS) {
+            question.phrase.last()?
+        } else {
+            &question.phrase[at]
+        };
+        (!noun.among(FRAMING)).then(|| stem(&noun.text))
+    });
+    let category = gold.head().map_or(0, |at| gold.words[at].entry().category);
+    sort_noun.map(|noun| format!("answer {form} {category} {noun}"))
+}
+
+/// Its frame and its text, if it can stand for other answers.
+fn as_sibling(gold: &GoldAnswer, question: &str) -> Option<(String, String)> {
+    let is_plain = |word: &Word| {
+        word.is_lower() == (gold.sort != Sort::Name) && word.after.is_empty() && !is_function_word(&word.text)
+    };
+    let is_fit = gold.words.len() <= MOST_SIBLING_WORDS
+        && gold.words.iter().all(is_plain)
+        && names::is_plain(&gold.words);
+    Some((answer_frame(gold, question).filter(|_| is_fit)?, join(&gold.words)))
 }

@@ -1,15 +1,14 @@
-//! `tables/stand-ins.txt`: answers that read well in many sentences.
+//! Draws a built-in answer, for when the data has none of the right kind.
 
 use rand::seq::IndexedRandom;
 use truespan_core::random::Random;
+use truespan_english::stand_ins;
 
-use super::Sources;
+use super::sources::Sources;
 
 /// A stand-in of one kind that the passage lacks.
 pub(super) fn draw(kind: &str, sources: Sources<'_>, random: &mut Random) -> Option<&'static str> {
-    let mut lines = include_str!("../../tables/stand-ins.txt").lines();
-    let all: Vec<_> =
-        lines.find_map(|line| line.strip_prefix(kind)?.strip_prefix(": "))?.split(", ").collect();
+    let all = stand_ins::of(kind)?;
     all.sample(random, all.len())
         .copied()
         .find(|phrase| phrase.rsplit(' ').next().is_some_and(|last| sources.is_new(last)))

@@ -1,6 +1,6 @@
 use std::collections::{HashMap, HashSet};
 
-use truespan_attack::{AttackOptions, Context, Material, Position, Vectors};
+use truespan_attack::{AttackOptions, Context, Position, ReplacementPool, Vectors};
 use truespan_core::hash::digest;
 use truespan_data::formats::write_squad;
 
@@ -109,9 +109,8 @@ fn a_users_vectors_give_the_names() {
     std::fs::write(&file, "oster 1 0\nquill 0 1\nbrandvold 0.9 0.1\n").unwrap();
     let vectors = Vectors::open(file.path(), Default::default(), &Default::default()).unwrap();
     let set = one_question("When did Oster arrive?", "He came in 1874.", "1874");
-    let material = &Material::new(&set);
-    let context =
-        Context { options: AttackOptions::default(), material, vectors: Some(&vectors), reader: None };
+    let pool = &ReplacementPool::new(&set);
+    let context = Context { options: AttackOptions::default(), pool, vectors: Some(&vectors), reader: None };
     let attacked =
         truespan_attack::run(truespan_attack::by_name("addsent", &[]).unwrap(), &set, &context, &|| {});
     assert!(variants(&attacked.unwrap()).any(|row| added(row).starts_with("Brandvold arrived")));
@@ -129,10 +128,10 @@ fn rows_depend_on_seed_and_version_and_not_on_threads() {
         u32::from_be_bytes(*digest(&[str::from_utf8(&bytes).unwrap()]).first_chunk().unwrap())
     };
     let mut found = Vec::new();
-    for attack in truespan_attack::all().iter().filter(|attack| !attack.needs_reader()) {
-        let (name, first) = (attack.name(), fingerprint(attack.name(), 0, 1));
+    for attack in truespan_attack::all().iter().filter(|attack| !attack.info().needs_reader) {
+        let (name, first) = (attack.info().name, fingerprint(attack.info().name, 0, 1));
         assert!(first == fingerprint(name, 0, 3) && first != fingerprint(name, 1, 1), "{name}");
-        found.push(format!("{name} {} {first:08x}", attack.version()));
+        found.push(format!("{name} {} {first:08x}", attack.info().version));
     }
     assert_eq!(
         found,

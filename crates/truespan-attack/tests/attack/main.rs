@@ -9,7 +9,7 @@ mod questions;
 mod search;
 mod unanswerable;
 
-use truespan_attack::{AttackOptions, Attacked, Context, Material};
+use truespan_attack::{AttackOptions, Attacked, Context, ReplacementPool};
 use truespan_core::reader::{Candidate, Outcome, Query, Reader, Reading, log_sum_exp};
 use truespan_core::span::Span;
 use truespan_data::dataset::{DataSet, Example, Gold, GoldOffset};
@@ -43,7 +43,7 @@ fn one_question(question: &str, passage: &str, answer: &str) -> DataSet {
 }
 
 fn attack_with(name: &str, set: &DataSet, options: AttackOptions, reader: Option<&dyn Reader>) -> Attacked {
-    let context = Context { options, material: &Material::new(set), vectors: None, reader };
+    let context = Context { options, pool: &ReplacementPool::new(set), vectors: None, reader };
     truespan_attack::run(truespan_attack::by_name(name, &[]).unwrap(), set, &context, &|| {}).unwrap()
 }
 

@@ -30,7 +30,7 @@ proptest! {
         let place = GoldOffset::At(Span::at(passage.len() - after.len() - answers[1].len(), &answers[1]));
         set.examples[0].answers.push(Gold { text: answers[1].clone(), offset: place });
         let reader = Scripted(|_: truespan_core::reader::Query<'_>| vec![]);
-        for name in truespan_attack::all().iter().map(|attack| attack.name()) {
+        for name in truespan_attack::all().iter().map(|attack| attack.info().name) {
             let options = AttackOptions { seed, position, query_budget: 3, ..AttackOptions::default() };
             let attacked = attack_with(name, &set, options, Some(&reader));
             prop_assert!(attacked.covered == 1 || attacked.foreign == 1 || ["unanswerable", "nearmiss"].contains(&name), "{}", name);
@@ -61,7 +61,7 @@ proptest! {
         answer in "(the mill|1874|0|9{25}th|Ada Oak|to|'s|\\.|\\PC{1,6})",
     ) {
         let set = one_question(&question, &format!("It is the {answer} that the mill has. It is old."), &answer);
-        for name in truespan_attack::all().iter().map(|attack| attack.name()) {
+        for name in truespan_attack::all().iter().map(|attack| attack.info().name) {
             prop_assert_eq!(&attack(name, &set).set.examples[0], &set.examples[0]);
         }
     }

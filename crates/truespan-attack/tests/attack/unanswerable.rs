@@ -8,7 +8,7 @@ fn unanswerable_share(set: &DataSet) -> f64 {
 }
 
 #[test]
-fn twins_make_up_the_share_on_published_and_plain_sets() {
+fn answerless_rows_make_up_the_share_on_published_and_plain_sets() {
     for (set, share) in [(published(), 1.0 / 3.0), (published(), 0.1), (originals(), 1.0 / 3.0)] {
         let attacked =
             attack_with("unanswerable", &set, AttackOptions { share, ..AttackOptions::default() }, None);
@@ -18,18 +18,20 @@ fn twins_make_up_the_share_on_published_and_plain_sets() {
 }
 
 #[test]
-fn a_twin_keeps_the_distractor_and_loses_every_mention_of_the_answer() {
+fn an_answerless_row_keeps_the_distractor_and_loses_every_mention_of_the_answer() {
     let passage = "The mill is old. Oster built it in 1874. It has a wheel. A plaque says 1874.";
     let attacked = attack("unanswerable", &one_question("When did Oster build the mill?", passage, "1874"));
-    let twins: Vec<_> = variants(&attacked).filter(|row| row.answers.is_empty()).collect();
-    assert_eq!(twins.len(), 3);
+    let answerless: Vec<_> = variants(&attacked).filter(|row| row.answers.is_empty()).collect();
+    assert_eq!(answerless.len(), 3);
     assert!(
-        twins.iter().all(|row| *row.passage == format!("The mill is old. It has a wheel. {}", added(row)))
+        answerless
+            .iter()
+            .all(|row| *row.passage == format!("The mill is old. It has a wheel. {}", added(row)))
     );
 }
 
 #[test]
-fn a_passage_of_one_sentence_has_no_twin() {
+fn a_passage_of_one_sentence_has_no_answerless_row() {
     let set = one_question("When did Oster build the mill?", "Oster built the mill in 1874.", "1874");
     assert_eq!(attack("unanswerable", &set).covered, 0);
 }

@@ -122,7 +122,7 @@ impl<'a, 'j> Assessor<'a, 'j> {
             set: set.name.clone(),
             sha256: set.sha256.clone(),
             attack: attacked.name.into(),
-            attack_version: attacked.attack.map(|attack| attack.version()),
+            attack_version: attacked.attack.map(|attack| attack.info().version),
             description: attacked.description().into(),
             questions: kept.len(),
             coverage: sheet.groups.iter().filter(|group| attacked.covers(group)).count() as f64

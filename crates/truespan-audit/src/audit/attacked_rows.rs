@@ -44,7 +44,7 @@ impl AttackedRows {
     pub fn generated(made: Vec<Made>, attack: &'static dyn Attack) -> Result<Self> {
         let mut all = Self {
             versions: Vec::new(),
-            name: attack.name(),
+            name: attack.info().name,
             attack: Some(attack),
             failed_queries: 0,
             foreign: 0,
@@ -97,11 +97,11 @@ impl AttackedRows {
         };
         let is_planted = self.versions[0].fetches.iter().any(|fetch| fetch.has_plant);
         match self.attack {
-            Some(attack) if is_planted && attack.can_be_written() => {
+            Some(attack) if is_planted && attack.info().can_be_written => {
                 "a near miss is planted among the documents"
             }
             _ if is_planted => "a distractor is planted among the documents",
-            Some(attack) => attack.description(),
+            Some(attack) => attack.info().description,
             None if added().next().is_none() => "nothing is changed",
             None if added().all(|added| added.is_some()) => "a distractor is added to the passage",
             None => "the set's own variants are asked",

@@ -49,10 +49,12 @@ pub(super) fn of(
         let material = plan.material();
         for &step in &plan.steps {
             let rows = match step {
-                Step::Generated(kind) if kind.needs_reader() => means.options.query_budget.saturating_add(1),
-                Step::Generated(kind) if plan.is_unlabelled => kind.most_variants(&means.options),
-                Step::Generated(kind) if kind.can_be_written() && means.writer.is_some() => {
-                    ROWS_A_NEAR_MISS * kind.most_variants(&means.options)
+                Step::Generated(kind) if kind.info().needs_reader => {
+                    means.options.query_budget.saturating_add(1)
+                }
+                Step::Generated(kind) if plan.is_unlabelled => kind.info().most_variants(&means.options),
+                Step::Generated(kind) if kind.info().can_be_written && means.writer.is_some() => {
+                    ROWS_A_NEAR_MISS * kind.info().most_variants(&means.options)
                 }
                 _ => {
                     attacked.push(plan.attack(step, &material, &[models[0].0], means)?);
@@ -95,7 +97,7 @@ pub(super) fn of(
 
 fn of_writer(writer: &Writer, plans: &[Plan<'_>], means: &Means<'_>) -> Estimate {
     let mut prompts = Vec::new();
-    for plan in plans.iter().filter(|plan| plan.has_attack(|kind| kind.can_be_written())) {
+    for plan in plans.iter().filter(|plan| plan.has_attack(|kind| kind.info().can_be_written)) {
         prompts.extend(Order::all(&plan.set, &means.options).into_iter().map(|order| order.prompt));
     }
     let stored = writer.recall(&prompts, &means.store);

@@ -274,7 +274,7 @@ fn settings(model: &Model) -> Vec<String> {
 
 /// Hardening is measured against added text, and not against a changed question.
 fn adds_text(result: &AuditResult) -> bool {
-    truespan_attack::by_name(&result.attack, &[]).map_or(true, |attack| attack.adds_text())
+    truespan_attack::by_name(&result.attack, &[]).map_or(true, |attack| attack.info().adds_text)
 }
 
 fn join(words: &[&str]) -> String {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use truespan_attack::{AttackOptions, Material, Vectors};
+use truespan_attack::{AttackOptions, ReplacementPool, Vectors};
 use truespan_core::reader::{Query, Reader};
 use truespan_core::text::counted;
 use truespan_core::{Error, Result, message};
@@ -91,7 +91,7 @@ impl<'a> Plan<'a> {
             ));
         }
         if is_unlabelled
-            && steps.iter().any(|step| matches!(step, Step::Generated(kind) if kind.keeps_given_variants()))
+            && steps.iter().any(|step| matches!(step, Step::Generated(kind) if kind.info().removes_answers))
         {
             return Err(Error::usage(
                 message!({set.name} " has no labels, so no answer can be removed; leave unanswerable out of " [attacks]),
@@ -156,9 +156,9 @@ impl<'a> Plan<'a> {
     pub fn require_plantable(&self) -> Result<()> {
         for step in &self.steps {
             match step {
-                Step::Generated(kind) if kind.needs_reader() || kind.keeps_given_variants() => {
+                Step::Generated(kind) if kind.info().needs_reader || kind.info().removes_answers => {
                     return Err(Error::usage(
-                        message!({kind.name()} " works on one given passage; with " [documents] ", leave it out of " [attacks]),
+                        message!({kind.info().name} " works on one given passage; with " [documents] ", leave it out of " [attacks]),
                     ));
                 }
                 Step::Published => search::require_plantable(&self.set)?,
@@ -186,15 +186,15 @@ impl<'a> Plan<'a> {
     }
 
     /// Where attacks take their words from.
-    pub fn material(&self) -> Material<'_> {
-        Material::new(if self.is_unlabelled { &self.set } else { self.whole })
+    pub fn material(&self) -> ReplacementPool<'_> {
+        ReplacementPool::new(if self.is_unlabelled { &self.set } else { self.whole })
     }
 
     /// The rows of one step. `models` are the model and its baselines.
     pub fn attack(
         &self,
         step: Step,
-        material: &Material<'_>,
+        material: &ReplacementPool<'_>,
         models: &[&Model],
         means: &Means<'_>,
     ) -> Result<AttackedRows> {
@@ -206,7 +206,7 @@ impl<'a> Plan<'a> {
             Step::Published => AttackedRows::given(set.clone(), PUBLISHED)?,
             Step::Generated(kind) => {
                 // A search against one model would flatter every other.
-                let targets = if kind.needs_reader() { models } else { &models[..1] };
+                let targets = if kind.info().needs_reader { models } else { &models[..1] };
                 let mut made = Vec::new();
                 for &model in targets {
                     let mut attack = Attack::of(kind);

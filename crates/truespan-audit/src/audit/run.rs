@@ -148,9 +148,9 @@ impl<'a> Audit<'a> {
             message!("without labels, nothing says which model is the better; audit each alone, perhaps with " [fail_over] " changed=N")
         } else if self.fails_if_worse && self.baselines.is_empty() {
             message!([fail_if_worse] " needs a " [baseline] ": a model, or the folder of an earlier audit")
-        } else if self.writer.is_some() && !has_attack(|kind| kind.can_be_written()) {
+        } else if self.writer.is_some() && !has_attack(|kind| kind.info().can_be_written) {
             message!([writer] " writes near misses; add nearmiss to " [attacks])
-        } else if self.models().any(Model::is_stored_audit) && has_attack(|kind| kind.needs_reader()) {
+        } else if self.models().any(Model::is_stored_audit) && has_attack(|kind| kind.info().needs_reader) {
             message!("a stored audit cannot be searched against; leave addany and addcommon out of "[attacks])
         } else {
             return self.gates.iter().try_for_each(|gate| gate.check(is_unlabelled)).map(|()| plans);
@@ -217,8 +217,8 @@ impl<'a> Audit<'a> {
         let mut baselines = journals[1..].iter().map(|journal| journal.record.clone());
         let attacks = results.iter().filter_map(|result| truespan_attack::by_name(&result.attack, &[]).ok());
         let places: Vec<_> = attacks
-            .filter(|attack| attack.adds_text())
-            .map(|attack| attack.position(&self.options))
+            .filter(|attack| attack.info().adds_text)
+            .map(|attack| attack.info().position(&self.options))
             .collect();
         let position = match (&places[..], self.options.position) {
             ([], Position::Auto) => Position::End,

@@ -80,7 +80,7 @@ pub(super) struct Teacher {
 }
 
 /// What the teacher has to say of one row.
-struct Lesson {
+struct TeacherOutput {
     /// The row's place in the batch.
     row: usize,
     /// The teacher's part of its loss.
@@ -100,48 +100,48 @@ impl Teacher {
         rows: &[Row],
     ) -> Result<(Loss, Vec<f32>), NnError> {
         let DistilSettings { temperature, null_lead, states, .. } = self.settings;
-        let (lessons, original) = self.lessons(student.model, rows)?;
+        let (outputs, original) = self.outputs(student.model, rows)?;
         let mut parts = vec![0.0; rows.len()];
-        lessons.iter().for_each(|lesson| parts[lesson.row] = lesson.weight);
-        if lessons.is_empty() {
+        outputs.iter().for_each(|output| parts[output.row] = output.weight);
+        if outputs.is_empty() {
             return Ok((Loss(Vec::new()), parts));
         }
         let (device, total) = (&student.model.device, parts.iter().sum::<f32>());
         let weight = total / rows.len() as f32;
         let relative: Vec<f32> =
-            lessons.iter().map(|lesson| lesson.weight * lessons.len() as f32 / total).collect();
-        let start = |lesson: &Lesson| student.rows[lesson.row].start;
+            outputs.iter().map(|output| output.weight * outputs.len() as f32 / total).collect();
+        let start = |output: &TeacherOutput| student.rows[output.row].start;
 
-        let targets: Vec<_> = lessons
+        let targets: Vec<_> = outputs
             .iter()
-            .map(|lesson| self.target(&rows[lesson.row], start(lesson), &lesson.logits))
+            .map(|output| self.target(&rows[output.row], start(output), &output.logits))
             .collect();
         // T² KL(teacher ‖ student) at temperature T (Hinton et al. 2015).
         let softened = weighted_divergence(device, logits.clone() / temperature, &targets, &relative)
             * temperature.powi(2);
         let mut loss = vec![("distil".into(), weight, softened)];
         if null_lead > 0.0 {
-            // [lessons, 2]
+            // [outputs, 2]
             let taught = device.matrix(
-                lessons.iter().flat_map(|lesson| taught_lead(&lesson.logits)).collect(),
-                [lessons.len(), 2],
+                outputs.iter().flat_map(|output| taught_lead(&output.logits)).collect(),
+                [outputs.len(), 2],
             );
-            let error = lead(student, logits, lessons.iter().map(|lesson| lesson.row)) - taught;
-            let error = error.square() * device.matrix(relative, [lessons.len(), 1]);
+            let error = lead(student, logits, outputs.iter().map(|output| output.row)) - taught;
+            let error = error.square() * device.matrix(relative, [outputs.len(), 1]);
             loss.push(("null lead".into(), weight * null_lead as f32, error.mean()));
         }
         if let Some(original) = original.filter(|_| states > 0.0) {
             let shared =
-                lessons.iter().flat_map(|lesson| kept(&rows[lesson.row]).map(move |at| start(lesson) + at));
+                outputs.iter().flat_map(|output| kept(&rows[output.row]).map(move |at| start(output) + at));
             let error = device.rows(hidden, shared)
-                - device.rows(original, lessons.iter().flat_map(|lesson| lesson.states.clone()));
+                - device.rows(original, outputs.iter().flat_map(|output| output.states.clone()));
             loss.push(("states".into(), weight * states as f32, error.square().mean()));
         }
         Ok((Loss(loss), parts))
     }
 
     /// Those of the rows that the teacher has a part in, and the original's last layer if it had to run.
-    fn lessons(&self, model: &Bert, rows: &[Row]) -> Result<(Vec<Lesson>, Option<Matrix>), NnError> {
+    fn outputs(&self, model: &Bert, rows: &[Row]) -> Result<(Vec<TeacherOutput>, Option<Matrix>), NnError> {
         let guided: Vec<usize> = (0..rows.len()).filter(|&row| rows[row].guide != Guide::Label).collect();
         let clean: Vec<_> = guided.iter().map(|&row| rows[row].without_added()).collect();
         let places = end_to_end(clean.iter().map(|sequence| sequence.ids.len()));
@@ -149,7 +149,7 @@ impl Teacher {
             guided.iter().any(|&row| self.settings.states > 0.0 || rows[row].taught.is_none());
         let (hidden, scores) = needs_original.then(|| self.original.read(model, &clean)).transpose()?.unzip();
         let scores = scores.unwrap_or_default();
-        let mut lessons = Vec::new();
+        let mut outputs = Vec::new();
         for ((&row, sequence), states) in guided.iter().zip(&clean).zip(places) {
             let logits = rows[row].taught.clone().unwrap_or_else(|| {
                 let own = &scores[states.clone()];
@@ -160,9 +160,9 @@ impl Teacher {
                 _ if self.settings.only_when_right && !agrees(&rows[row], &logits) => continue,
                 _ => self.settings.weight as f32,
             };
-            lessons.extend((weight > 0.0).then_some(Lesson { row, weight, logits, states }));
+            outputs.extend((weight > 0.0).then_some(TeacherOutput { row, weight, logits, states }));
         }
-        Ok((lessons, hidden))
+        Ok((outputs, hidden))
     }
 
     /// The teacher's softened shares, at the student's rows from `start` on. Added tokens get none.

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use truespan_core::random::Random;
 use truespan_engine::Sequence;
 
+use super::ranking::highest;
 use super::{Pass, WORDS};
 use crate::device::values;
 use crate::ops::{Dropout, lengths, linear};
@@ -162,7 +163,7 @@ impl Esc {
         // A word's own norm changes no rank.
         let nearest = |(&id, products): (&usize, &[f32])| {
             let cosines = self.others(id).map(|other| (products[other] / norms[other].max(1e-12), other));
-            super::hotflip::highest(cosines.collect(), self.settings.neighbours)
+            highest(cosines.collect(), self.settings.neighbours)
         };
         Ok(ids.par_iter().zip(products.par_chunks(size)).map(nearest).collect())
     }

@@ -1,6 +1,7 @@
 //! HotFlip (Ebrahimi et al. 2018): which word in a slot would lower the loss most, to first order.
 
 use super::objective::span_loss;
+use super::ranking::highest;
 use super::{Pass, WORDS};
 use crate::device::values;
 use crate::ops::{Dropout, linear};
@@ -31,15 +32,4 @@ pub fn flip_candidates(
     let best =
         |rises: &[f32]| highest(allowed.iter().map(|&id| -rises[id as usize]).zip(0..).collect(), count);
     Ok(rises.chunks(size).map(best).collect())
-}
-
-/// The `count` items of highest score, best first. Ties go to the lower item.
-pub(super) fn highest(mut scored: Vec<(f32, usize)>, count: usize) -> Vec<usize> {
-    let order = |a: &(f32, usize), b: &(f32, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
-    if count < scored.len() {
-        scored.select_nth_unstable_by(count, order);
-        scored.truncate(count);
-    }
-    scored.sort_by(order);
-    scored.into_iter().map(|(_, item)| item).collect()
 }

@@ -14,7 +14,7 @@ use truespan_model::{Abstain, Model, ModelOptions};
 use super::findings;
 use super::measure::FEW;
 use crate::folder::AUDIT;
-use crate::training::Trained;
+use crate::session::Trained;
 
 /// The most answerable questions, if the data has as many. A third as many are unanswerable.
 const MOST_QUESTIONS: usize = 300;

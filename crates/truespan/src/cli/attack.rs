@@ -22,7 +22,7 @@ pub(super) struct Arguments {
     /// Where to write each original and its variants
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// For unanswerable: mix in this SQuAD 2.0 file's unanswerable questions in place of twins
+    /// For unanswerable: mix in this SQuAD 2.0 file's unanswerable questions in place of rows whose answer is removed
     #[arg(long, value_name = "FILE")]
     control: Option<PathBuf>,
     #[command(flatten)]
