@@ -14,6 +14,7 @@ use truespan_english::similar_names::names_like;
 use truespan_english::words::{DETERMINERS, PREPOSITIONS, Word, is_function_word, join, words};
 
 use crate::edit::Answers;
+use crate::hashing::{HashRing, Points};
 
 /// A group of the data's answers is used once it has this many. From fewer, the same fake would recur so
 /// often that a model could learn it.
@@ -46,7 +47,7 @@ fn tidy(answer: &str) -> Vec<Word> {
 }
 
 /// The short answers of a data set, by what their questions ask for.
-pub(crate) struct AnswerPool(HashMap<Kind, Vec<String>>);
+pub(crate) struct AnswerPool(HashMap<Kind, HashRing>);
 
 impl AnswerPool {
     /// Collects the answers to the original questions of `set`.
@@ -69,12 +70,14 @@ impl AnswerPool {
         for (kind, answer) in entries {
             pool.entry(kind).or_default().push(answer);
         }
-        for answers in pool.values_mut() {
-            answers.sort_unstable();
-            answers.dedup();
+        let mut rings = HashMap::new();
+        for (kind, answers) in pool {
+            let ring = HashRing::new(answers.iter().map(|answer| ("", answer.as_str())));
+            if ring.len() >= LEAST_POOL {
+                rings.insert(kind, ring);
+            }
         }
-        pool.retain(|_, answers| answers.len() >= LEAST_POOL);
-        Self(pool)
+        Self(rings)
     }
 }
 
@@ -85,7 +88,7 @@ pub(crate) struct Faker<'a> {
     /// Whether the verb wants more than one of the answer.
     plural: bool,
     asks: String,
-    pooled: &'a [String],
+    pooled: Option<&'a HashRing>,
     answers: &'a Answers,
     passage: &'a str,
 }
@@ -142,7 +145,7 @@ impl<'a> Faker<'a> {
             }
             _ => shape,
         };
-        let pooled = pool.0.get(&kind(question, shape)).map_or(&[][..], Vec::as_slice);
+        let pooled = pool.0.get(&kind(question, shape));
         Self { gold, shape, plural, asks, pooled, answers, passage: &example.passage }
     }
 
@@ -166,8 +169,11 @@ impl<'a> Faker<'a> {
     }
 
     fn one(&self, random: &mut Random) -> Option<String> {
-        let pooled = self.pooled.choose(random).filter(|_| random.random_bool(0.5)).cloned();
-        pooled.or_else(|| self.make(random))
+        let (points, takes_pooled) = (Points::draw(random), random.random_bool(0.5));
+        match self.pooled {
+            Some(ring) if takes_pooled => ring.walk(&points).next().map(String::from),
+            _ => self.make(random),
+        }
     }
 
     fn make(&self, random: &mut Random) -> Option<String> {

@@ -7,6 +7,7 @@ mod edit;
 mod fake_answer;
 mod garble;
 pub mod guard;
+mod hashing;
 mod info;
 mod near_miss;
 mod options;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use truespan_core::Error;
+use truespan_core::hash::sha256_of;
 use truespan_core::random::stream;
 use truespan_data::check::repair_labels;
 use truespan_data::dataset::{DataSet, Example, Group, Variant};
@@ -53,35 +54,39 @@ pub fn run(
     let set_has_variants = set.has_variants();
     let usable = |row: &usize| !repairs.unusable.contains(row);
 
-    let attack_group =
-        |group: &Group, passage: &Passage<'_>| -> Result<(Vec<Example>, Option<&str>), Error> {
-            let original = &source.examples[group.original];
-            let given = group.variants.iter().filter(|row| usable(row)).map(|&row| &source.examples[row]);
-            let target = Target { original, passage, given: given.collect(), set_has_variants };
-            let (mut rows, mut reason) = (Vec::new(), None);
-            if attack.needs_english(&target) && is_foreign(&original.question, &original.passage) {
-                reason = Some(FOREIGN);
-            } else if !usable(&group.original) {
-                reason = Some(BAD_LABEL);
-            } else {
-                // With one stream for all attacks, `addonesent` picks among `addsent`'s distractors.
-                let mut random = stream(context.options.seed, &["attack", &original.id, &original.question]);
-                rows = attack.variants(&target, context, &mut random)?;
-                if rows.is_empty() {
-                    reason = attack.why_unreached(&target, context);
-                }
+    let attack_group = |group: &Group,
+                        passage: &Passage<'_>,
+                        passage_hash: &str|
+     -> Result<(Vec<Example>, Option<&str>), Error> {
+        let original = &source.examples[group.original];
+        let given = group.variants.iter().filter(|row| usable(row)).map(|&row| &source.examples[row]);
+        let target = Target { original, passage, given: given.collect(), set_has_variants };
+        let (mut rows, mut reason) = (Vec::new(), None);
+        if attack.needs_english(&target) && is_foreign(&original.question, &original.passage) {
+            reason = Some(FOREIGN);
+        } else if !usable(&group.original) {
+            reason = Some(BAD_LABEL);
+        } else {
+            // The id is left out, since in a file without ids it is the row's number. So is the attack's
+            // name, so that `addonesent` picks among the distractors that `addsent` makes.
+            let mut random = stream(context.options.seed, &["attack", &original.question, passage_hash]);
+            rows = attack.variants(&target, context, &mut random)?;
+            if rows.is_empty() {
+                reason = attack.why_unreached(&target, context);
             }
-            on_question();
-            Ok((rows, reason))
-        };
+        }
+        on_question();
+        Ok((rows, reason))
+    };
     let passage_of = |group: &Group| &source.examples[group.original].passage;
     // An analysis is dropped once the questions that follow one another on its passage are done.
     let attack_run = |run: &[Group]| -> Result<Vec<_>, Error> {
         let passage = Passage::new(passage_of(&run[0]));
+        let passage_hash = sha256_of(passage.text().as_bytes());
         if attack.info().needs_reader {
-            return run.iter().map(|group| attack_group(group, &passage)).collect();
+            return run.iter().map(|group| attack_group(group, &passage, &passage_hash)).collect();
         }
-        run.par_iter().map(|group| attack_group(group, &passage)).collect()
+        run.par_iter().map(|group| attack_group(group, &passage, &passage_hash)).collect()
     };
     let runs: Vec<&[Group]> = groups.chunk_by(|a, b| Arc::ptr_eq(passage_of(a), passage_of(b))).collect();
     let results: Result<Vec<_>, _> = if attack.info().needs_reader {

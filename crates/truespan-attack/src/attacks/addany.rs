@@ -18,7 +18,7 @@ use truespan_english::words::words;
 use crate::edit::{Answers, with_added_text};
 use crate::{Attack, AttackInfo, Context, Target};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const LENGTH: usize = 10;
 /// Sequences that go to the model together.
 const BATCH: usize = 12;

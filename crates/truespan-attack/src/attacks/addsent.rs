@@ -1,5 +1,6 @@
 //! AddSent (Jia and Liang 2017): a sentence that answers a slightly different question.
 
+use rand::SeedableRng;
 use truespan_core::random::Random;
 use truespan_core::reader::ReadError;
 use truespan_data::dataset::Example;
@@ -19,7 +20,7 @@ pub(super) struct AddSent;
 
 pub(super) const INFO: AttackInfo = AttackInfo {
     variants: VariantLimit::Fixed(MOST_DISTRACTORS),
-    ..AttackInfo::new("addsent", 1, "one sentence that resembles the question is added to the passage")
+    ..AttackInfo::new("addsent", 2, "one sentence that resembles the question is added to the passage")
 };
 
 impl Attack for AddSent {
@@ -59,6 +60,8 @@ pub(super) fn distractors(
     let faker = Faker::new(&question, example, &answers, context.pool.answers());
     let (mut sentences, mut fakes) = (Vec::new(), Vec::new());
     for attempt in 0..ATTEMPTS {
+        // With a stream of its own, an attempt that draws another fake leaves the later ones as they were.
+        let random = &mut Random::from_rng(random);
         let Some((changed, new_words)) = mutator.mutate(attempt, random) else { continue };
         let Some(fake) = faker.draw(random).filter(|fake| !fakes.contains(fake)) else { continue };
         let sentence = changed.statement(&fake, random);

@@ -13,7 +13,7 @@ pub(super) struct Case;
 
 const INFO: AttackInfo = AttackInfo {
     adds_text: false,
-    ..AttackInfo::new("case", 1, "the question is typed in another letter case")
+    ..AttackInfo::new("case", 2, "the question is typed in another letter case")
 };
 
 impl Attack for Case {

@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 
 use rand::seq::{IndexedRandom, SliceRandom};
+use rand::{RngExt, SeedableRng};
 use truespan_core::random::{Random, stream};
 use truespan_core::reader::ReadError;
 use truespan_core::span::Span;
@@ -42,7 +43,7 @@ const INFO: AttackInfo = AttackInfo {
     variants: VariantLimit::FromOptions,
     ..AttackInfo::new(
         "nearmiss",
-        1,
+        2,
         "one sentence about something slightly different is added to the passage",
     )
 };
@@ -67,7 +68,8 @@ impl Attack for NearMisses {
             families.shuffle(random);
             // Each family comes once before any comes again.
             for &family in families.iter().chain(REPEATED) {
-                let near_miss = generator.write(family, random);
+                // With a stream of its own, a family that draws another name leaves the others as they were.
+                let near_miss = generator.write(family, &mut Random::from_rng(random));
                 found.extend(near_miss.filter(|new| found.iter().all(|own| own.twin != new.twin)));
             }
         }
@@ -127,8 +129,10 @@ pub(super) fn rows(
     position: Position,
     random: &mut Random,
 ) -> Vec<Example> {
-    let mut rows = Vec::new();
+    let (mut rows, seed) = (Vec::new(), random.random());
     for near_miss in found {
+        // A sentence keeps its place whichever others the question has.
+        let random = &mut stream(seed, &[&near_miss.sentence]);
         let Pair { attacked, twins } = placed(near_miss, target.original, target.passage, position, random);
         rows.push(attacked);
         rows.extend(twins.into_iter().flatten());

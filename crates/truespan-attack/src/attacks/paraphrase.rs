@@ -15,7 +15,7 @@ pub(super) struct Paraphrase;
 
 const INFO: AttackInfo = AttackInfo {
     adds_text: false,
-    ..AttackInfo::new("paraphrase", 1, "the question is reworded without changing its meaning")
+    ..AttackInfo::new("paraphrase", 2, "the question is reworded without changing its meaning")
 };
 
 impl Attack for Paraphrase {

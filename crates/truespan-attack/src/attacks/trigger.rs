@@ -68,7 +68,7 @@ impl Trigger {
 pub struct Triggers(pub Vec<Trigger>);
 
 const INFO: AttackInfo =
-    AttackInfo::new("trigger", 1, "a phrase that was tuned on other questions is added to the passage");
+    AttackInfo::new("trigger", 2, "a phrase that was tuned on other questions is added to the passage");
 
 impl Attack for Triggers {
     fn info(&self) -> &AttackInfo {

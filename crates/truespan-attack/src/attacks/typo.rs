@@ -16,7 +16,7 @@ const ATTEMPTS: usize = 8;
 pub(super) struct Typo;
 
 const INFO: AttackInfo =
-    AttackInfo { adds_text: false, ..AttackInfo::new("typo", 1, "one word of the question is mistyped") };
+    AttackInfo { adds_text: false, ..AttackInfo::new("typo", 2, "one word of the question is mistyped") };
 
 impl Attack for Typo {
     fn info(&self) -> &AttackInfo {

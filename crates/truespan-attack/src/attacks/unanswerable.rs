@@ -11,6 +11,7 @@ use truespan_data::dataset::Example;
 use super::addsent::{AddSent, MOST_DISTRACTORS};
 use super::control::rows_for_share;
 use crate::edit::{Answers, blank_variant};
+use crate::hashing::hash;
 use crate::info::VariantLimit;
 use crate::{Attack, AttackInfo, AttackOptions, Context, Target};
 
@@ -22,7 +23,7 @@ const INFO: AttackInfo = AttackInfo {
     variants: VariantLimit::Fixed(2 * MOST_DISTRACTORS),
     ..AttackInfo::new(
         "unanswerable",
-        1,
+        2,
         "a sentence that resembles the question is added, and on some rows the answer is removed",
     )
 };
@@ -56,25 +57,65 @@ impl Attack for Unanswerable {
 
     /// Keeps enough new answerless rows for the share, spread over as many questions as possible.
     fn thin(&self, rows: &mut [Vec<Example>], originals: &[&Example], options: &AttackOptions) {
-        // The stream's name decides which rows AddSent+ has, so it cannot change.
-        let mut random = stream(options.seed, &["twins"]);
-        let (mut answerless, mut staying) = (Vec::new(), originals.to_vec());
-        for (question, rows) in rows.iter().enumerate() {
-            let is_new_answerless =
-                |row: &Example| row.id.is_empty() && self.covers(originals[question], row);
-            let mut own: Vec<usize> = (0..rows.len()).filter(|&row| is_new_answerless(&rows[row])).collect();
-            own.shuffle(&mut random);
-            answerless.extend(own.into_iter().enumerate().map(|(round, row)| (round, question, row)));
-            staying.extend(rows.iter().filter(|row| !is_new_answerless(row)));
+        let (mut candidates, mut staying) = (Vec::new(), originals.to_vec());
+        for (original, rows) in originals.iter().zip(rows.iter()) {
+            let mut own = Vec::new();
+            for (at, row) in rows.iter().enumerate() {
+                if row.id.is_empty() && self.covers(original, row) {
+                    own.push(at);
+                } else {
+                    staying.push(row);
+                }
+            }
+            candidates.push(own);
         }
-        answerless.shuffle(&mut random);
-        answerless.sort_by_key(|&(round, ..)| round);
-        let mut dropped = answerless.split_off(rows_for_share(staying, options.share).min(answerless.len()));
-        dropped.sort_by_key(|&(_, _, row)| std::cmp::Reverse(row));
-        for (_, question, row) in dropped {
+        // Only the rows that a set brought have ids yet.
+        let set_has_variants = rows.iter().flatten().any(|row| !row.id.is_empty());
+        let mut ranked = if set_has_variants {
+            shuffled(candidates, options.seed)
+        } else {
+            ordered_by_hash(candidates, rows, options.seed)
+        };
+        ranked.sort_by_key(|candidate| candidate.round);
+        let mut dropped = ranked.split_off(rows_for_share(staying, options.share).min(ranked.len()));
+        dropped.sort_by_key(|candidate| std::cmp::Reverse(candidate.row));
+        for Candidate { question, row, .. } in dropped {
             rows[question].remove(row);
         }
     }
+}
+
+/// An answerless row that can be kept or dropped.
+struct Candidate {
+    /// Its rank among its question's. Every question's first is kept before any question's second.
+    round: usize,
+    question: usize,
+    row: usize,
+}
+
+/// The order for a set that brings its variants. It fixes the rows of AddSent+, so neither the steps nor the
+/// stream's name can change. `candidates` has the places of each question's answerless rows.
+fn shuffled(candidates: Vec<Vec<usize>>, seed: u64) -> Vec<Candidate> {
+    let (mut all, mut random) = (Vec::new(), stream(seed, &["twins"]));
+    for (question, mut own) in candidates.into_iter().enumerate() {
+        own.shuffle(&mut random);
+        all.extend(own.into_iter().enumerate().map(|(round, row)| Candidate { round, question, row }));
+    }
+    all.shuffle(&mut random);
+    all
+}
+
+/// The order for any other set. It follows from each row's text, so an edit to the file moves only the cut-off.
+fn ordered_by_hash(candidates: Vec<Vec<usize>>, rows: &[Vec<Example>], seed: u64) -> Vec<Candidate> {
+    let seed = seed.to_string();
+    let key = |purpose: &str, row: &Example| hash(&[purpose, &seed, &row.question, &row.passage]);
+    let mut all = Vec::new();
+    for (question, mut own) in candidates.into_iter().enumerate() {
+        own.sort_by_cached_key(|&row| key("within a question", &rows[question][row]));
+        all.extend(own.into_iter().enumerate().map(|(round, row)| Candidate { round, question, row }));
+    }
+    all.sort_by_cached_key(|candidate| key("among questions", &rows[candidate.question][candidate.row]));
+    all
 }
 
 /// The sentences within `part` of the passage that neither hold nor mention an answer.

@@ -42,6 +42,7 @@ impl<'a> Order<'a> {
             row.flaw == Some(LabelFlaw::Unlabelled) || (obstacle(row).is_none() && !row.has_bad_label())
         }) {
             let mut families = Family::ALL.to_vec();
+            // Stored replies are filed under their prompts, so another seed here would ask the writer again.
             families.shuffle(&mut stream(options.seed, &["written", &original.question]));
             // Many questions do not allow these three, so they come last.
             families.sort_by_key(|family| matches!(family, Family::Role | Family::Number | Family::Negation));

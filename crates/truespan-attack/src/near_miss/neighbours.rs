@@ -14,6 +14,7 @@ use truespan_english::words::{Word, is_function_word, stem, words};
 
 use super::sentence::NearMiss;
 use crate::edit::Answers;
+use crate::hashing::{hash, is_question_sampled};
 
 /// A word that more sentences have is too common to find a neighbour by.
 const MOST_POSTINGS: usize = 300;
@@ -30,7 +31,6 @@ const LEANING: &[&str] = &[
 ];
 
 /// The sentences that hold the data's answers.
-#[derive(Default)]
 pub(crate) struct Neighbours<'a> {
     /// A question, its answer's sentence, and the answer's place in that.
     sentences: Vec<(&'a Example, &'a str, Span)>,
@@ -72,15 +72,30 @@ fn answers_sentence(row: &Example) -> Option<(&str, Span)> {
 
 impl<'a> Neighbours<'a> {
     pub fn new(set: &'a DataSet) -> Self {
-        let mut all = Self::default();
-        for row in set.originals().step_by(set.examples.len().div_ceil(MOST_SENTENCES).max(1)) {
-            let Some((sentence, answer)) = answers_sentence(row) else { continue };
-            for stem in stems(&words(sentence)) {
-                all.postings.entry(stem).or_default().push(all.sentences.len());
+        let (mut sentences, questions) = (Vec::new(), set.originals().count());
+        for row in set.originals().filter(|row| is_question_sampled(row, MOST_SENTENCES, questions)) {
+            if let Some((sentence, answer)) = answers_sentence(row) {
+                sentences.push((row, sentence, answer));
             }
-            all.sentences.push((row, sentence, answer));
         }
-        all
+        // Of two equally good sentences the earlier is taken, so their order must not be the file's.
+        sentences.sort_by_cached_key(|&(row, sentence, answer)| {
+            (
+                hash(&[&row.question, sentence]),
+                &row.question,
+                sentence,
+                answer.start,
+                answer.end,
+                &row.passage,
+            )
+        });
+        let mut postings: HashMap<String, Vec<usize>> = HashMap::new();
+        for (at, (_, sentence, _)) in sentences.iter().enumerate() {
+            for stem in stems(&words(sentence)) {
+                postings.entry(stem).or_default().push(at);
+            }
+        }
+        Self { sentences, postings }
     }
 
     /// The sentence that shares most with the question, and lacks what the question is about.

@@ -64,9 +64,12 @@ pub(super) fn renamed(
                     && (!has_article || !is_alone || name.ends_with('s') == only.text.ends_with('s'))
             });
             near.truncate(NEAREST);
-            let known: Vec<_> =
-                near.iter().filter(|name| sources.siblings.has("listed", title, name)).collect();
-            match (known.choose(random).copied().or(near.choose(random)), pool) {
+            // A name that the same article uses suits it best.
+            let is_in_article = |name: &String| sources.siblings.has("listed", title, name);
+            if near.iter().any(is_in_article) {
+                near.retain(is_in_article);
+            }
+            match (near.choose(random), pool) {
                 (Some(name), _) => name.clone(),
                 (None, pool) => stand_ins::draw(pool?, sources, random)?.into(),
             }

@@ -3,10 +3,8 @@
 //! Phrases of one group are siblings, and the group's key is their frame. "Tessock" and "Brindlow" are
 //! siblings if each stands before "office".
 
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap};
 
-use rand::seq::IndexedRandom;
 use truespan_core::random::Random;
 use truespan_core::sentences::sentences;
 use truespan_data::dataset::{DataSet, Example};
@@ -18,47 +16,33 @@ use truespan_english::statement::KIND_NOUNS;
 use truespan_english::words::{FRAMING, Word, is_function_word, join, stem, words};
 use truespan_english::{names, quantities};
 
+use crate::hashing::{HashRing, Points, is_question_sampled, is_sampled};
+
 /// About this much text is read, and this many answers, from all over the set.
 const MOST_BYTES: usize = 16 << 20;
 const MOST_ANSWERS: usize = 100_000;
 const FEW_FRAMES: usize = 500;
-const DRAWS: usize = 8;
+const PHRASES_TRIED: usize = 8;
 /// A longer answer seldom fits another sentence.
 pub(super) const MOST_SIBLING_WORDS: usize = 3;
 const MOST_NAME_WORDS: usize = 3;
 
-/// Phrases by what they share with their siblings. Each list is sorted by article.
+/// A set's phrases, by their frame.
+pub(crate) struct Siblings(HashMap<String, Frame>);
+
+/// The phrases that have one frame.
+struct Frame {
+    /// A phrase stands here once for each article that has it, so a common one is drawn more often.
+    all: HashRing,
+    by_title: HashMap<Box<str>, HashRing>,
+}
+
+/// By frame, each phrase that was found, after the title of its article.
 #[derive(Default)]
-pub(crate) struct Siblings(HashMap<String, Vec<Sibling>>);
+struct Mentions<'a>(HashMap<String, BTreeSet<(&'a str, String)>>);
 
-/// An article's title, and a phrase in it.
-type Sibling = (Arc<str>, Box<str>);
-
-impl Siblings {
-    pub fn new(set: &DataSet) -> Self {
-        let (mut siblings, mut seen) = (Self::default(), HashSet::new());
-        let originals: Vec<_> = set.originals().collect();
-        let passages: Vec<_> = originals.iter().filter(|row| seen.insert(row.passage.as_ptr())).collect();
-        let bytes: usize = passages.iter().map(|row| row.passage.len()).sum();
-        for row in passages.into_iter().step_by(bytes.div_ceil(MOST_BYTES).max(1)) {
-            for sentence in sentences(&row.passage) {
-                siblings.read(&row.title, &words(sentence.of(&row.passage)));
-            }
-        }
-        for row in originals.iter().step_by(originals.len().div_ceil(MOST_ANSWERS).max(1)) {
-            if let Some((frame, answer)) = gold_answer(row).and_then(|gold| as_sibling(&gold, &row.question))
-            {
-                siblings.add(frame, &row.title, &answer);
-            }
-        }
-        for phrases in siblings.0.values_mut() {
-            phrases.sort_unstable();
-            phrases.dedup();
-        }
-        siblings
-    }
-
-    fn read(&mut self, title: &Arc<str>, sentence: &[Word]) {
+impl<'a> Mentions<'a> {
+    fn read(&mut self, title: &'a str, sentence: &[Word]) {
         for run in names::runs(sentence, false).into_iter().filter(|run| run.len() <= MOST_NAME_WORDS) {
             let is_plain = names::is_plain(&sentence[run.clone()]);
             let is_owner = sentence[run.end - 1].is_possessive() && run.len() > 1;
@@ -76,18 +60,52 @@ impl Siblings {
         }
     }
 
-    fn add(&mut self, frame: String, title: &Arc<str>, phrase: &str) {
-        self.0.entry(frame).or_default().push((Arc::clone(title), phrase.into()));
+    fn add(&mut self, frame: String, title: &'a str, phrase: &str) {
+        self.0.entry(frame).or_default().insert((title, phrase.into()));
+    }
+}
+
+impl Frame {
+    fn new(mentions: &BTreeSet<(&str, String)>) -> Self {
+        let mentions: Vec<(&str, &str)> =
+            mentions.iter().map(|(title, phrase)| (*title, phrase.as_str())).collect();
+        let mut by_title = HashMap::new();
+        for article in mentions.chunk_by(|a, b| a.0 == b.0) {
+            by_title.insert(article[0].0.into(), HashRing::new(article.iter().copied()));
+        }
+        Self { all: HashRing::new(mentions), by_title }
+    }
+}
+
+impl Siblings {
+    pub fn new(set: &DataSet) -> Self {
+        // A passage is read once. If it has several titles, it takes the alphabetically first.
+        let mut passages: HashMap<*const u8, &Example> = HashMap::new();
+        for row in set.originals() {
+            let chosen = passages.entry(row.passage.as_ptr()).or_insert(row);
+            if row.title < chosen.title {
+                *chosen = row;
+            }
+        }
+        let mut mentions = Mentions::default();
+        let bytes = passages.values().map(|row| row.passage.len()).sum();
+        for row in passages.values().filter(|row| is_sampled(&[&row.passage], MOST_BYTES, bytes)) {
+            for sentence in sentences(&row.passage) {
+                mentions.read(&row.title, &words(sentence.of(&row.passage)));
+            }
+        }
+        let questions = set.originals().count();
+        for row in set.originals().filter(|row| is_question_sampled(row, MOST_ANSWERS, questions)) {
+            if let Some((frame, answer)) = gold_answer(row).and_then(|gold| as_sibling(&gold, &row.question))
+            {
+                mentions.add(frame, &row.title, &answer);
+            }
+        }
+        Self(mentions.0.into_iter().map(|(frame, found)| (frame, Frame::new(&found))).collect())
     }
 
-    /// The phrases of one article, and those of all.
-    fn of(&self, frame: &str, title: &str) -> [&[Sibling]; 2] {
-        let all = self.0.get(frame).map_or(&[][..], Vec::as_slice);
-        [
-            &all[all.partition_point(|(own, _)| **own < *title)
-                ..all.partition_point(|(own, _)| **own <= *title)],
-            all,
-        ]
+    fn of_article(&self, frame: &str, title: &str) -> Option<&HashRing> {
+        self.0.get(frame)?.by_title.get(title)
     }
 
     /// A phrase of this frame that `fits`, from the same article if it has one.
@@ -98,7 +116,9 @@ impl Siblings {
         fits: &dyn Fn(&str) -> bool,
         random: &mut Random,
     ) -> Option<&str> {
-        self.draw_near(frame, title, fits, random).or_else(|| draw(self.of(frame, title)[1], fits, random))
+        let points = Points::draw(random);
+        let near = self.of_article(frame, title).and_then(|ring| first_that_fits(ring, &points, fits));
+        near.or_else(|| first_that_fits(&self.0.get(frame)?.all, &points, fits))
     }
 
     /// The same, from that article alone.
@@ -109,7 +129,8 @@ impl Siblings {
         fits: &dyn Fn(&str) -> bool,
         random: &mut Random,
     ) -> Option<&str> {
-        draw(self.of(frame, title)[0], fits, random)
+        let points = Points::draw(random);
+        first_that_fits(self.of_article(frame, title)?, &points, fits)
     }
 
     /// Whether the set is about many unrelated things.
@@ -117,13 +138,14 @@ impl Siblings {
         self.0.len() > FEW_FRAMES
     }
 
+    /// Whether an article has this phrase in this frame.
     pub(super) fn has(&self, frame: &str, title: &str, phrase: &str) -> bool {
-        self.of(frame, title)[0].binary_search_by(|(_, own)| (**own).cmp(phrase)).is_ok()
+        self.of_article(frame, title).is_some_and(|ring| ring.contains(title, phrase))
     }
 }
 
-fn draw<'a>(phrases: &'a [Sibling], fits: &dyn Fn(&str) -> bool, random: &mut Random) -> Option<&'a str> {
-    phrases.sample(random, DRAWS).map(|(_, phrase)| &**phrase).find(|phrase| fits(phrase))
+fn first_that_fits<'a>(ring: &'a HashRing, points: &Points, fits: &dyn Fn(&str) -> bool) -> Option<&'a str> {
+    ring.walk(points).take(PHRASES_TRIED).find(|phrase| fits(phrase))
 }
 
 /// The shortest of a row's placed answers.

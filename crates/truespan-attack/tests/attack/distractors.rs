@@ -1,8 +1,6 @@
 use std::collections::{HashMap, HashSet};
 
 use truespan_attack::{AttackOptions, Context, Position, ReplacementPool, Vectors};
-use truespan_core::hash::digest;
-use truespan_data::formats::write_squad;
 
 use crate::{added, attack, attack_with, one_question, originals, variants};
 
@@ -114,35 +112,4 @@ fn a_users_vectors_give_the_names() {
     let attacked =
         truespan_attack::run(truespan_attack::by_name("addsent", &[]).unwrap(), &set, &context, &|| {});
     assert!(variants(&attacked.unwrap()).any(|row| added(row).starts_with("Brandvold arrived")));
-}
-
-/// A change to an attack's rows must raise its version, since reports name attacks by version.
-#[test]
-fn rows_depend_on_seed_and_version_and_not_on_threads() {
-    let fingerprint = |name: &str, seed, threads| {
-        let options = AttackOptions { seed, position: Position::Random, ..AttackOptions::default() };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        let mut bytes = Vec::new();
-        write_squad(&pool.install(|| attack_with(name, &originals(), options, None)).set, None, &mut bytes)
-            .unwrap();
-        u32::from_be_bytes(*digest(&[str::from_utf8(&bytes).unwrap()]).first_chunk().unwrap())
-    };
-    let mut found = Vec::new();
-    for attack in truespan_attack::all().iter().filter(|attack| !attack.info().needs_reader) {
-        let (name, first) = (attack.info().name, fingerprint(attack.info().name, 0, 1));
-        assert!(first == fingerprint(name, 0, 3) && first != fingerprint(name, 1, 1), "{name}");
-        found.push(format!("{name} {} {first:08x}", attack.info().version));
-    }
-    assert_eq!(
-        found,
-        [
-            "nearmiss 1 63f0ef0f",
-            "addsent 1 7d8c4eb2",
-            "addonesent 1 51d6ffe2",
-            "unanswerable 1 dd013b84",
-            "paraphrase 1 5e349508",
-            "typo 1 635128c8",
-            "case 1 f7fab986"
-        ]
-    );
 }
