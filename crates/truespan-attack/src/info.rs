@@ -17,7 +17,8 @@ pub struct AttackInfo {
     pub needs_reader: bool,
     /// Whether a chat model can write its sentences, in place of the rules.
     pub can_be_written: bool,
-    /// Whether it removes the answer from some rows. The variants that a set brought then stay beside the new rows.
+    /// Whether it removes the answer from some rows.
+    /// The variants that a set brought then stay beside the new rows.
     pub removes_answers: bool,
     /// Where its text goes unless the user says.
     pub(crate) usual_position: Position,

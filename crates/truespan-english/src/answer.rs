@@ -48,7 +48,8 @@ pub struct OtherAnswer {
     pub is_distinct: bool,
     /// Whether it may not suit the sentence.
     pub may_be_ungrammatical: bool,
-    /// Whether it is made for the question's statement, with its own article, and cannot take the right answer's place.
+    /// Whether it is made for the question's statement, with its own article, and so cannot take the
+    /// right answer's place in its sentence.
     pub is_stand_in: bool,
 }
 

@@ -140,12 +140,14 @@ impl QuestionStatement {
 
     /// Whether an answer that is the subject suits its verb. "The ferries" does not suit "_ is late".
     fn agrees(&self, filler: &Filler) -> bool {
-        let Some([subject, verb]) = self.question.subject_and_verb.filter(|_| !self.question.inverted) else {
+        if self.question.inverted || self.question.subject_and_verb.is_none() {
             return true;
-        };
-        let clause = Clause { subject_and_verb: Some([subject, verb + 1]), ..self.clause.clone() };
+        }
+        // The gap is looked up afresh, since a swap of "New York" for "Lisbon" before it moves it.
+        let gap = self.clause.gap_at();
+        let clause = Clause { subject_and_verb: Some([gap, gap + 1]), ..self.clause.clone() };
         let is_plural = nouns::is_plural(&clause.subject(filler));
-        match self.clause.words.get(verb + 1) {
+        match self.clause.words.get(gap + 1) {
             Some(verb) if verb.verb_odds(Form::Base) > 0 && verb.verb_odds(Form::Past) == 0 => is_plural,
             Some(verb) if verb.among(&["are", "were", "have", "do"]) => is_plural,
             Some(verb)
@@ -200,6 +202,7 @@ fn counted_things(question: &Question, answer: &[Word]) -> Option<Vec<Word>> {
 mod tests {
     use super::*;
     use crate::cases::{check, marked_span, or_dash, statement};
+    use crate::swap::Swap;
 
     #[test]
     fn another_answer_gets_the_words_that_it_needs() {
@@ -222,5 +225,13 @@ mod tests {
             ("What is made in Leeds? / It makes [cloth]. / ferries", "-"),
         ];
         check(rule, &cases);
+    }
+
+    #[test]
+    fn the_verb_is_found_after_a_swap_has_shortened_the_opening() {
+        let swap = Swap::of("Upper North Tessock Bridge", "Lisbon");
+        let statement = statement("In Upper North Tessock Bridge, what is late?").swapped(&swap).unwrap();
+        let rule = |text: &str| statement.agrees(&Filler { answer: words(text), ..Filler::default() });
+        check(rule, &[("the ferry", "true"), ("the ferries", "false")]);
     }
 }

@@ -195,7 +195,8 @@ fn checked(reply: &str, family: Family, example: &Example, passage: &Passage<'_>
     })
 }
 
-/// Whether three words of `asked` stand in `other` in the opposite order, as a verb and its two parties do when reversed.
+/// Whether three words of `asked` stand in `other` in the opposite order, as a verb and its two parties do
+/// when reversed.
 fn is_reordered(asked: &[String], other: &[String]) -> bool {
     let long = asked.iter().filter(|stem| stem.chars().count() >= STEM_LETTERS);
     let places: Vec<usize> = long.filter_map(|stem| other.iter().position(|own| own == stem)).collect();
