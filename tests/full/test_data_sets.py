@@ -69,7 +69,7 @@ def test_subjqas_repeated_ids_are_found(shared, truespan):
 def test_parquet_holds_the_same_rows_as_its_json(shared, truespan, tmp_path):
     truespan("check", shared / "data/formats/xquad.en.converted.parquet", "--fix", "a.json")
     truespan("check", shared / "data/robustness/xquad/xquad.en.json", "--fix", "b.json")
-    assert (tmp_path / "a.json").read_text() == (tmp_path / "b.json").read_text()
+    assert json.loads((tmp_path / "a.json").read_text()) == json.loads((tmp_path / "b.json").read_text())
 
 
 def test_addsent_covers_most_of_the_published_sets_questions(shared, truespan):

@@ -41,6 +41,9 @@ pub struct DataSet {
     /// The rows, in file order.
     #[doc(hidden)]
     pub examples: Vec<Example>,
+    /// The values of a JSON file as it has them, if it was read for a repaired copy.
+    #[doc(hidden)]
+    pub file_values: Vec<Value>,
     /// How the file was read, where a user should know.
     pub notes: Vec<Message>,
 }
@@ -289,6 +292,7 @@ impl DataSet {
             flags: self.flags.clone(),
             has_documents: self.has_documents,
             examples,
+            file_values: Vec::new(),
             notes: Vec::new(),
         }
     }

@@ -130,7 +130,7 @@ impl<'a> Builder<'a> {
         let mut extra = Vec::new();
         for (name, value) in question.extra {
             let is_list = value.is_array() || value.is_object();
-            if !value.is_null() && (self.options.keeps_lists || !is_list) {
+            if self.options.keeps_all_keys || !(is_list || value.is_null()) {
                 extra.push((self.share(&name), value));
             }
         }
@@ -248,7 +248,7 @@ impl<'a> Builder<'a> {
             set.notes.push(message!("F1 follows MLQA's rules, for the language " {set.language} "; " [language] " chooses"));
         }
         set.examples.shrink_to_fit();
-        variants::link(&mut set.examples);
+        set.notes.extend(variants::link(&mut set.examples));
         Ok(set)
     }
 }

@@ -26,7 +26,12 @@ pub(super) fn read(source: &Source, builder: &mut Builder<'_>) -> Result<(), Dat
     let options = builder.options;
     let mut walk = Walk { builder, layout: Layout::default(), is_read: HashMap::new(), error: None };
     let parsed = each_value(source, options, |parser| (&mut walk).deserialize(parser));
-    walk.error.map_or(parsed, Err)
+    walk.error.map_or(parsed, Err)?;
+    if options.keeps_all_keys {
+        let values = &mut builder.set.file_values;
+        each_value(source, options, |parser| Value::deserialize(parser).map(|value| values.push(value)))?;
+    }
+    Ok(())
 }
 
 struct Walk<'a, 'b> {
@@ -96,7 +101,7 @@ impl<'de> Visitor<'de> for &mut Walk<'_, '_> {
                     Some(object) => drop(record.insert(key, object)),
                     None => is_list = true,
                 }
-            } else if self.builder.options.keeps_lists {
+            } else if self.builder.options.keeps_all_keys {
                 record.insert(key, entries.next_value()?);
             } else {
                 record.insert(key, entries.next_value_seed(Plain)?);

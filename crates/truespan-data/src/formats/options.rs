@@ -23,10 +23,11 @@ pub struct LoadOptions {
     /// Whose rules score the answers: en, ar, de, es, hi, vi, zh or other [default: by the text]
     #[arg(long, value_name = "CODE")]
     pub language: Option<Language>,
-    /// Whether other columns that hold lists or objects are kept, as plain ones always are.
+    /// Whether all that a repaired copy needs is kept: a JSON file's own values, and the other columns
+    /// that hold lists, objects or null, as plain ones always are.
     #[arg(skip)]
     #[serde(skip)]
-    pub keeps_lists: bool,
+    pub keeps_all_keys: bool,
     /// Whether a row needs no passage, because documents will be searched for one.
     #[arg(skip)]
     #[serde(skip)]

@@ -1,11 +1,12 @@
 //! Flat rows, as Hugging Face's `datasets` exports them: a question and its passage in each.
 
+use serde_json::Value;
 use truespan_core::hash::{digest, sha256_of};
 use truespan_core::text::excerpt;
 use truespan_core::{Message, message};
 
 use super::builder::{Answer, Builder, Question};
-use super::columns::{Field, Layout};
+use super::columns::{Field, Layout, same_name};
 use super::fields::{self, Record};
 use super::options::LoadOptions;
 use super::{labelled, mrqa};
@@ -86,6 +87,10 @@ fn parse(
     mrqa::place(answers.iter_mut().flatten(), row.get(mrqa::DETECTED));
     // Label Studio leaves the key out where its annotator marked nothing.
     answers = answers.or(row.contains_key("annotation_id").then(Vec::new));
+    let mut extra: Vec<_> = layout.others().map(|(position, name)| (name, at(position).clone())).collect();
+    if let Some(whole) = cell(Field::Answer).filter(|whole| options.keeps_all_keys && has_other_keys(whole)) {
+        extra.push(("answers".into(), whole.clone()));
+    }
     let question = Question {
         id,
         text,
@@ -94,10 +99,17 @@ fn parse(
         variant_of: fields::id(value(Field::VariantOf))?,
         control_of: fields::id(value(Field::ControlOf))?,
         added: None,
-        extra: layout.others().map(|(position, name)| (name, at(position).clone())).collect(),
+        extra,
     };
     let title = value(Field::Title).map(|title| fields::text(title, "title")).transpose()?;
     Ok((question, passage, title))
+}
+
+/// Whether a row's answers say more than their texts and offsets, such as who gave them.
+fn has_other_keys(answers: &Value) -> bool {
+    let is_read = |key: &str| same_name(key, "text") || Field::AnswerStart.names().contains(&key);
+    let mut records = fields::items(Some(answers)).iter().filter_map(Value::as_object);
+    records.any(|record| !record.keys().all(|key| is_read(key)))
 }
 
 /// A question that a program holds in memory.

@@ -16,11 +16,14 @@ pub(super) fn read_questions(
     question: impl Fn(&Record) -> Parsed<Question>,
 ) -> Result<(), DataError> {
     builder.set_passage(&fields::required_text(paragraph, "context").map_err(|e| builder.malformed(e))?)?;
+    // Each question gets a copy of these, so lists such as a passage's tokens stay out.
+    let mut shared = fields::others(paragraph, &["context", "qas", "title"]);
+    shared.retain(|(_, value)| !value.is_array() && !value.is_object());
     for entry in fields::items(fields::get(paragraph, "qas")) {
         let entry =
             entry.as_object().ok_or_else(|| builder.malformed("each entry of \"qas\" must be an object"))?;
         let mut question = question(entry).map_err(|e| builder.malformed(e))?;
-        question.extra.extend(fields::others(paragraph, &["context", "qas", "title"]));
+        question.extra.extend(shared.iter().cloned());
         builder.push(question)?;
     }
     Ok(())

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::columns::same_name;
-use super::fields::ENTRY_KEYS;
+use super::fields::{ENTRY_KEYS, Record};
 use crate::dataset::{DataSet, Example, Gold, GoldOffset, LabelFlaw, Variant};
 use truespan_core::span::CodePoints;
 use truespan_judge::metrics::Rules;
@@ -28,9 +28,21 @@ pub fn require_json_name(path: &Path) -> truespan_core::Result<()> {
 /// Writes `set` a paragraph at a time, so that loading the output gives the same rows in order.
 /// `attack` records how the set was made.
 pub fn write_squad(set: &DataSet, attack: Option<&Value>, out: &mut dyn Write) -> io::Result<()> {
-    let version = if set.rules == Rules::Squad2 { "v2.0" } else { "1.1" };
-    let attack = attack.map(|attack| format!("\"attack\":{attack},")).unwrap_or_default();
-    write!(out, "{{\"version\":\"{version}\",{attack}\"data\":[")?;
+    let heading = attack.map(|attack| ("attack".to_owned(), attack.clone()));
+    write_with_heading(set, heading.into_iter().collect(), out)
+}
+
+pub(super) fn version(set: &DataSet) -> &'static str {
+    if set.rules == Rules::Squad2 { "v2.0" } else { "1.1" }
+}
+
+/// `heading` has the keys of the file as a whole.
+pub(super) fn write_with_heading(set: &DataSet, mut heading: Record, out: &mut dyn Write) -> io::Result<()> {
+    write!(out, "{{\"version\":{},", heading.shift_remove("version").unwrap_or(version(set).into()))?;
+    for (key, value) in heading {
+        write!(out, "{}:{value},", json!(key))?;
+    }
+    write!(out, "\"data\":[")?;
     let comma = |index: usize| if index == 0 { "" } else { "," };
     for (index, article) in set.examples.chunk_by(|a, b| a.title == b.title).enumerate() {
         write!(out, "{}\n{{\"title\":{},\"paragraphs\":[", comma(index), json!(article[0].title))?;
@@ -75,8 +87,11 @@ fn question(example: &Example, rules: Rules, offsets: &CodePoints) -> Value {
     }
     for (name, value) in example.extra.iter() {
         // Under a field's name, it would be read as that field.
-        let is_taken = ENTRY_KEYS.iter().any(|key| same_name(key, name)) || entry.get(&**name).is_some();
-        entry[if is_taken { format!("original_{name}") } else { name.to_string() }] = value.clone();
+        let mut name = name.to_string();
+        while ENTRY_KEYS.iter().any(|key| same_name(key, &name)) || entry.get(&name).is_some() {
+            name.insert_str(0, "original_");
+        }
+        entry[name] = value.clone();
     }
     entry
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use truespan_data::check::{LONG_ANSWER_WORDS, Problem, Severity, long_answers, repair, shared_passages};
-use truespan_data::formats::{require_json_name, write_squad};
+use truespan_data::formats::{require_json_name, write_repaired};
 
 use super::flags::{Common, open, open_other};
 use super::{Ending, print};
@@ -26,7 +26,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
-    let input = LoadOptions { keeps_lists: arguments.fix.is_some(), ..arguments.input.clone() };
+    let input = LoadOptions { keeps_all_keys: arguments.fix.is_some(), ..arguments.input.clone() };
     let mut set = open(&arguments.data, &input)?;
     let mut files = Files::default();
     files.reads(arguments.against.iter().chain(&set.file))?;
@@ -38,7 +38,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     }
     let problems = [repair(&mut set), shared].concat();
     if let Some(copy) = &copy {
-        copy.write(|out| write_squad(&set, None, out))?;
+        copy.write(|out| write_repaired(&mut set, out))?;
     }
 
     let is_repaired = |problem: &Problem| problem.fixable && copy.is_some();
