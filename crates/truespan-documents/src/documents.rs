@@ -4,7 +4,7 @@ mod served;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, Once, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
 use truespan_core::options::at_least_one;
@@ -41,6 +41,8 @@ pub struct Documents {
     events: Events,
     current: Mutex<Option<Arc<Snapshot>>>,
     meaning: OnceLock<Result<Option<Meaning>>>,
+    /// Tells once that the search does without its models.
+    fallback_warning: Once,
     watch: Option<Watch>,
 }
 
@@ -72,7 +74,7 @@ impl Documents {
         at_least_one("passages", options.passages)?;
         cached::forget_removed_files(events);
         walk::require_roots(roots)?;
-        let files = walk::files(roots, false, events);
+        let files = walk::files(roots, events);
         if files.is_empty() {
             return Err(walk::no_documents());
         }
@@ -89,6 +91,7 @@ impl Documents {
             events: events.clone(),
             current,
             meaning,
+            fallback_warning: Once::new(),
             watch,
         })
     }
@@ -148,6 +151,17 @@ impl Documents {
             read: self.options.passages,
             embedder,
             reranker,
+        })
+    }
+
+    /// Fails if the search would have to do without its models. A job that measures the search calls this
+    /// first, since its figures would be those of another search than the one in service.
+    #[doc(hidden)]
+    pub fn require_full_search(&self) -> Result<()> {
+        let snapshot = self.snapshot()?;
+        self.load_meaning(&snapshot).map(drop).map_err(|cause| {
+            let remedy = message!(". To measure a search by words alone, give " [search] " words");
+            cause.between("the search's models cannot be had: ", remedy)
         })
     }
 
@@ -222,8 +236,20 @@ impl Documents {
         ranking.best.iter().filter_map(cite).collect()
     }
 
-    /// The search's models, which are loaded when they are first needed.
-    fn meaning(&self, Snapshot { index, .. }: &Snapshot) -> Result<Option<&Meaning>> {
+    /// The search's models. If they cannot be had, and were not asked for, the search is by words.
+    fn meaning(&self, snapshot: &Snapshot) -> Result<Option<&Meaning>> {
+        match self.load_meaning(snapshot) {
+            Err(cause) if !self.options.insists_on_meaning() => {
+                let before = message!("the search is by words alone, as " [search] " words would make it, because its models cannot be had: ");
+                self.fallback_warning.call_once(|| self.events.warn(before.then(cause.message().clone())));
+                Ok(None)
+            }
+            loaded => loaded,
+        }
+    }
+
+    /// They are loaded when they are first needed. A search that is meant to be by words has none.
+    fn load_meaning(&self, Snapshot { index, .. }: &Snapshot) -> Result<Option<&Meaning>> {
         let load = || Meaning::load(&self.options, index, self.watch.is_some(), &self.events).map(Some);
         let choose = || {
             let sample = index.hashes().take(SAMPLED_PASSAGES).filter_map(|hash| index.passage(hash).ok());
@@ -237,11 +263,7 @@ impl Documents {
                 self.events.note(message!("the documents are not in English, so they are searched by their words; " [embedder] " and " [reranker] " take models for other languages"));
                 return Ok(None);
             }
-            load().or_else(|cause| {
-                let before = message!("the search is by words alone, as " [search] " words would make it, because its models cannot be had: ");
-                self.events.warn(cause.between(before, "").message().clone());
-                Ok(None)
-            })
+            load()
         };
         self.meaning.get_or_init(choose).as_ref().map(Option::as_ref).map_err(Clone::clone)
     }

@@ -32,9 +32,9 @@ impl File {
     }
 }
 
-/// Links are followed, hidden names are left out, and a file or folder that is reached twice counts once.
-/// If the walk `is_confined`, a link that leads out of all the roots is left out too.
-pub(crate) fn files(roots: &[PathBuf], is_confined: bool, events: &Events) -> Vec<File> {
+/// Hidden names are left out, and a file or folder that is reached twice counts once. A link is followed
+/// only to what the roots show anyway, since a document's text can be sent to a chat model or served.
+pub(crate) fn files(roots: &[PathBuf], events: &Events) -> Vec<File> {
     let (mut files, mut others, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     let (mut folders, mut outside) = (HashSet::new(), Vec::new());
     let wholes: Vec<PathBuf> = roots.iter().map(|root| whole(root)).collect();
@@ -61,7 +61,7 @@ pub(crate) fn files(roots: &[PathBuf], is_confined: bool, events: &Events) -> Ve
             has_link.set(has_link.get() || is_link);
             if entry.depth() > 0 && is_hidden(entry.file_name()) {
                 return false;
-            } else if is_confined && is_link && !is_inside(&whole(entry.path()), &wholes) {
+            } else if is_link && !is_inside(&whole(entry.path()), &wholes) {
                 outside.push(entry.path().to_owned());
                 return false;
             }
@@ -86,7 +86,7 @@ pub(crate) fn files(roots: &[PathBuf], is_confined: bool, events: &Events) -> Ve
     if let Some(example) = outside.first() {
         let count = counted(outside.len(), "link");
         events.warn(format!(
-            "left out {count} to what is outside the served folders or hidden, such as {}",
+            "left out {count} to what is hidden or outside the given folders, such as {}; to read what a link leads to, give that as a path too",
             example.display()
         ));
     }

@@ -1,4 +1,4 @@
-//! Documents behind a server, which follow their files and never reach outside their folders.
+//! Documents behind a server, which follow their files.
 
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
@@ -19,21 +19,14 @@ pub(super) struct Watch(Mutex<Instant>);
 /// What the server asks of documents.
 #[doc(hidden)]
 impl Documents {
-    /// The same documents, indexed by their words, without those that a link brings in from outside.
+    /// The same documents, indexed by their words.
     pub fn served(self) -> Result<Self> {
         if self.has_stream() {
             return Err(Error::usage("a pipe cannot be served; give files and folders"));
         }
-        let events = self.events.clone();
-        let warnings = Events::to(move |event| {
-            if let truespan_core::events::Event::Warning(warning) = event {
-                events.warn(warning.clone());
-            }
-        });
-        let files = Some(walk::files(&self.roots, true, &warnings)).filter(|files| !files.is_empty());
         let (current, meaning) = Default::default();
         let watch = Some(Watch(Mutex::new(Instant::now())));
-        let served = Self { files: files.ok_or_else(walk::no_documents)?, current, meaning, watch, ..self };
+        let served = Self { current, meaning, watch, ..self };
         let is_small = served.describe()?.passages <= super::AWAITED_VECTORS;
         is_small.then(|| served.index()).transpose().map(|_| served)
     }
@@ -63,7 +56,7 @@ impl Documents {
         };
         let Some(mut due) = due.filter(|due| is_urgent || **due <= Instant::now()) else { return Ok(()) };
         let (started, before) = (Instant::now(), self.snapshot()?);
-        let files = walk::files(&self.roots, true, &Events::default());
+        let files = walk::files(&self.roots, &Events::default());
         *due = Instant::now() + REST * started.elapsed();
         if files.len() == before.files.len()
             && files.iter().all(|file| before.files.get(&file.key) == Some(file))

@@ -91,14 +91,14 @@ fn a_file_that_is_written_again_keeps_its_mode() {
 #[test]
 fn a_folder_is_searched_once_however_many_links_lead_to_it() {
     let workspace = Workspace::new();
-    (0..=30).for_each(|depth| fs::create_dir(workspace.path(&format!("d{depth}"))).unwrap());
+    (0..=30).for_each(|depth| fs::create_dir_all(workspace.path(&format!("tree/d{depth}"))).unwrap());
     for (depth, link) in (0..30).flat_map(|depth| [(depth, "a"), (depth, "b")]) {
         std::os::unix::fs::symlink(
-            workspace.path(&format!("d{}", depth + 1)),
-            workspace.path(&format!("d{depth}/{link}")),
+            workspace.path(&format!("tree/d{}", depth + 1)),
+            workspace.path(&format!("tree/d{depth}/{link}")),
         )
         .unwrap();
     }
-    workspace.write("d30/note.txt", "The walrus sleeps.");
-    assert_eq!(workspace.run("ask walrus d0 --search-only --json").json().as_array().unwrap().len(), 1);
+    workspace.write("tree/d30/note.txt", "The walrus sleeps.");
+    assert_eq!(workspace.run("ask walrus tree --search-only --json").json().as_array().unwrap().len(), 1);
 }
