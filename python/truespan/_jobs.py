@@ -169,14 +169,16 @@ def name_of(model: Model) -> str:
 
 def source(model: Model, options: Mapping[str, Any], client: Any, earlier: Sequence[str] = ()) -> Source:
     own = {key: value for key, value in options.items() if key in _native.MODEL_OPTIONS}
+    # A baseline goes without the guard that its folder stores.
+    usual = {"guard": False} if earlier else {}
     if isinstance(model, QuestionAnsweringPipeline):
         served = model._source({})
         if fixed := {"device", "dtype", "threads", "decoder_iterations"} & set(own):
             raise UsageError(f"{min(fixed)} is set when a pipeline is loaded; give it to pipeline() instead")
-        own = {**served.options, **own}
+        own = {**usual, **served.options, **own}
         return Source(served.reader, own) if client is None else spread_model(client, model.name, own)
     if isinstance(model, str | os.PathLike):
-        name = os.fspath(model)
+        name, own = os.fspath(model), {**usual, **own}
         return Source(load(name, own, earlier), own) if client is None else spread_model(client, name, own)
     if not callable(model):
         raise UsageError(

@@ -51,12 +51,15 @@ class CallOptions(TypedDict, total=False):
 
 class ModelOptions(TypedDict, total=False):
     abstain: Literal["auto", "never", "allow"]
-    guard: bool
+    # False also turns off what the model's folder stores, and None leaves that as it is.
+    guard: bool | None
+    no_guard: bool
     max_seq_len: int | None
     doc_stride: int | None
     max_question_len: int | None
     max_answer_len: int | None
-    align_to_words: bool
+    align_to_words: bool | None
+    no_align_to_words: bool
     decoder_iterations: int | None
     device: str
     dtype: Literal["auto", "f32", "bf16", "int8"]

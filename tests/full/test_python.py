@@ -4,6 +4,7 @@ import json
 import multiprocessing
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
@@ -85,6 +86,15 @@ def test_mistakes_raise_typed_errors(ours, tmp_path):
     assert issubclass(UsageError, ValueError) and issubclass(ModelError, OSError)
     with pytest.warns(TruespanWarning, match="max_question_len"):
         ours("please " * 500 + WHEN, CONTEXT)
+
+
+def test_false_turns_off_what_a_folder_stores_and_a_baseline_has_no_guard(tmp_path):
+    folder = shutil.copytree(TINY, tmp_path / "stored")
+    (folder / "truespan.json").write_text('{"defaults": {"guard": true, "align_to_words": true}}')
+    report = audit(SAMPLE, folder, attacks="none", baseline=folder)
+    assert (report["model"]["guard"], report["baseline"]["guard"]) == (1, None)
+    model = audit(SAMPLE, folder, attacks="none", guard=False, align_to_words=False)["model"]
+    assert model["guard"] is None and "align_to_words" not in model
 
 
 def test_the_functions_give_what_the_commands_give(truespan, tmp_path):

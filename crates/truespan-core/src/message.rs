@@ -16,6 +16,7 @@ pub enum Spelling {
 enum Part {
     Text(String),
     Option(&'static str),
+    Quote(String),
 }
 
 /// An error, a warning or a note. It displays with the options spelled as parameters.
@@ -26,6 +27,18 @@ impl Message {
     /// The name of an option, given as its field is spelled.
     pub fn option(name: &'static str) -> Self {
         Self(vec![Part::Option(name)])
+    }
+
+    /// Text from outside, such as what a server said. It can repeat the user's data, so it is for the
+    /// terminal alone. Give it with the words that lead into it, so that the message reads well without it.
+    pub fn quote(text: impl Into<String>) -> Self {
+        Self(vec![Part::Quote(text.into())])
+    }
+
+    /// This message less its [quotes](Self::quote), for a file that must hold no data.
+    #[must_use]
+    pub fn without_quotes(&self) -> Self {
+        Self(self.0.iter().filter(|part| !matches!(part, Part::Quote(_))).cloned().collect())
     }
 
     /// This message, and then `more`.
@@ -40,7 +53,7 @@ impl Message {
         let mut text = String::new();
         for part in &self.0 {
             match (part, spelling) {
-                (Part::Text(words), _) => text += words,
+                (Part::Text(words) | Part::Quote(words), _) => text += words,
                 (Part::Option(name), Spelling::Parameters) => text += name,
                 (Part::Option(name), Spelling::Flags) => text += &format!("--{}", name.replace('_', "-")),
             }

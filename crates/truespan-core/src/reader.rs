@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, ErrorKind};
+use crate::message::Message;
 use crate::span::{Span, uncut_matches};
 
 /// A question about a passage.
@@ -48,6 +49,10 @@ pub struct Reading {
     /// Whether that reply ended at a limit on its length.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub text_cut: bool,
+    /// Whether a content filter held back the request or its reply. The text is then empty, though the
+    /// model did not choose to give no answer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub text_filtered: bool,
     /// If the spans were reranked, `log_mass` as the model itself gave it.
     #[serde(skip)]
     pub own_log_mass: Option<f32>,
@@ -75,6 +80,11 @@ impl Reading {
         let mut forms = [reply, bare].into_iter().filter(|form| !form.is_empty());
         let text_span = forms.find_map(|form| uncut_matches(passage, form).next());
         Self { text: Some(reply.into()), text_span, ..Self::default() }
+    }
+
+    /// What a content filter leaves of a reply.
+    pub fn filtered() -> Self {
+        Self { text: Some(String::new()), text_filtered: true, ..Self::default() }
     }
 
     /// Whether it holds the reader's own scores, and is no free text.
@@ -152,16 +162,26 @@ impl LogSum {
     }
 }
 
+const RUN_AGAIN: &str = "; check the endpoint and run again";
+
 /// Why a query got no reading.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ReadError {
     /// This one request failed, and may succeed another time. The run goes on.
-    #[error("{0}; check the endpoint and run again")]
+    #[error("{0}{RUN_AGAIN}")]
     Failed(String),
     /// This one reply cannot be used, and would be the same another time. The run goes on.
     #[error("{0}")]
     Unusable(String),
+    /// A server failed or refused this one request. The run goes on.
+    #[error("{why}{}", if *.may_pass_later { RUN_AGAIN } else { "" })]
+    Server {
+        /// What happened. The server's own words are a [quote](Message::quote).
+        why: Message,
+        /// False if the server refused the request itself, and would do so again.
+        may_pass_later: bool,
+    },
     /// A logit is infinite or not a number.
     #[error(
         "the model gave a score that is not a number; its weights are damaged, so save or download it again"
@@ -182,10 +202,21 @@ impl ReadError {
     }
 
     /// What went wrong, if it concerns this query alone.
-    pub fn of_one_query(&self) -> Option<&str> {
+    pub fn of_one_query(&self) -> Option<Message> {
         match self {
-            Self::Failed(why) | Self::Unusable(why) => Some(why),
+            Self::Failed(why) | Self::Unusable(why) => Some(why.as_str().into()),
+            Self::Server { why, .. } => Some(why.clone()),
             _ => None,
+        }
+    }
+
+    /// Whether another run should ask this query again. That holds too where the whole run ended, which
+    /// says nothing of the query.
+    pub fn may_pass_later(&self) -> bool {
+        match self {
+            Self::Failed(_) | Self::Fatal(_) | Self::Stopped => true,
+            Self::Unusable(_) | Self::NotANumber => false,
+            Self::Server { may_pass_later, .. } => *may_pass_later,
         }
     }
 }
@@ -194,6 +225,11 @@ impl From<ReadError> for Error {
     fn from(cause: ReadError) -> Self {
         let kind = match cause {
             ReadError::Fatal(error) => return error,
+            // Displayed as one text, its quote could no longer be left out.
+            ReadError::Server { ref why, may_pass_later } => {
+                let message = why.clone().then(if may_pass_later { RUN_AGAIN } else { "" });
+                return Self::new(ErrorKind::Network, message).because(cause);
+            }
             ReadError::Failed(_) => ErrorKind::Network,
             ReadError::Unusable(_) | ReadError::NotANumber => ErrorKind::Model,
             ReadError::Stopped => ErrorKind::System,

@@ -35,6 +35,7 @@ impl Model {
         check_request(question, top_k)?;
         let reading = self.read(&[Query { question, passage: context }], top_k).swap_remove(0)?;
         self.warn_of_cut_questions(usize::from(reading.question_cut));
+        self.warn_of_filtered_replies(usize::from(reading.text_filtered));
         Ok(self.answers(&reading, context, top_k))
     }
 
@@ -43,14 +44,16 @@ impl Model {
         for query in queries {
             check_request(query.question, top_k)?;
         }
-        let (mut answers, mut cut) = (Vec::with_capacity(queries.len()), 0);
+        let (mut answers, mut cut, mut filtered) = (Vec::with_capacity(queries.len()), 0, 0);
         self.read_all(queries, top_k, |row, outcome| {
             let reading = outcome?;
             cut += usize::from(reading.question_cut);
+            filtered += usize::from(reading.text_filtered);
             answers.push(self.answers(&reading, queries[row].passage, top_k));
             Ok(())
         })?;
         self.warn_of_cut_questions(cut);
+        self.warn_of_filtered_replies(filtered);
         Ok(answers)
     }
 
@@ -104,6 +107,15 @@ impl Model {
         let started = Instant::now();
         self.backend.read(queries, 1);
         started.elapsed().as_secs_f64() / queries.len().max(1) as f64
+    }
+
+    pub(crate) fn warn_of_filtered_replies(&self, count: usize) {
+        if count > 0 {
+            let (questions, id) = (counted(count, "question"), self.id());
+            self.events().warn(format!(
+                "{questions} got no answer because of a content filter, and not by the choice of {id}"
+            ));
+        }
     }
 
     pub(crate) fn warn_of_cut_questions(&self, count: usize) {

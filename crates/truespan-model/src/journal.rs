@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use truespan_attack::guard;
 use truespan_core::reader::{Outcome, Query, ReadError, Reader, Reading};
 use truespan_core::text::counted;
-use truespan_core::{Result, message};
+use truespan_core::{Message, Result, message};
 
 use truespan_engine::Precision;
 
@@ -104,12 +104,15 @@ impl Journaled {
     }
 
     /// How many requests failed and why, if any did.
-    pub fn failures(&self) -> Option<String> {
+    pub fn failures(&self) -> Option<Message> {
         let known = self.journal.known();
         let errors = || known.values().filter_map(|outcome| outcome.as_ref().err()?.of_one_query());
-        let (example, requests) = (errors().min()?, counted(errors().count(), "request"));
-        Some(format!(
-            "{requests} failed, and a question with a failed row is left out of the scores; run again to retry. For one, {example}"
+        let (example, requests) =
+            (errors().min_by_key(Message::to_string)?, counted(errors().count(), "request"));
+        Some(message!(
+            "{requests} failed, and a question with a failed row is left out of the scores; run again to retry. For one, "(
+                example
+            )
         ))
     }
 
@@ -150,8 +153,11 @@ impl Journaled {
     /// What stands behind a name with no revision can change, so its answers are kept only while
     /// a request is left to retry.
     pub fn close(self) {
-        let retries =
-            self.journal.known().values().any(|outcome| matches!(outcome, Err(ReadError::Failed(_))));
+        let retries = self
+            .journal
+            .known()
+            .values()
+            .any(|outcome| outcome.as_ref().is_err_and(ReadError::may_pass_later));
         if let Some(file) = self.file_of_a_changing_model().filter(|_| !retries) {
             let _ = std::fs::remove_file(&file.path);
         }

@@ -9,6 +9,7 @@ mod backend;
 mod backends;
 pub mod card;
 mod chat_name;
+mod chat_server;
 mod device;
 mod divided;
 mod dtype;

@@ -21,6 +21,8 @@ use crate::dtype::Dtype;
 
 const TOKEN: &str = "TRUESPAN_TOKEN";
 const BASELINE_TOKEN: &str = "TRUESPAN_BASELINE_TOKEN";
+/// Each switch that a folder can store, with the one that turns it off.
+const SWITCHES: [[&str; 2]; 2] = [["guard", "no_guard"], ["align_to_words", "no_align_to_words"]];
 
 /// Whether "no answer" can be the answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -38,7 +40,8 @@ pub enum Abstain {
 
 /// How a model is run. Start from [`ModelOptions::default`] and set the fields that you need.
 ///
-/// A folder that truespan trained or calibrated stores its own defaults for what is left unset.
+/// A folder that truespan trained or calibrated stores its own defaults for what is left unset. `guard` and
+/// `align_to_words` are unset while they are false: `no_guard` and `no_align_to_words` turn a stored one off.
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[command(next_help_heading = "Model", about = None, long_about = None)]
 #[serde(default, deny_unknown_fields)]
@@ -48,8 +51,11 @@ pub struct ModelOptions {
     #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
     pub abstain: Abstain,
     /// Rerank spans by whether their sentence agrees with the question
-    #[arg(long)]
+    #[arg(long, overrides_with = "no_guard")]
     pub guard: bool,
+    /// Go without the guard, even if the model's folder stores it
+    #[arg(long, overrides_with = "guard")]
+    pub no_guard: bool,
     /// Tokens in a window, with the question. The default is 384, or the model's limit if lower
     #[arg(long, value_name = "N")]
     pub max_seq_len: Option<usize>,
@@ -63,8 +69,11 @@ pub struct ModelOptions {
     #[arg(long, value_name = "N")]
     pub max_answer_len: Option<usize>,
     /// Widen answers to whole words, as the transformers pipeline does by default
-    #[arg(long)]
+    #[arg(long, overrides_with = "no_align_to_words")]
     pub align_to_words: bool,
+    /// Do not widen answers, even if the model's folder or the endpoint would
+    #[arg(long, overrides_with = "align_to_words")]
+    pub no_align_to_words: bool,
     /// For a model with the dynamic decoder: its most iterations, from 1 to 32, in place of its own cap
     #[arg(long, value_name = "N")]
     pub decoder_iterations: Option<usize>,
@@ -94,7 +103,7 @@ pub struct ModelOptions {
     /// The most requests a minute to one server
     #[arg(long, value_name = "N", help_heading = Self::ENDPOINT_HEADING)]
     pub rate: Option<f64>,
-    /// For openai:NAME: the server, as in http://localhost:8000/v1. The default is OPENAI_BASE_URL, or else OpenAI's
+    /// For openai:NAME: the server, as in http://localhost:8000/v1. The default is OPENAI_BASE_URL, or else OpenAI's if OPENAI_API_KEY is a key of theirs
     #[arg(long, value_name = "URL", help_heading = Self::ENDPOINT_HEADING)]
     pub base_url: Option<String>,
     /// For openai:NAME: a text file with your prompt, in which {question} and {context} are filled in
@@ -128,11 +137,13 @@ impl Default for ModelOptions {
         Self {
             abstain: Abstain::Auto,
             guard: false,
+            no_guard: false,
             max_seq_len: None,
             doc_stride: None,
             max_question_len: None,
             max_answer_len: None,
             align_to_words: false,
+            no_align_to_words: false,
             decoder_iterations: None,
             device: Device::Cpu,
             dtype: Dtype::Auto,
@@ -187,9 +198,17 @@ impl ModelOptions {
         }
     }
 
-    /// These options, with those that `changes` names replaced. A null changes nothing.
+    /// These options, with those that `changes` names replaced. A null changes nothing, and a false
+    /// `guard` or `align_to_words` turns a folder's own off too.
     pub fn with(&self, changes: Map<String, Value>) -> Result<Self> {
         let mut values = self.values();
+        for [on, off] in SWITCHES {
+            if let Some(is_on) = changes.get(on).and_then(Value::as_bool) {
+                values.insert(off.into(), (!is_on).into());
+            } else if changes.get(off).and_then(Value::as_bool) == Some(true) {
+                values.insert(on.into(), false.into());
+            }
+        }
         values.extend(changes.into_iter().filter(|(_, value)| !value.is_null()));
         let changed: Self = from_keywords(values)?;
         let Self { events, stop, token_variable, .. } = self.clone();
@@ -216,7 +235,7 @@ impl ModelOptions {
             1 => BASELINE_TOKEN.into(),
             number => format!("{BASELINE_TOKEN}_{number}"),
         };
-        Self { guard: false, token_variable, ..self.clone() }
+        Self { guard: false, no_guard: true, token_variable, ..self.clone() }
     }
 
     pub(crate) fn service(&self) -> ServiceOptions {

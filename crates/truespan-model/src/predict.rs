@@ -79,7 +79,7 @@ impl<'a> Predict<'a> {
         // A reader with no null score of its own gives it only as one of its answers.
         let for_odds = if self.null_odds && !model.abilities().null_score { RERANKED } else { 1 };
         let queries: Vec<_> = set.examples.iter().map(|example| example.query()).collect();
-        let (mut found, mut cut, mut bounded) = (Predictions::default(), 0, 0);
+        let (mut found, mut cut, mut filtered, mut bounded) = (Predictions::default(), 0, 0, 0);
         model.read_all(&queries, for_odds.max(self.nbest.unwrap_or(1)), |row, outcome| {
             let (id, passage) = (&set.examples[row].id, queries[row].passage);
             let reading = match outcome {
@@ -90,6 +90,7 @@ impl<'a> Predict<'a> {
                 }
             };
             cut += usize::from(reading.question_cut);
+            filtered += usize::from(reading.text_filtered);
             let (answer, _) = words_of(&reading, model.decision().best(&reading), passage);
             found.answers.insert(id.clone(), answer.into());
             if self.null_odds {
@@ -105,6 +106,7 @@ impl<'a> Predict<'a> {
             Ok(())
         })?;
         model.warn_of_cut_questions(cut);
+        model.warn_of_filtered_replies(filtered);
         if bounded > 0 {
             model.events().warn(message!(
                 "for " {counted(bounded, "row")} ", " {model.id()} " did not score both a span and no answer, so the null odds "

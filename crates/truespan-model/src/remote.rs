@@ -1,4 +1,4 @@
-//! What the models behind HTTP share: requests side by side, and a chat model's server and key.
+//! What the models behind HTTP share: requests side by side, and replies as readings.
 
 use std::path::Path;
 use std::sync::OnceLock;
@@ -8,16 +8,8 @@ use truespan_core::reader::{Outcome, Query, ReadError, Reading};
 use truespan_core::span::uncut_matches;
 use truespan_core::{Error, Result};
 use truespan_data::formats::{LoadOptions, Source};
-use truespan_net::{Chat, Credentials, origin};
 
-use crate::chat_name::ChatName;
 use crate::options::ModelOptions;
-
-const OPENAI: &str = "https://api.openai.com/v1";
-const BASE_URL: &str = "OPENAI_BASE_URL";
-const KEY: &str = "OPENAI_API_KEY";
-/// What only the keys that OpenAI issues have. The last is "OpenAI" in Base64.
-const OPENAI_KEY_MARKS: [&str; 4] = ["sk-proj-", "sk-svcacct-", "sk-admin-", "T3BlbkFJ"];
 
 /// Its threads bound the open requests.
 pub(crate) struct Requests(rayon::ThreadPool);
@@ -60,26 +52,4 @@ pub(crate) fn reading_of<'a>(
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     let options = LoadOptions::default();
     Ok(Source::open(path, &options.limits)?.passage(&options)?)
-}
-
-pub(crate) fn connect(name: ChatName<'_>, options: &ModelOptions) -> Result<Chat> {
-    if name.model.is_empty() {
-        return Err(Error::usage("name the chat model as its server does, as in openai:gpt-4o-mini"));
-    }
-    let paired = std::env::var(BASE_URL).ok().filter(|url| !url.trim().is_empty());
-    let shared = options.base_url.as_deref().or(paired.as_deref()).unwrap_or(OPENAI);
-    let base_url = name.base_url.unwrap_or(shared);
-    let is_openai_key =
-        std::env::var(KEY).is_ok_and(|key| OPENAI_KEY_MARKS.iter().any(|mark| key.contains(mark)));
-    let key_is_for = paired.as_deref().unwrap_or(if is_openai_key { OPENAI } else { shared });
-    let credentials = if origin(base_url) == origin(key_is_for) {
-        Credentials::bearer(KEY)?
-    } else if name.base_url.is_some() {
-        Credentials::bearer(&options.token_variable)?
-    } else {
-        Credentials::new(format!(
-            "{KEY} is for another server, and was not sent; set {BASE_URL} to this one, and {KEY} to its key"
-        ))
-    };
-    Chat::new(base_url, name.model, options.max_reply_tokens, credentials, options.service())
 }

@@ -4,6 +4,9 @@ use serde::Deserialize;
 use truespan_core::reader::{Candidate, Reading, log_sum_exp};
 use truespan_core::span::{CharSpan, CodePoints, Span};
 
+/// A pipeline's windows are at least this far apart: 256 tokens of three bytes.
+const BYTES_A_WINDOW: usize = 750;
+
 /// One answer.
 #[derive(Deserialize)]
 pub struct Reply {
@@ -16,8 +19,8 @@ pub struct Reply {
     end: i64,
 }
 
-/// Takes each score as a probability, so that answers keep the endpoint's own scores. A best answer that
-/// the passage lacks is free text.
+/// Answers keep the endpoint's own scores, unless those are logits. A best answer that the passage
+/// lacks is free text.
 pub fn reading(passage: &str, replies: &[Reply], top_k: usize) -> Reading {
     if let [Reply { answer, score: None, .. }] = replies {
         return Reading::of_text(passage, answer);
@@ -25,8 +28,7 @@ pub fn reading(passage: &str, replies: &[Reply], top_k: usize) -> Reading {
     let mut replies: Vec<(&Reply, f64)> =
         replies.iter().map(|reply| (reply, reply.score.unwrap_or(0.0))).collect();
     replies.sort_by(|a, b| b.1.total_cmp(&a.1));
-    if replies.last().is_some_and(|worst| worst.1 < 0.0) {
-        // These are logits.
+    if are_logits(passage, &replies) {
         let total = log_sum_exp(replies.iter().map(|reply| reply.1));
         replies.iter_mut().for_each(|(_, score)| *score = (*score - total).exp());
     }
@@ -58,4 +60,24 @@ pub fn reading(passage: &str, replies: &[Reply], top_k: usize) -> Reading {
     }
     reading.log_mass = logit(scale * (1.0 - reading.null.map_or(0.0, |null| f64::from(null).exp())));
     reading
+}
+
+/// Whether these scores, best first, cannot be probabilities.
+///
+/// transformers' pipeline adds up the probabilities of one text over all windows, so a score can pass 1.
+/// But each window has only 1 to share out, and each mention of an answer lies in at most two windows.
+fn are_logits(passage: &str, replies: &[(&Reply, f64)]) -> bool {
+    let (Some(&(best, best_score)), Some(&(_, worst_score))) = (replies.first(), replies.last()) else {
+        return false;
+    };
+    if worst_score < 0.0 {
+        return true;
+    } else if best_score <= 1.0 {
+        return false;
+    }
+    let total: f64 = replies.iter().map(|(_, score)| score).sum();
+    let most_windows = 2 + passage.len() / BYTES_A_WINDOW;
+    let text = best.answer.trim().to_lowercase();
+    let mentions = if text.is_empty() { 1 } else { passage.to_lowercase().matches(&text).count().max(1) };
+    total > most_windows as f64 || best_score > (2 * mentions) as f64
 }

@@ -131,8 +131,9 @@ impl StoredSettings {
         id: &str,
         windows: WindowSettings,
         dtype: Dtype,
-        events: &Events,
+        options: &ModelOptions,
     ) {
+        let events = &options.events;
         let trained = self.trained_seq_len();
         if windows.max_seq_len > trained {
             let who =
@@ -142,12 +143,18 @@ impl StoredSettings {
                 "lower " [max_seq_len] " to {trained}"
             ));
         }
+        if self.calibration.as_ref().is_some_and(|fitted| fitted.curve.guard) && !options.guard {
+            events.warn(format!(
+                "{id} was calibrated with the guard, so its confidence is less exact without it"
+            ));
+        }
         let Some(then) = self.defaults.windows.filter(|_| self.calibration.is_some()) else { return };
         let changes = [
             ("dtype", self.defaults.dtype != dtype),
             ("max_seq_len", then.max_seq_len != windows.max_seq_len),
             ("doc_stride", then.doc_stride != windows.doc_stride),
             ("max_answer_len", then.max_answer_len != windows.max_answer_len),
+            ("align_to_words", self.defaults.align_to_words && !options.align_to_words),
         ];
         if let Some((name, _)) = changes.into_iter().find(|&(_, is_changed)| is_changed) {
             events.warn(message!("{id} was calibrated with another " (Message::option(name)) ", so its confidence is less exact now"));
@@ -167,8 +174,8 @@ impl StoredOptions {
                 options.max_question_len.get_or_insert(stored.max_question_len);
             }
         }
-        options.align_to_words |= self.align_to_words;
-        options.guard |= self.guard;
+        options.align_to_words |= self.align_to_words && !given.no_align_to_words;
+        options.guard |= self.guard && !given.no_guard;
         options.decoder_iterations = given.decoder_iterations.or(self.decoder_iterations);
         if given.device == Device::Cpu {
             options.dtype = given.dtype.or(self.dtype);

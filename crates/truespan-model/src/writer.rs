@@ -10,9 +10,10 @@ use truespan_core::{Error, Events, Result, message};
 use truespan_net::Chat;
 
 use crate::chat_name::ChatName;
+use crate::chat_server::connect;
 use crate::journal::file::{JournalFile, Key, key};
 use crate::options::ModelOptions;
-use crate::remote::{Requests, connect};
+use crate::remote::Requests;
 
 const TOKEN: &str = "TRUESPAN_WRITER_TOKEN";
 /// Requests for each thread between two writes to the file.
@@ -108,7 +109,7 @@ impl Writer {
                 match outcome {
                     Ok(reading) => replies[at] = reading.text,
                     Err(ReadError::Unusable(_)) => cut += 1,
-                    Err(error @ ReadError::Failed(_)) => failures.push(error),
+                    Err(error @ ReadError::Server { .. }) => failures.push(error),
                     Err(fatal) => return Err(fatal.into()),
                 }
             }

@@ -4,10 +4,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 use truespan_core::reader::ReadError;
-use truespan_core::{Error, ErrorKind, Events, Result};
+use truespan_core::{Error, ErrorKind, Events, Result, message};
 
+use crate::body::json_parts;
 use crate::credentials::{Credentials, parsed};
-use crate::service::{Service, ServiceOptions};
+use crate::service::{Replied, Service, ServiceOptions};
 
 const ROUTE: &str = "/chat/completions";
 
@@ -30,6 +31,8 @@ pub struct Completion {
     pub text: String,
     /// Whether it ended at a limit on its length.
     pub is_cut: bool,
+    /// Whether a content filter held it back. It then has no words.
+    pub is_filtered: bool,
 }
 
 impl Chat {
@@ -76,12 +79,17 @@ impl Chat {
             let body = self.request(prompt);
             let parse = |reply: &[u8]| match completion(reply) {
                 Some(completion) => Ok(Some(completion)),
-                None => Err(format!("replied {}, which is no chat completion", self.service.quote(reply))),
+                None => Err(message!("gave a reply that is no chat completion"(self.service.quote(reply)))),
             };
-            if let Some(completion) =
-                self.service.post_or(&body, stop, parse, |reply| self.explain(&body, reply))?
-            {
-                return Ok(completion);
+            match self.service.post_or(&body, stop, parse, |reply| self.explain(&body, reply))? {
+                Replied::Filtered => return Ok(Completion { is_filtered: true, ..Completion::default() }),
+                Replied::Answer(Some(completion)) => {
+                    return Ok(Completion {
+                        text: self.service.masked(&completion.text, &body),
+                        ..completion
+                    });
+                }
+                Replied::Answer(None) => {}
             }
         }
     }
@@ -107,13 +115,9 @@ impl Chat {
         } else if refuses("max_tokens") && is_unsupported {
             self.refuses_max_tokens.store(true, Ordering::Relaxed);
             Some(Ok(None))
-        } else if is("content_filter") || is("content_policy_violation") {
-            Some(Ok(Some(Completion::default())))
         } else if is("context_length_exceeded") || is("exceed_context_size_error") {
-            Some(Err(ReadError::Failed(format!(
-                "{name} finds a prompt too long for {}; shorten that passage",
-                self.model
-            ))))
+            let why = message!("{name} finds a prompt too long for " {self.model} "; shorten that passage");
+            Some(Err(ReadError::Server { why, may_pass_later: false }))
         } else if is("insufficient_quota") {
             fatal(format!("{name} says that the key's quota is used up; add to it, and run again"))
         } else if is("model_not_found") {
@@ -124,20 +128,11 @@ impl Chat {
     }
 }
 
-/// Some servers, such as `transformers serve`, stream their reply unasked.
 fn completion(reply: &[u8]) -> Option<Completion> {
-    let (parts, key): (Vec<Value>, _) = match serde_json::from_slice(reply) {
-        Ok(whole) => (vec![whole], "message"),
-        Err(_) => {
-            let events = reply.split(|&byte| byte == b'\n').filter_map(|line| line.strip_prefix(b"data:"));
-            (events.filter_map(|event| serde_json::from_slice(event).ok()).collect(), "delta")
-        }
-    };
+    let parts = json_parts(reply);
+    let key = if reply.trim_ascii_start().starts_with(b"{") { "message" } else { "delta" };
     let choices = || parts.iter().map(|part| &part["choices"][0]);
     let ends_by = |reason: &str| choices().any(|choice| choice["finish_reason"] == reason);
-    if ends_by("content_filter") {
-        return Some(Completion::default());
-    }
     let has_failed = ends_by("error") || parts.iter().any(|part| !part["error"].is_null());
     if has_failed || !choices().any(|choice| choice[key].is_object()) {
         return None;
@@ -147,7 +142,11 @@ fn completion(reply: &[u8]) -> Option<Completion> {
         let pieces = content.as_array().into_iter().flatten().filter(|piece| piece["type"] == "text");
         text.extend(pieces.map(|piece| &piece["text"]).chain([content]).filter_map(Value::as_str));
     }
-    Some(Completion { text: without_reasoning(&text).trim().into(), is_cut: ends_by("length") })
+    Some(Completion {
+        text: without_reasoning(&text).trim().into(),
+        is_cut: ends_by("length"),
+        is_filtered: false,
+    })
 }
 
 /// A chat template can hold the opening tag, and a reply that is cut off lacks the closing one.
@@ -180,12 +179,11 @@ mod tests {
                 "9",
                 false,
             ),
-            (whole(json!({"content": "It is 8"}), "content_filter"), "", false),
             (delta("At ") + &delta("9") + "data: [DONE]", "At 9", false),
         ] {
             assert_eq!(
                 completion(reply.as_bytes()),
-                Some(Completion { text: text.into(), is_cut }),
+                Some(Completion { text: text.into(), is_cut, is_filtered: false }),
                 "{reply}"
             );
         }

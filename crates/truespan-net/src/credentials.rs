@@ -5,11 +5,13 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use truespan_core::{Error, Result};
 
 use crate::client::token;
+use crate::secrets::Secrets;
 
 /// The headers that go to one service alone. No message shows them.
 #[derive(Clone)]
 pub struct Credentials {
     pub(crate) headers: HeaderMap,
+    pub(crate) secrets: Secrets,
     /// What to do if the service refuses them.
     pub(crate) remedy: String,
 }
@@ -17,7 +19,7 @@ pub struct Credentials {
 impl Credentials {
     /// No header yet.
     pub fn new(remedy: impl Into<String>) -> Self {
-        Self { headers: HeaderMap::new(), remedy: remedy.into() }
+        Self { headers: HeaderMap::new(), secrets: Secrets::default(), remedy: remedy.into() }
     }
 
     /// The bearer token in an environment variable, if it is set.
@@ -49,7 +51,13 @@ impl Credentials {
         let key = HeaderName::try_from(name).map_err(|cause| malformed().because(cause))?;
         self.headers
             .insert(key, HeaderValue::try_from(value.trim()).map_err(|cause| malformed().because(cause))?);
+        self.secrets.add_header(name, value.trim());
         Ok(self)
+    }
+
+    /// Has the value of an environment variable masked in replies, as a part of the URL or of a header.
+    pub fn conceal(&mut self, variable: &str, value: &str) {
+        self.secrets.add(variable, value);
     }
 }
 

@@ -4,18 +4,22 @@
 //! `.no_exist/COMMIT/FILE` marks a file that the commit lacks. Others write there too, so nothing
 //! is ever deleted.
 
+mod listing;
 mod metadata;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use truespan_core::output::Output;
-use truespan_core::{Error, ErrorKind, Events, Message, Result, message};
+use truespan_core::{Error, ErrorKind, Events, Message, Result, cache, message};
 
-use self::metadata::{Metadata, Setback};
+use self::metadata::{Finding, Metadata, Setback};
 use crate::client::Fetcher;
 use crate::download::Download;
 use crate::environment::HubSettings;
+
+/// The folder in truespan's own cache for files that a mirror lacks and does not list.
+const UNLISTED: &str = "unlisted";
 
 /// Whether a commit has a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +28,10 @@ pub enum Lookup {
     Present,
     /// It does not.
     Absent,
+    /// It does by the server's list of files, and yet the server does not give it.
+    Withheld,
+    /// The server does not give it, and does not say whether the commit has it.
+    NotFound,
     /// The cache does not say, and the Hub cannot be asked.
     Unknown,
 }
@@ -38,6 +46,8 @@ pub struct Snapshot {
     fetcher: Option<Fetcher>,
     /// Why the Hub is asked no more, once it has failed.
     setback: Option<Error>,
+    /// The commit's files, once they have been asked for.
+    listing: Option<Option<Vec<String>>>,
     events: Events,
 }
 
@@ -56,6 +66,7 @@ impl Snapshot {
             settings: HubSettings::read()?,
             fetcher: None,
             setback: None,
+            listing: None,
             events: events.clone(),
         };
         if !is_commit(revision) {
@@ -79,38 +90,79 @@ impl Snapshot {
 
     /// Fetches a file that the model cannot do without. Gives false if the commit lacks it.
     pub fn required(&mut self, file: &str) -> Result<bool> {
-        match self.optional(file)? {
+        match self.optional_unless_listed(file)? {
             Lookup::Unknown => Err(self.not_cached(file)),
             found => Ok(found == Lookup::Present),
         }
     }
 
+    /// Fetches a file that a model need not have, but cannot do without if it has one.
+    pub fn optional_unless_listed(&mut self, file: &str) -> Result<Lookup> {
+        match self.optional(file)? {
+            Lookup::Withheld => Err(Error::new(
+                ErrorKind::Network,
+                message!("the Hub lists {file} for model " {self.id} ", and yet replies 404 for it; check HF_ENDPOINT and run again, or " (other_ways())),
+            )),
+            found => Ok(found),
+        }
+    }
+
     /// Fetches a file if the commit has it.
     pub fn optional(&mut self, file: &str) -> Result<Lookup> {
-        let absence = self.repository().join(".no_exist").join(&self.commit).join(file);
+        let shared_mark = self.repository().join(".no_exist").join(&self.commit).join(file);
+        let own_mark = cache::folder(UNLISTED).ok().map(|folder| folder.join(&self.commit).join(file));
         if self.folder().join(file).exists() {
             return Ok(Lookup::Present);
-        } else if absence.exists() {
+        } else if shared_mark.exists() || own_mark.as_ref().is_some_and(|mark| mark.exists()) {
             return Ok(Lookup::Absent);
         }
-        match self.ask(&self.commit.clone(), file, true)? {
+        let commit = self.commit.clone();
+        let mut finding = self.ask(&commit, file, true)?;
+        if matches!(finding, Some(Finding::NotFound)) {
+            if self.lists(file)? == Some(false) {
+                // Python trusts the shared marks for good, so only the Hub's own word goes there.
+                own_mark.inspect(|mark| self.mark_absent(mark));
+                return Ok(Lookup::Absent);
+            }
+            finding = self.ask(&commit, file, true)?;
+        }
+        match finding {
             None => Ok(Lookup::Unknown),
-            Some(Some(metadata)) => self.download(file, &metadata).map(|_| Lookup::Present),
-            Some(None) => {
-                // With this mark, a cached model starts without a request.
-                if self.folder().is_dir() {
-                    let _ = absence.parent().map(fs::create_dir_all);
-                    let _ = fs::write(&absence, "");
-                }
+            Some(Finding::File(metadata)) => self.download(file, &metadata).map(|_| Lookup::Present),
+            Some(Finding::Absent) => {
+                self.mark_absent(&shared_mark);
                 Ok(Lookup::Absent)
             }
+            Some(Finding::NotFound) if self.lists(file)? == Some(true) => Ok(Lookup::Withheld),
+            Some(Finding::NotFound) => Ok(Lookup::NotFound),
         }
+    }
+
+    /// With this mark, a cached model starts without a request.
+    fn mark_absent(&self, mark: &Path) {
+        if self.folder().is_dir() {
+            let _ = mark.parent().map(fs::create_dir_all);
+            let _ = fs::write(mark, "");
+        }
+    }
+
+    /// Whether the commit's list of files has `file`, or `None` if the server gives no list.
+    fn lists(&mut self, file: &str) -> Result<Option<bool>> {
+        if self.listing.is_none() {
+            let (endpoint, id, commit) =
+                (self.settings.endpoint.clone(), self.id.clone(), self.commit.clone());
+            self.listing = Some(listing::fetch(self.fetcher()?, &endpoint, &id, &commit));
+        }
+        let files = self.listing.as_ref().and_then(Option::as_ref);
+        Ok(files.map(|files| files.iter().any(|listed| listed == file)))
     }
 
     /// Compares a cached file with the Hub's size and hash, and replaces it if it differs. Gives
     /// whether it did, or `None` if the Hub cannot be asked.
     pub fn repair(&mut self, file: &str) -> Result<Option<bool>> {
-        let Some(Some(metadata)) = self.ask(&self.commit.clone(), file, true)? else { return Ok(None) };
+        let Some(Finding::File(metadata)) = self.ask(&self.commit.clone(), file, true)? else {
+            return Ok(None);
+        };
         let was_a_copy = !self.folder().join(file).is_symlink();
         Ok(Some(self.download(file, &metadata)? || was_a_copy))
     }
@@ -130,8 +182,8 @@ impl Snapshot {
         let cached = fs::read_to_string(self.branch_file()).ok().map(|commit| commit.trim().to_owned());
         let cached = cached.filter(|commit| is_commit(commit));
         self.commit = match (self.ask(&self.revision.clone(), first, cached.is_none())?, cached) {
-            (Some(Some(metadata)), _) => metadata.commit,
-            (Some(None), _) => return Err(Setback::Unknown.explained(&self.id, &self.revision)),
+            (Some(Finding::File(metadata)), _) => metadata.commit,
+            (Some(_), _) => return Err(Setback::Unknown.explained(&self.id, &self.revision)),
             (None, None) => return Err(self.not_cached(first)),
             (None, Some(commit)) => {
                 if self.setback.is_some() {
@@ -146,8 +198,8 @@ impl Snapshot {
         Ok(())
     }
 
-    /// `None` if the Hub cannot be asked, and `None` within if it has no such file.
-    fn ask(&mut self, revision: &str, file: &str, persists: bool) -> Result<Option<Option<Metadata>>> {
+    /// `None` if the Hub cannot be asked.
+    fn ask(&mut self, revision: &str, file: &str, persists: bool) -> Result<Option<Finding>> {
         if self.settings.offline.is_some() || self.setback.is_some() {
             return Ok(None);
         }

@@ -2,13 +2,16 @@
 //!
 //! This crate is internal and its API can change in any release. Depend on `truespan` instead.
 
+mod body;
 mod chat;
 mod client;
 mod credentials;
 mod download;
 mod environment;
+mod filter;
 mod hub;
 mod pace;
+mod secrets;
 mod service;
 
 pub use chat::{Chat, Completion};
@@ -17,4 +20,4 @@ pub use credentials::{Credentials, origin, public_url};
 pub use download::{Download, DownloadError};
 pub use environment::offline;
 pub use hub::{Lookup, Snapshot};
-pub use service::{Service, ServiceOptions};
+pub use service::{Replied, Service, ServiceOptions};

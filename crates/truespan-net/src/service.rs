@@ -12,12 +12,14 @@ use reqwest::{StatusCode, Url};
 use serde_json::Value;
 use truespan_core::hash::digest;
 use truespan_core::reader::ReadError;
-use truespan_core::text::excerpt;
-use truespan_core::{Error, ErrorKind, Events, Result, root_cause};
+use truespan_core::text::printable;
+use truespan_core::{Error, ErrorKind, Events, Message, Result, message, root_cause};
 
+use crate::body::json_parts;
 use crate::client::client;
 use crate::credentials::{Credentials, parsed, public_url};
 use crate::download::is_passing;
+use crate::filter::is_filtered;
 use crate::pace::Pace;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
@@ -29,6 +31,11 @@ const NOTICEABLE_WAIT: Duration = Duration::from_secs(5);
 /// How often a service that is starting is asked.
 const STARTING_PAUSE: Duration = Duration::from_secs(1);
 const MOST_REPLY_BYTES: u64 = 16 << 20;
+/// How much of a reply a message quotes.
+const QUOTED_CHARS: usize = 300;
+/// These say that the request itself is at fault, so it would be refused again.
+const REFUSALS: [StatusCode; 3] =
+    [StatusCode::BAD_REQUEST, StatusCode::PAYLOAD_TOO_LARGE, StatusCode::UNPROCESSABLE_ENTITY];
 /// Failures in a row after which a service counts as down: before its first success, and after.
 const FAILURES_TO_GIVE_UP: [usize; 2] = [24, 200];
 
@@ -52,7 +59,6 @@ pub struct Service {
     url: Url,
     name: String,
     credentials: Credentials,
-    is_url_secret: bool,
     client: Client,
     options: ServiceOptions,
     pace: Pace,
@@ -62,21 +68,32 @@ pub struct Service {
     failures_in_a_row: AtomicUsize,
 }
 
+/// What came of a request that did not fail.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Replied<T> {
+    /// What was read from the reply.
+    Answer(T),
+    /// A content filter held back the request or its reply.
+    Filtered,
+}
+
 enum Exchange<T> {
     Reply(Vec<u8>),
+    Filtered,
     Explained(Result<T, ReadError>),
 }
 
 enum Setback {
     /// It is starting, and this try does not count.
     Starting,
-    Retry(String),
+    Retry(Message),
     Final(ReadError),
 }
 
 impl Service {
     /// Sends nothing yet.
-    pub fn new(url: &str, credentials: Credentials, options: ServiceOptions) -> Result<Self> {
+    pub fn new(url: &str, mut credentials: Credentials, options: ServiceOptions) -> Result<Self> {
+        credentials.secrets.add_url(&parsed(url)?);
         Ok(Self {
             name: public_url(url)?,
             url: parsed(url)?,
@@ -85,7 +102,6 @@ impl Service {
             starting_since: OnceLock::new(),
             ever_answered: AtomicBool::new(false),
             failures_in_a_row: AtomicUsize::new(0),
-            is_url_secret: url.contains(['?', '@']),
             credentials,
             options,
         })
@@ -94,7 +110,7 @@ impl Service {
     /// The same service under another name, for a URL whose path holds a secret.
     #[must_use]
     pub fn called(self, name: String) -> Self {
-        Self { name, is_url_secret: true, ..self }
+        Self { name, ..self }
     }
 
     /// The URL without anything that could be secret.
@@ -107,24 +123,21 @@ impl Service {
         hex::encode(&digest(&[self.url.query().unwrap_or("")])[..4])
     }
 
-    /// A reply, for a message. A server can echo a secret in it, in any encoding.
-    pub fn quote(&self, reply: &[u8]) -> String {
-        if self.credentials.headers.is_empty() && !self.is_url_secret {
-            return excerpt(&String::from_utf8_lossy(reply));
+    /// The start of a reply, to follow the words that say what is wrong with it.
+    pub fn quote(&self, reply: &[u8]) -> Message {
+        // The keys of a JSON reply are not masked yet.
+        let text = self.credentials.secrets.masked(&String::from_utf8_lossy(reply));
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        match text.char_indices().nth(QUOTED_CHARS) {
+            _ if text.is_empty() => Message::default(),
+            Some((end, _)) => Message::quote(format!(" ({}…)", printable(&text[..end]))),
+            None => Message::quote(format!(" ({})", printable(&text))),
         }
-        // OpenAI's codes are words joined by underscores, which no key is.
-        let error = serde_json::from_slice::<Value>(reply).unwrap_or_default();
-        let code = ["code", "type"].iter().find_map(|key| error["error"][key].as_str()).filter(|code| {
-            code.len() < 40 && code.contains('_') && code.chars().all(|c| c.is_ascii_lowercase() || c == '_')
-        });
-        let code = code.filter(|code| {
-            let headers = self.credentials.headers.values().filter_map(|value| value.to_str().ok());
-            !headers.chain([self.url.as_str()]).any(|secret| secret.contains(code))
-        });
-        format!(
-            "{}(its text is hidden, as it could repeat the credentials)",
-            code.map(|code| format!("{code} ")).unwrap_or_default()
-        )
+    }
+
+    /// For text that is joined from the pieces of the reply to `body`, since a secret can span two.
+    pub fn masked(&self, text: &str, body: &Value) -> String {
+        self.credentials.secrets.apart_from(body).masked(text)
     }
 
     /// Posts `body`, and has `parse` read the reply or say what the service did wrong. It gives up
@@ -133,8 +146,8 @@ impl Service {
         &self,
         body: &Value,
         stop: &AtomicBool,
-        parse: impl FnOnce(&[u8]) -> Result<T, String>,
-    ) -> Result<T, ReadError> {
+        parse: impl FnOnce(&[u8]) -> Result<T, Message>,
+    ) -> Result<Replied<T>, ReadError> {
         self.post_or(body, stop, parse, |_| None)
     }
 
@@ -143,11 +156,14 @@ impl Service {
         &self,
         body: &Value,
         stop: &AtomicBool,
-        parse: impl FnOnce(&[u8]) -> Result<T, String>,
+        parse: impl FnOnce(&[u8]) -> Result<T, Message>,
         explain: impl Fn(&[u8]) -> Option<Result<T, ReadError>>,
-    ) -> Result<T, ReadError> {
+    ) -> Result<Replied<T>, ReadError> {
         let exchange = || {
             let (status, pause, reply) = self.send(body, stop)?;
+            if json_parts(&reply).iter().any(is_filtered) {
+                return Ok(Exchange::Filtered);
+            }
             match status.is_client_error().then(|| explain(&reply)).flatten() {
                 Some(outcome) => Ok(Exchange::Explained(outcome)),
                 None if status.is_success() => Ok(Exchange::Reply(reply)),
@@ -166,10 +182,11 @@ impl Service {
             .with_max_times(self.options.retries as usize);
         let outcome = match attempt.retry(backoff).when(|setback| matches!(setback, Setback::Retry(_))).call()
         {
-            Ok(Exchange::Reply(reply)) => parse(&reply).map_err(|why| self.failed(&why)),
-            Ok(Exchange::Explained(outcome)) => outcome,
-            Err(Setback::Retry(why)) => Err(self.failed(&why)),
-            Err(Setback::Starting) => Err(self.failed("is starting")),
+            Ok(Exchange::Reply(reply)) => parse(&reply).map(Replied::Answer).map_err(|why| self.failed(why)),
+            Ok(Exchange::Filtered) => Ok(Replied::Filtered),
+            Ok(Exchange::Explained(outcome)) => outcome.map(Replied::Answer),
+            Err(Setback::Retry(why)) => Err(self.failed(why)),
+            Err(Setback::Starting) => Err(self.failed("is starting".into())),
             Err(Setback::Final(error)) => Err(error),
         };
         let limit = FAILURES_TO_GIVE_UP[usize::from(self.ever_answered.load(Ordering::Relaxed))];
@@ -178,11 +195,11 @@ impl Service {
                 self.ever_answered.store(true, Ordering::Relaxed);
                 self.failures_in_a_row.store(0, Ordering::Relaxed);
             }
-            Err(ReadError::Failed(why))
+            Err(ReadError::Server { why, .. })
                 if self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1 >= limit =>
             {
-                return Err(down(format!(
-                    "{why}, and {limit} requests in a row have failed; check the endpoint and run again"
+                return Err(down(message!(
+                    (why.clone()) ", and {limit} requests in a row have failed; check the endpoint and run again"
                 )));
             }
             Err(_) => {}
@@ -190,7 +207,8 @@ impl Service {
         outcome
     }
 
-    /// The reply's status, the pause that it asks for, and its body.
+    /// The reply's status, the pause that it asks for, and its body. Every reply comes this way, and
+    /// leaves with its secrets masked.
     fn send(&self, body: &Value, stop: &AtomicBool) -> Result<(StatusCode, Duration, Vec<u8>), Setback> {
         self.pace.wait_for_turn(&self.name, stop).map_err(Setback::Final)?;
         // Set on the request, the time-out covers the whole reply and not each read.
@@ -202,26 +220,33 @@ impl Service {
         }
         let response = request.send().map_err(|cause| match cause.is_timeout() {
             true => Setback::Retry("timed out".into()),
-            false => Setback::Retry(format!("cannot be reached ({})", root_cause(&cause.without_url()))),
+            false => {
+                let cause = self.credentials.secrets.masked(&root_cause(&cause.without_url()));
+                Setback::Retry(message!("cannot be reached ({cause})"))
+            }
         })?;
         let (status, pause) = (response.status(), retry_after(response.headers()));
         let mut reply = Vec::new();
         let read = response.take(MOST_REPLY_BYTES).read_to_end(&mut reply);
         read.map_err(|_| Setback::Retry("broke off its reply or timed out".into()))?;
-        Ok((status, pause, reply))
+        Ok((status, pause, self.credentials.secrets.apart_from(body).masked_body(reply)))
     }
 
     fn refused(&self, status: StatusCode, pause: Duration, reply: &[u8]) -> Setback {
-        let shown = format!("replied {status} {}", self.quote(reply));
-        let fatal = |remedy: &str| Setback::Final(down(format!("{} {shown}; {remedy}", self.name)));
+        let shown = message!("replied {status}"(self.quote(reply)));
+        let told = |rest: String| message!({self.name} " " (shown.clone()) "; {rest}");
+        let fatal = |remedy: &str| Setback::Final(down(told(remedy.into())));
         if [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN].contains(&status) {
             return fatal(&self.credentials.remedy);
         } else if status.is_redirection()
             || [StatusCode::NOT_FOUND, StatusCode::METHOD_NOT_ALLOWED].contains(&status)
         {
             return fatal("check the URL");
+        } else if REFUSALS.contains(&status) {
+            let why = message!({self.name} " " (shown));
+            return Setback::Final(ReadError::Server { why, may_pass_later: false });
         } else if !is_passing(status) {
-            return Setback::Final(self.failed(&shown));
+            return Setback::Final(self.failed(shown));
         } else if pause > LONGEST_WAIT {
             return fatal(&format!(
                 "it asks for a pause of {} seconds, so run again after that",
@@ -243,9 +268,7 @@ impl Service {
         }
         let minutes = LONGEST_WAIT.as_secs() / 60;
         let since = self.starting_since.get_or_init(|| {
-            self.options
-                .events
-                .note(format!("{} {shown}; waiting up to {minutes} minutes for it to start", self.name));
+            self.options.events.note(told(format!("waiting up to {minutes} minutes for it to start")));
             Instant::now()
         });
         if since.elapsed() > LONGEST_WAIT {
@@ -254,12 +277,12 @@ impl Service {
         Setback::Starting
     }
 
-    fn failed(&self, what: &str) -> ReadError {
-        ReadError::Failed(format!("{} {what}", self.name))
+    fn failed(&self, what: Message) -> ReadError {
+        ReadError::Server { why: message!({self.name} " " (what)), may_pass_later: true }
     }
 }
 
-fn down(why: String) -> ReadError {
+fn down(why: Message) -> ReadError {
     ReadError::Fatal(Error::new(ErrorKind::Network, why))
 }
 

@@ -264,7 +264,7 @@ fn settings(model: &Model) -> Vec<String> {
             Value::String(url) if name == "base_url" => {
                 flags.extend(truespan_net::public_url(&url).map(|url| format!("{flag}={url}")))
             }
-            Value::Bool(_) => flags.push(flag),
+            Value::Bool(is_on) => flags.extend(is_on.then_some(flag)),
             Value::String(text) => flags.push(format!("{flag}={text}")),
             number => flags.push(format!("{flag}={number}")),
         }

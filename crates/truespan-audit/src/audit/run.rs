@@ -73,7 +73,8 @@ impl<'a> Audit<'a> {
         let results = attacked.iter().map(|attacked| assessor.assess(attacked)).collect::<Result<_>>()?;
         journals.iter().enumerate().filter(is_asked).for_each(|(_, journal)| journal.warn_of_doubts());
 
-        let warnings = warnings.list().iter().map(|warning| warning.spelled(Spelling::Flags)).collect();
+        let warnings =
+            warnings.list().iter().map(|warning| warning.without_quotes().spelled(Spelling::Flags)).collect();
         let mut report = self.report(&journals, results, warnings);
         if let Some(documents) = self.documents {
             let paths = documents.roots().iter().map(|root| root.display().to_string()).collect();

@@ -11,8 +11,9 @@ use truespan_net::Chat;
 
 use crate::backend::{Backend, Description};
 use crate::chat_name::ChatName;
+use crate::chat_server::connect;
 use crate::options::{Abstain, ModelOptions};
-use crate::remote::{Requests, connect, read_text, reading_of};
+use crate::remote::{Requests, read_text, reading_of};
 
 const TASK: &str = "Answer the question from the passage, in a few words.";
 const LEAVE_TO_ABSTAIN: &str = " If the passage does not say, reply NO ANSWER.";
@@ -90,7 +91,7 @@ impl Reader for ChatModel {
         self.requests.read(queries, |query| {
             let reply = self.chat.complete(&filled(&self.prompt, query), &self.options.stop)?;
             let reading = reading_of(&reply.text, query.passage, self.options.no_answer.iter());
-            Ok(Reading { text_cut: reply.is_cut, ..reading })
+            Ok(Reading { text_cut: reply.is_cut, text_filtered: reply.is_filtered, ..reading })
         })
     }
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use truespan_core::reader::{Outcome, Query, Reader};
+use truespan_core::reader::{Outcome, Query, Reader, Reading};
 use truespan_core::{Result, message};
-use truespan_net::{Credentials, Service};
+use truespan_net::{Credentials, Replied, Service};
 
 use crate::backend::{Backend, Description};
 use crate::dtype::Dtype;
@@ -41,7 +41,7 @@ impl Endpoint {
             url: url.into(),
             description: Description {
                 id: service.name().into(),
-                distinction: service.query_hash(),
+                distinction: service.query_hash() + if options.no_align_to_words { " unaligned" } else { "" },
                 workers: options.concurrency,
                 ..Description::default()
             },
@@ -59,7 +59,7 @@ impl Endpoint {
             "doc_stride": options.doc_stride,
             "max_question_len": options.max_question_len,
             "max_answer_len": options.max_answer_len,
-            "align_to_words": options.align_to_words.then_some(true),
+            "align_to_words": (options.align_to_words || options.no_align_to_words).then_some(options.align_to_words),
             "handle_impossible_answer": (options.abstain != Abstain::Auto).then_some(options.abstain == Abstain::Allow),
             "top_k": top_k,
         });
@@ -70,16 +70,18 @@ impl Endpoint {
     }
 
     fn read_one(&self, query: Query<'_>, top_k: usize) -> Outcome {
-        self.service.post(&self.body(query, top_k), &self.options.stop, |bytes| {
-let replies = serde_json::from_slice::<Vec<Reply>>(bytes)
-                .or_else(|_| serde_json::from_slice(bytes).map(|one| vec![one]))
-                .map_err(|_| {
-                    format!(
-                        "replied {}, not a list of {{answer, score, start, end}} (a chat model is openai:NAME, and any other service a .toml file)",
-                        self.service.quote(bytes)
-                    )
-                })?;
-            Ok(reading(query.passage, &replies, top_k))
+        let parse = |bytes: &[u8]| {
+            let listed = serde_json::from_slice::<Vec<Reply>>(bytes);
+            listed.or_else(|_| serde_json::from_slice(bytes).map(|one| vec![one])).map_err(|_| {
+                message!(
+                    "gave a reply that is not a list of {{answer, score, start, end}}" (self.service.quote(bytes))
+                    "; a chat model is openai:NAME, and any other service a .toml file"
+                )
+            })
+        };
+        Ok(match self.service.post(&self.body(query, top_k), &self.options.stop, parse)? {
+            Replied::Answer(replies) => reading(query.passage, &replies, top_k),
+            Replied::Filtered => Reading::filtered(),
         })
     }
 }

@@ -56,7 +56,7 @@ pub(super) fn open(name: &str, given: &ModelOptions) -> Result<Option<Arc<dyn Ba
         workers: options.thread_count(),
         ..Description::default()
     };
-    stored.warn_of_departures(&folder.id, windows, dtype, &options.events);
+    stored.warn_of_departures(&folder.id, windows, dtype, options);
     Ok(Some(Arc::new(Local { loaded, folder, call: call(windows, options), description })))
 }
 

@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use serde_json_path::JsonPath;
-use truespan_core::Result;
-use truespan_core::reader::{Abilities, Outcome, Query, Reader};
+use truespan_core::reader::{Abilities, Outcome, Query, Reader, Reading};
 use truespan_core::template::filled;
 use truespan_core::text::excerpt;
-use truespan_net::Service;
+use truespan_core::{Message, Result, message};
+use truespan_net::{Replied, Service};
 
 use self::file::ServiceFile;
 use crate::backend::{Backend, Description};
@@ -71,27 +71,40 @@ impl Described {
     }
 
     /// The answer in a reply. Nothing where the answer belongs is no answer, and any other shape is a fault.
-    fn answer(&self, reply: &[u8]) -> Result<String, String> {
+    fn answer(&self, reply: &[u8]) -> Result<String, Message> {
         let (path, written) = (&self.file.answer, &self.file.answer_as_written);
         let parsed = serde_json::from_slice::<Value>(reply);
         if written == "$" && !matches!(parsed, Ok(Value::String(_) | Value::Object(_) | Value::Array(_))) {
             return Ok(String::from_utf8_lossy(reply).into());
         }
         let reply =
-            parsed.map_err(|_| format!("replied {}, which is not JSON", self.service.quote(reply)))?;
+            parsed.map_err(|_| message!("gave a reply that is not JSON"(self.service.quote(reply))))?;
         match path.query(&reply).first() {
             Some(Value::String(text)) => Ok(text.clone()),
             Some(Value::Null) => Ok(String::new()),
             Some(value @ (Value::Number(_) | Value::Bool(_))) => Ok(value.to_string()),
-            Some(value) => Err(format!("has no text at {written}, but {}; correct `answer`", shape(value))),
+            Some(value) => {
+                Err(message!("has no text at {written}, but " (self.shape(value)) "; correct `answer`"))
+            }
             None => match deepest(written, &reply) {
                 (start, Value::Null) if start != "$" => Ok(String::new()),
                 (_, Value::Array(items)) if items.is_empty() => Ok(String::new()),
-                (start, value) => Err(format!(
-                    "has nothing at {written}, and at {start} {}; correct `answer`",
-                    shape(value)
+                (start, value) => Err(message!(
+                    "has nothing at {written}, and at {start} " (self.shape(value)) "; correct `answer`"
                 )),
             },
+        }
+    }
+
+    fn shape(&self, value: &Value) -> Message {
+        match value {
+            Value::Object(fields) => {
+                let keys = fields.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
+                let keys = excerpt(&self.service.masked(&keys, &Value::Null));
+                message!("an object"(Message::quote(format!(" with the keys {keys}"))))
+            }
+            Value::Array(_) => "a list".into(),
+            _ => "a single value".into(),
         }
     }
 
@@ -108,17 +121,6 @@ impl Described {
 fn deepest<'a>(path: &'a str, reply: &'a Value) -> (&'a str, &'a Value) {
     let found = |(end, _)| Some((&path[..end], JsonPath::parse(&path[..end]).ok()?.query(reply).first()?));
     path.rmatch_indices(['.', '[']).find_map(found).unwrap_or(("$", reply))
-}
-
-fn shape(value: &Value) -> String {
-    match value {
-        Value::Object(fields) => format!(
-            "an object with the keys {}",
-            excerpt(&fields.keys().map(String::as_str).collect::<Vec<_>>().join(", "))
-        ),
-        Value::Array(_) => "a list".into(),
-        _ => "a single value".into(),
-    }
 }
 
 impl Backend for Described {
@@ -138,9 +140,13 @@ impl Backend for Described {
 impl Reader for Described {
     fn read(&self, queries: &[Query<'_>], _top_k: usize) -> Vec<Outcome> {
         self.requests.read(queries, |query| {
-            let answer =
-                self.service.post(&self.body(query), &self.options.stop, |reply| self.answer(reply))?;
-            Ok(reading_of(&answer, query.passage, self.file.no_answer.iter().chain(&self.options.no_answer)))
+            let no_answer = self.file.no_answer.iter().chain(&self.options.no_answer);
+            Ok(
+                match self.service.post(&self.body(query), &self.options.stop, |reply| self.answer(reply))? {
+                    Replied::Answer(answer) => reading_of(&answer, query.passage, no_answer),
+                    Replied::Filtered => Reading::filtered(),
+                },
+            )
         })
     }
 

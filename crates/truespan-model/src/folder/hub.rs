@@ -10,6 +10,8 @@ use truespan_net::{Lookup, Snapshot};
 
 use super::{CARD_FILE, CONFIG_FILE, ModelFolder, SETTINGS_FILE};
 
+const TOKENIZER_SETTINGS_FILE: &str = "tokenizer_config.json";
+
 /// Makes sure that the cache holds the model. Every file comes from one commit.
 pub(super) fn fetch(id: &str, revision: &str, events: &Events) -> Result<ModelFolder> {
     let mut snapshot = Snapshot::open(id, revision, CONFIG_FILE, events)?;
@@ -21,13 +23,13 @@ pub(super) fn fetch(id: &str, revision: &str, events: &Events) -> Result<ModelFo
         .then(|| Config::load(&path))
         .transpose()
         .map_err(failure)?;
-    if snapshot.optional(TOKENIZER_FILE)? != Lookup::Present {
+    if snapshot.optional_unless_listed(TOKENIZER_FILE)? != Lookup::Present {
         for file in VOCABULARY_FILES.into_iter().chain(PIECE_FILES) {
             snapshot.optional(file)?;
         }
     }
-    snapshot.optional("tokenizer_config.json")?;
-    snapshot.optional(SETTINGS_FILE)?;
+    let tokenizer_settings = snapshot.optional_unless_listed(TOKENIZER_SETTINGS_FILE)?;
+    snapshot.optional_unless_listed(SETTINGS_FILE)?;
     let card = snapshot.optional(CARD_FILE)?;
 
     if !WEIGHTS_FILES.iter().any(|file| path.join(file).exists()) {
@@ -42,7 +44,14 @@ pub(super) fn fetch(id: &str, revision: &str, events: &Events) -> Result<ModelFo
         snapshot.required(&file)?;
     }
     snapshot.remember();
-    Ok(ModelFolder { card_is_unknown: card == Lookup::Unknown, ..as_it_stands() })
+    let is_in_doubt = |file| !matches!(file, Lookup::Present | Lookup::Absent);
+    if is_in_doubt(tokenizer_settings) {
+        events.warn(format!(
+            "model {id} runs without {TOKENIZER_SETTINGS_FILE}, which could not be fetched; if it has one, its text may be \
+             lower-cased or cut otherwise than in training, so run again where the Hub itself can be reached"
+        ));
+    }
+    Ok(ModelFolder { card_is_unknown: is_in_doubt(card), ..as_it_stands() })
 }
 
 fn no_weights(id: &str) -> Error {

@@ -11,6 +11,15 @@ use super::{is_commit, is_hex, is_plain, other_ways};
 use crate::client::{Fetcher, header};
 use crate::download::is_passing;
 
+/// The reply to a question about one file.
+pub(super) enum Finding {
+    File(Metadata),
+    /// The Hub's own word that the commit has no such file.
+    Absent,
+    /// A 404 without that word. A mirror or a proxy also gives one for a file that it failed to get.
+    NotFound,
+}
+
 pub(super) struct Metadata {
     pub commit: String,
     /// The name of its blob.
@@ -71,13 +80,13 @@ impl Setback {
     }
 }
 
-/// `None` if the revision has no such file. Unless it `persists`, it asks once.
+/// Unless it `persists`, it asks once.
 pub(super) fn fetch(
     fetcher: &Fetcher,
     url: &str,
     timeout: Duration,
     persists: bool,
-) -> Result<Option<Metadata>, Setback> {
+) -> Result<Finding, Setback> {
     let url = Url::parse(url).map_err(|_| Setback::BadEndpoint)?;
     let retries = if persists { 2 } else { 0 };
     let backoff =
@@ -110,7 +119,7 @@ impl Headers {
     }
 }
 
-fn ask(fetcher: &Fetcher, url: &Url, timeout: Duration) -> Result<Option<Metadata>, Setback> {
+fn ask(fetcher: &Fetcher, url: &Url, timeout: Duration) -> Result<Finding, Setback> {
     let mut found = Headers::default();
     // The storage behind the Hub is asked only for what the Hub has not said.
     let goes_on = |response: &Response, next: &Url| {
@@ -126,7 +135,10 @@ fn ask(fetcher: &Fetcher, url: &Url, timeout: Duration) -> Result<Option<Metadat
         (_, Some("GatedRepo")) => return Err(Setback::Gated),
         (_, Some("RepoNotFound" | "RevisionNotFound")) => return Err(Setback::Unknown),
         (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, _) => return Err(Setback::Unknown),
-        (StatusCode::NOT_FOUND, _) => return Ok(None),
+        (StatusCode::NOT_FOUND, Some("EntryNotFound")) if found.commit.as_deref().is_some_and(is_commit) => {
+            return Ok(Finding::Absent);
+        }
+        (StatusCode::NOT_FOUND, _) => return Ok(Finding::NotFound),
         (status, _) if !status.is_success() && !status.is_redirection() => {
             return Err(Setback::Refused(status));
         }
@@ -134,7 +146,7 @@ fn ask(fetcher: &Fetcher, url: &Url, timeout: Duration) -> Result<Option<Metadat
     }
     // Both become parts of a path.
     match (found.commit.filter(|commit| is_commit(commit)), found.tag.filter(|tag| is_plain(tag))) {
-        (Some(commit), Some(tag)) => Ok(Some(Metadata { commit, tag, bytes: found.bytes })),
+        (Some(commit), Some(tag)) => Ok(Finding::File(Metadata { commit, tag, bytes: found.bytes })),
         _ => Err(Setback::NotTheHub),
     }
 }

@@ -83,10 +83,11 @@ impl ServiceFile {
         })?;
         let mut credentials = Credentials::new("check the file's headers, and the variables that they name");
         for (name, value) in &written.headers {
-            credentials = credentials.with(name, &with_variables(value)?)?;
+            let value = with_variables(value, &mut credentials)?;
+            credentials = credentials.with(name, &value)?;
         }
         Ok(Self {
-            url: with_variables(&written.url)?,
+            url: with_variables(&written.url, &mut credentials)?,
             has_variables: written.url.contains("${"),
             credentials,
             body,
@@ -109,7 +110,8 @@ pub(super) fn texts(value: &mut Value) -> Vec<&mut String> {
 }
 
 /// `text` with each `${NAME}` taken from the environment. Any other `$` stays, as in a URL's `$filter`.
-fn with_variables(text: &str) -> Result<String> {
+/// `credentials` learns each value, so that no reply can repeat it.
+fn with_variables(text: &str, credentials: &mut Credentials) -> Result<String> {
     let mut parts = text.split("${");
     let mut whole = String::from(parts.next().unwrap_or(""));
     for part in parts {
@@ -117,6 +119,7 @@ fn with_variables(text: &str) -> Result<String> {
             part.split_once('}').ok_or_else(|| Error::usage("a ${ is not closed; write ${NAME}"))?;
         let value = std::env::var(name).ok().filter(|value| !value.trim().is_empty());
         let value = value.ok_or_else(|| Error::usage(format!("the environment has no {name}; set it")))?;
+        credentials.conceal(name, value.trim());
         whole.extend([value.trim(), rest]);
     }
     Ok(whole)

@@ -184,9 +184,9 @@ fn the_token_is_sent_and_never_shown() {
     workspace.environment = vec![("HF_TOKEN", "s3cret".into())];
     workspace.run_with("audit four.json --model", &[&url], "").refuses(3, &["401", "TRUESPAN_TOKEN"]);
     workspace.environment = vec![("TRUESPAN_TOKEN", "s3cret".into())];
-    let run = workspace.run_with("audit four.json --model", &[&url], "").exits(0).says("its text is hidden");
+    let run = workspace.run_with("audit four.json --model", &[&url], "").exits(0).says("Bearer [secret]");
     let files =
-        ["report.json", "report.html", "answers.jsonl"].map(|file| workspace.read(&format!("report/{file}")));
+        ["report.json", "report.html", "replies.jsonl"].map(|file| workspace.read(&format!("report/{file}")));
     assert!(files.iter().chain([&run.out, &run.err]).all(|text| !text.contains("s3c")));
 }
 

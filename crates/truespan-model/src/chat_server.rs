@@ -1,0 +1,45 @@
+//! Which server a chat model is on, and which key goes there.
+
+use truespan_core::{Error, Result, message};
+use truespan_net::{Chat, Credentials, origin};
+
+use crate::chat_name::ChatName;
+use crate::options::ModelOptions;
+
+const OPENAI: &str = "https://api.openai.com/v1";
+const BASE_URL: &str = "OPENAI_BASE_URL";
+const KEY: &str = "OPENAI_API_KEY";
+/// What only the keys that OpenAI issues have. The last is "OpenAI" in Base64.
+const OPENAI_KEY_MARKS: [&str; 4] = ["sk-proj-", "sk-svcacct-", "sk-admin-", "T3BlbkFJ"];
+
+/// Sends nothing yet.
+pub(crate) fn connect(name: ChatName<'_>, options: &ModelOptions) -> Result<Chat> {
+    name.check()?;
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+    let (paired, key) = (variable(BASE_URL), variable(KEY));
+    let is_openai_key =
+        key.as_ref().is_some_and(|key| OPENAI_KEY_MARKS.iter().any(|mark| key.contains(mark)));
+    let named = options.base_url.as_deref().or(paired.as_deref());
+    // With no server named, only OpenAI's own key shows that the passages are meant to go there.
+    if name.base_url.or(named).is_none() && !is_openai_key {
+        let (model, state) =
+            (name.model, if key.is_some() { "is not one of OpenAI's" } else { "is not set" });
+        return Err(Error::usage(message!(
+            "no server is named for openai:{model}, and {KEY} {state}, so nothing was sent; name its server with "
+            [base_url] ", {BASE_URL} or openai:NAME@URL, or put a key that OpenAI issued in {KEY}"
+        )));
+    }
+    let shared = named.unwrap_or(OPENAI);
+    let base_url = name.base_url.unwrap_or(shared);
+    let key_is_for = paired.as_deref().unwrap_or(if is_openai_key { OPENAI } else { shared });
+    let credentials = if origin(base_url) == origin(key_is_for) {
+        Credentials::bearer(KEY)?
+    } else if name.base_url.is_some() {
+        Credentials::bearer(&options.token_variable)?
+    } else {
+        Credentials::new(format!(
+            "{KEY} is for another server, and was not sent; set {BASE_URL} to this one, and {KEY} to its key"
+        ))
+    };
+    Chat::new(base_url, name.model, options.max_reply_tokens, credentials, options.service())
+}
