@@ -1,11 +1,18 @@
 //! The binary as a user runs it, with tiny models and servers on loopback. Each command has a folder.
 
 mod ask {
+    mod chat_server;
+    mod endpoint_scores;
     mod file_kinds;
     mod folders;
+    mod full_search;
     mod hub;
+    #[cfg(unix)]
+    mod links;
+    mod mirrors;
     mod passages;
     pub mod search;
+    mod secrets;
     mod service_file;
 }
 
@@ -31,6 +38,8 @@ mod calibrate {
 
 mod check {
     mod faults;
+    mod kept_keys;
+    mod related_ids;
 }
 
 mod data {
@@ -42,6 +51,7 @@ mod every_command {
     mod library;
     mod limits;
     mod stored_formats;
+    mod stored_switches;
 }
 
 #[cfg(feature = "train")]
@@ -51,6 +61,7 @@ mod harden {
 
 mod predict {
     mod files;
+    mod refusals;
 }
 
 mod score {

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::support::server::{Reply, Request, Server, header, reply};
@@ -21,6 +22,13 @@ pub struct State {
     pub damage: Option<fn(&mut Vec<u8>)>,
     /// The token without which the model is gated.
     pub gate: Option<&'static str>,
+    /// Whether its 404 has no header, as a mirror's.
+    pub is_mirror: bool,
+    /// Whether it lists a commit's files.
+    pub has_listing: bool,
+    /// A file that it has, and how many more times it replies a bare 404 for it.
+    pub failing: Option<(&'static str, usize)>,
+    pub requests: usize,
     /// Each `GET` of the weights: its range and its credentials.
     pub fetches: Vec<[String; 2]>,
 }
@@ -53,7 +61,7 @@ impl Hub {
             weights(&stored.lock().unwrap(), request)
         });
         let (shared, storage_url) = (Arc::clone(&state), storage.url.clone());
-        let hub = Server::start(move |request| resolve(&shared.lock().unwrap(), request, &storage_url));
+        let hub = Server::start(move |request| resolve(&mut shared.lock().unwrap(), request, &storage_url));
         Self { url: hub.url.clone(), state, hold, _servers: [hub, storage] }
     }
 
@@ -62,12 +70,23 @@ impl Hub {
     }
 }
 
-fn resolve(state: &State, request: &Request, storage: &str) -> Reply {
+fn resolve(state: &mut State, request: &Request, storage: &str) -> Reply {
     let path = request.uri().path_and_query().unwrap().as_str();
+    state.requests += 1;
+    if state.has_listing && path.starts_with("/api/models/tiny/qa/revision/") {
+        let siblings: Vec<_> = state.files.keys().map(|name| json!({"rfilename": name})).collect();
+        return reply(200, &[], json!({"sha": state.commit, "siblings": siblings}).to_string());
+    }
     let (is_cache, path) = path.strip_prefix("/api/resolve-cache").map_or((false, path), |rest| (true, rest));
     let Some((_, file)) = path.strip_prefix("/tiny/qa/resolve/").and_then(|rest| rest.split_once('/')) else {
         return reply(401, &[("X-Error-Code", "RepoNotFound")], "");
     };
+    if let Some((_, times @ 1..)) = state.failing.as_mut().filter(|(name, _)| *name == file) {
+        *times -= 1;
+        return reply(404, &[], "");
+    } else if state.is_mirror && !state.files.contains_key(file) {
+        return reply(404, &[], "");
+    }
     let commit = ("X-Repo-Commit", state.commit.as_str());
     if state.gate.is_some_and(|token| header(request, "Authorization") != format!("Bearer {token}")) {
         return reply(401, &[("X-Error-Code", "GatedRepo")], "");
