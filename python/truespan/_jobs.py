@@ -139,12 +139,14 @@ def audit(
     baselines: Any = (
         [] if baseline is None else baseline if isinstance(baseline, list | tuple) else [baseline]
     )
-    names = [name_of(model)]
-    for other in baselines:
+    names, stored = [name_of(model)], [stored_audit(other) for other in baselines]
+    for other, folder in zip(baselines, stored, strict=True):
+        if folder is not None:
+            continue
         unguarded = {key: value for key, value in options.items() if key != "guard"}
         sources.append(source(other, unguarded, client, names))
         names.append(name_of(other))
-    result = run("audit", arguments, flags(options, documents), *sources)
+    result = run("audit", {**arguments, "baselines": stored}, flags(options, documents), *sources)
     report: dict[str, Any] = result["report"]
     if result["breaches"]:
         raise GateError(result["breaches"], report)
@@ -158,6 +160,12 @@ def flags(options: Mapping[str, Any], documents: Paths | None = None) -> dict[st
     if documents is not None:
         given["documents"] = [documents] if isinstance(documents, str | os.PathLike) else list(documents)
     return given
+
+
+def stored_audit(baseline: Model) -> str | None:
+    """The folder, if `baseline` is that of an earlier audit."""
+    folder = os.fspath(baseline) if isinstance(baseline, str | os.PathLike) else None
+    return folder if folder is not None and _native.is_stored_audit(folder) else None
 
 
 def name_of(model: Model) -> str:

@@ -10,7 +10,7 @@ use truespan_attack::{
     AttackOptions, Attacked, Context, Order, ReplacementPool, Unreached, Vectors, WrittenNearMisses,
     mix_in_unanswerable,
 };
-use truespan_core::reader::{Outcome, Query, Reader};
+use truespan_core::reader::{Outcome, Query, ReadError, Reader};
 use truespan_core::terminal::about;
 use truespan_core::text::counted;
 use truespan_core::{Error, ErrorKind, Events, Message, Result, message};
@@ -214,12 +214,15 @@ impl<'a> Attack<'a> {
         Ok(AttackedSet { set, summary, warnings: warnings.list(), options })
     }
 
-    /// Attacks all of `set`. `material` is that of the whole that it is a part of.
-    pub(crate) fn make(&self, set: &DataSet, material: &ReplacementPool<'_>) -> Result<Made> {
+    /// Attacks all of `set`. `pool` is that of the whole that it is a part of.
+    pub(crate) fn make(&self, set: &DataSet, pool: &ReplacementPool<'_>) -> Result<Made> {
         let (name, events) = (self.kind.info().name, &self.events);
         let originals: Vec<Query<'_>> = set.originals().map(|example| example.query()).collect();
         let model = self.model.filter(|_| self.needs_model());
         if let Some(model) = model {
+            if model.abilities().free_text {
+                return Err(needs_scores(name, model));
+            }
             let queries = originals.len().saturating_mul(self.options.query_budget);
             let seconds =
                 queries as f64 * model.seconds_a_query(&originals[..originals.len().min(TIMED_ROWS)]);
@@ -230,9 +233,10 @@ impl<'a> Attack<'a> {
         } else if self.needs_model() {
             return Err(Error::usage(message!("{name} searches against a model; give "[model])));
         }
-        let tally = model.map(|model| Tally { model, queries: 0.into(), failed: 0.into() });
-        let reader = tally.as_ref().map(|tally| tally as &dyn Reader);
-        let context = Context { options: self.options, pool: material, vectors: self.vectors, reader };
+        let counted_queries =
+            model.map(|model| CountedQueries { attack: name, model, queries: 0.into(), failed: 0.into() });
+        let reader = counted_queries.as_ref().map(|own| own as &dyn Reader);
+        let context = Context { options: self.options, pool, vectors: self.vectors, reader };
         let writer = self.writer.filter(|_| self.kind.info().can_be_written);
         let orders = if writer.is_some() { Order::all(set, &self.options) } else { Vec::new() };
         let prompts: Vec<String> = orders.iter().map(|order| order.prompt.clone()).collect();
@@ -247,7 +251,7 @@ impl<'a> Attack<'a> {
         let written = writer.map(|writer| Written { writer: writer.id().into(), asked: orders.len(), kept });
 
         let (queries, failed_queries) =
-            tally.map_or((0, 0), |tally| (tally.queries.into_inner(), tally.failed.into_inner()));
+            counted_queries.map_or((0, 0), |own| (own.queries.into_inner(), own.failed.into_inner()));
         let warn = |what: String| events.warn(format!("{}: {what}", set.name));
         if failed_queries > 0 {
             warn(format!(
@@ -268,7 +272,9 @@ impl<'a> Attack<'a> {
         }
         if !attacked.unusable.is_empty() {
             let questions = counted(attacked.unusable.len(), "question");
-            warn(format!("the attacks skipped {questions} with a bad label; `truespan check` lists them"));
+            warn(format!(
+                "the attacks skipped {questions} whose answer is not found in the text, or has two labels that disagree"
+            ));
         }
         Ok(Made { attacked, queries, failed_queries, written })
     }
@@ -287,16 +293,31 @@ impl AttackedSet {
     }
 }
 
+/// A word search climbs on the chance of the right span. Replies in free text give it nothing to climb on.
+pub(crate) fn needs_scores(attack: &str, model: &Model) -> Error {
+    Error::usage(format!(
+        "{attack} searches by a model's scores, and {} replies in free text, which has none; use nearmiss or addsent",
+        model.id()
+    ))
+}
+
 /// Counts a search's queries.
-struct Tally<'a> {
+struct CountedQueries<'a> {
+    attack: &'a str,
     model: &'a Model,
     queries: AtomicUsize,
     failed: AtomicUsize,
 }
 
-impl Reader for Tally<'_> {
+impl Reader for CountedQueries<'_> {
     fn read(&self, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
         let outcomes = self.model.read(queries, top_k);
+        // A function says only by its replies that it gives free text.
+        if !outcomes.is_empty()
+            && outcomes.iter().all(|outcome| outcome.as_ref().is_ok_and(|read| read.text.is_some()))
+        {
+            return vec![Err(ReadError::Fatal(needs_scores(self.attack, self.model))); queries.len()];
+        }
         self.queries.fetch_add(queries.len(), Ordering::Relaxed);
         self.failed.fetch_add(outcomes.iter().filter(|outcome| outcome.is_err()).count(), Ordering::Relaxed);
         outcomes

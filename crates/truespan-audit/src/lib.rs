@@ -1,7 +1,47 @@
-//! The jobs that measure a model: attack, audit and calibrate, and their reports.
+//! An audit, as typed figures: a trial for each question, a tally of the trials, and the gates, comparisons
+//! and verdict that follow from it. The words for them are in `truespan-report`.
 //!
 //! This crate is internal and its API can change in any release. Depend on `truespan` instead.
 
+mod asking;
 pub mod attack;
-pub mod audit;
-pub mod calibrate;
+mod blame;
+pub mod breakdown;
+mod case;
+mod chance;
+pub mod compare;
+mod doubts;
+mod drafting;
+mod estimate;
+mod examine;
+pub mod failures;
+pub mod gate;
+mod measured;
+mod own_answers;
+mod passage_check;
+mod past;
+mod plan;
+mod prepared;
+mod question;
+mod request;
+mod resumed;
+mod run;
+pub mod scores;
+pub mod stage;
+mod step;
+pub mod stored;
+mod trial;
+pub mod verdict;
+
+pub use blame::is_blamed;
+pub use case::{Abstaining, Case, Counting};
+pub use estimate::Estimate;
+pub use measured::{
+    AttackResult, AttackRun, Chance, ENOUGH_QUESTIONS, Gaps, IgnoredPassage, LEAST_CLEAN_CORRECT, Measured,
+    Reference, SetTrials, clean_correct,
+};
+pub use past::{NotCompared, Past};
+pub use request::{AuditRequest, Baseline};
+pub use run::Findings;
+pub use step::Step;
+pub use trial::{Role, Row, Trial};

@@ -146,7 +146,7 @@ pub struct Group {
     /// The attacked rows that keep the original's answer.
     pub variants: Vec<usize>,
     /// The rows from which an attack removed the answer.
-    pub twins: Vec<usize>,
+    pub answer_removed: Vec<usize>,
     /// The rows that ask what an added sentence answers, with it and without. They are scored apart.
     pub controls: Vec<usize>,
 }
@@ -162,9 +162,9 @@ impl Group {
         std::iter::once(self.original).chain(self.attacked())
     }
 
-    /// The variants, then the twins.
+    /// The rows that keep the answer, and then those that lack it.
     pub fn attacked(&self) -> impl Iterator<Item = usize> + '_ {
-        self.variants.iter().chain(&self.twins).copied()
+        self.variants.iter().chain(&self.answer_removed).copied()
     }
 }
 
@@ -210,15 +210,14 @@ impl Example {
         )
     }
 
-    /// What the judge makes of a reply in free text.
-    pub fn judged_as_prose(&self, answer: &str) -> Judgement {
+    /// What the judge makes of a reply in free text, from a model that read `passage` with the `added` text in it.
+    pub fn judged_as_prose(&self, answer: &str, passage: &str, added: Option<Span>) -> Judgement {
         let added_answer = self.column(ADDED_ANSWER).filter(|text| !text.is_empty());
         // To a control, the added text gives the right answer.
-        let added = self.added().filter(|_| !self.is_control());
+        let added = added.filter(|_| !self.is_control());
         let added_answer = added_answer.as_deref().filter(|_| added.is_some());
         let prose = Some(Prose { question: &self.question, added_answer });
-        Judge::default()
-            .judge(Given { answer, span: None, passage: &self.passage, added, prose }, self.golds())
+        Judge::default().judge(Given { answer, span: None, passage, added, prose }, self.golds())
     }
 
     /// Its value in one of the user's other columns, or in `title`, as text.
@@ -238,6 +237,11 @@ impl Example {
     /// The text that an attack added.
     pub fn added(&self) -> Option<Span> {
         self.variant.as_ref()?.added
+    }
+
+    /// Its words.
+    pub fn added_text(&self) -> Option<&str> {
+        self.added().map(|added| added.of(&self.passage))
     }
 }
 
@@ -344,7 +348,7 @@ impl DataSet {
             if example.is_control() {
                 group.controls.push(row);
             } else if example.answers.is_empty() && !self.examples[group.original].answers.is_empty() {
-                group.twins.push(row);
+                group.answer_removed.push(row);
             } else {
                 group.variants.push(row);
             }

@@ -13,7 +13,7 @@ mod limits;
 mod mrqa;
 mod options;
 mod parquet;
-mod placing;
+pub mod placing;
 mod plain;
 mod predictions;
 mod repaired;

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::Deserialize;
 use truespan_core::{Error, Result, deserialize_from_text, message};
 
-use crate::dataset::DataSet;
+use crate::dataset::{DataSet, Example};
 
 /// Which original questions of a set to take. Each comes with its variants. The default is all.
 #[derive(Clone, Copy, Debug, Default, clap::Args, Deserialize)]
@@ -14,7 +14,7 @@ use crate::dataset::DataSet;
 #[serde(default)]
 #[non_exhaustive]
 pub struct Selection {
-    /// Take the first N original questions, with their variants
+    /// Take N original questions, with their variants: in an audit a seeded sample, and else the first
     #[arg(long, value_name = "N")]
     pub limit: Option<usize>,
     /// Take shard I of N, counting from 0
@@ -25,9 +25,21 @@ pub struct Selection {
 impl Selection {
     /// That part of `set`. It must hold a question.
     pub fn of(&self, set: &DataSet) -> Result<DataSet> {
+        self.sample_of(set, |_| ())
+    }
+
+    /// The same, but the limit takes the questions of lowest `rank`. They stay in file order. A shard goes
+    /// by a question's place in the file, so that two shards never share one, whatever their limits.
+    #[doc(hidden)]
+    pub fn sample_of<R: Ord>(&self, set: &DataSet, rank: impl Fn(&Example) -> R) -> Result<DataSet> {
         let Shard { index, count } = self.shard.unwrap_or(Shard { index: 0, count: 1 });
-        let groups = set.groups()?.into_iter().take(self.limit.unwrap_or(usize::MAX));
-        let groups: Vec<_> = groups.skip(index).step_by(count).collect();
+        let mut numbered: Vec<_> = set.groups()?.into_iter().enumerate().collect();
+        if let Some(limit) = self.limit {
+            numbered.sort_by_cached_key(|(_, group)| rank(&set.examples[group.original]));
+            numbered.truncate(limit);
+        }
+        numbered.retain(|(number, _)| number % count == index);
+        let groups: Vec<_> = numbered.into_iter().map(|(_, group)| group).collect();
         if groups.is_empty() {
             return Err(Error::usage(
                 message!([limit] " and " [shard] " leave no question of " {set.name} "; widen them"),

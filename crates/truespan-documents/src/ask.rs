@@ -1,42 +1,72 @@
 //! The jobs of answering from documents: one question, or every question of a set.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
 use truespan_core::Result;
-use truespan_core::reader::Query;
+use truespan_core::reader::{Outcome, Reader};
 use truespan_core::span::CharSpan;
 use truespan_data::DataSet;
-use truespan_data::selection::Selection;
-use truespan_model::{Divisions, Model, Predict, Predictions};
+use truespan_model::{Model, Predict, Predictions, check_request};
 
 use crate::documents::Documents;
 use crate::excerpt::Excerpt;
-use crate::gathered::{Found, Gathered};
-use crate::sets::Gatherer;
+use crate::retrieved::{Found, Retrieved};
+use crate::retriever::Retriever;
 
 /// The best `top_k` distinct answers across `excerpts`.
 pub fn ask(model: &Model, question: &str, excerpts: &[Excerpt], top_k: usize) -> Result<Vec<Found>> {
-    let (gathered, divisions) = (Arc::new(Gathered::new(excerpts)), Arc::<Divisions>::default());
-    divisions.insert(Query { question, passage: gathered.text() }, Arc::clone(&gathered) as _);
-    let answers = model.clone().divided_by(&divisions).ask_top_k(question, gathered.text(), top_k)?;
-    Ok(answers.into_iter().map(|answer| gathered.found(answer)).collect())
+    check_request(question, top_k)?;
+    let retrieved = Retrieved::new(excerpts);
+    let outcomes = model.read(&retrieved.queries(model, question), Retrieved::depth(top_k));
+    let answers = model.answers_to_one(retrieved.reading(model, outcomes), retrieved.text(), top_k)?;
+    Ok(answers.into_iter().map(|answer| retrieved.found(answer)).collect())
 }
 
 /// As [`Predict::run`], with each question answered from `documents`. `nbest` then holds at least the best answer, with its place.
 pub fn predict(job: &Predict<'_>, documents: &Documents, whole: &DataSet) -> Result<Predictions> {
-    let gatherer = Gatherer::new(documents)?;
-    let (set, fetches) = gatherer.gather(&job.selection.of(whole)?)?;
-    let (model, mut own) = (gatherer.model(job.model), job.clone());
-    (own.model, own.selection, own.nbest) = (&model, Selection::default(), job.nbest.or(Some(1)));
-    let mut predictions = own.run(&set)?;
-    let rows: HashMap<&str, usize> = set.ids().zip(0..).collect();
-    for (id, ranked) in &mut predictions.nbest {
-        for answer in ranked {
-            let place =
-                fetches[rows[&**id]].gathered.locate(CharSpan { start: answer.start, end: answer.end });
+    let set = job.selection.of(whole)?;
+    set.require_questions()?;
+    let retrieved = Retriever::new(documents)?.retrieve_rows(&set.examples)?;
+    job.model.warn_if_calibrated_otherwise(true);
+    let mut job = job.clone();
+    job.nbest = job.nbest.or(Some(1));
+    let asked: Vec<_> =
+        set.examples.iter().zip(&retrieved).map(|(row, found)| (&*row.question, &**found)).collect();
+    let mut predictions = job.run_with(&set, |model, top_k, record| {
+        read_each(model, &asked, top_k, |row, outcome| record(row, retrieved[row].text(), outcome))
+    })?;
+    let mut placed = std::collections::HashSet::new();
+    for (id, retrieved) in set.ids().zip(&retrieved).filter(|(id, _)| placed.insert(*id)) {
+        for answer in predictions.nbest.get_mut(id).into_iter().flatten() {
+            let place = retrieved.locate(CharSpan { start: answer.start, end: answer.end });
             (CharSpan { start: answer.start, end: answer.end }, answer.citation) = place.unwrap_or_default();
         }
     }
     Ok(predictions)
+}
+
+/// Reads what was retrieved for each question, with progress, and gives each outcome to `each` in order.
+pub fn read_each(
+    model: &Model,
+    asked: &[(&str, &Retrieved)],
+    top_k: usize,
+    mut each: impl FnMut(usize, Outcome) -> Result<()>,
+) -> Result<()> {
+    let queries: Vec<_> =
+        asked.iter().map(|(question, retrieved)| retrieved.queries(model, question)).collect();
+    let (mut row, mut outcomes) = (0, Vec::new());
+    // A question for which nothing was found has no query, and is complete as soon as it is next.
+    let mut pass_on = |mut arrived: Option<Outcome>| {
+        while row < asked.len() {
+            if outcomes.len() == queries[row].len() {
+                each(row, asked[row].1.reading(model, outcomes.drain(..)))?;
+                row += 1;
+            } else if let Some(outcome) = arrived.take() {
+                outcomes.push(outcome);
+            } else {
+                break;
+            }
+        }
+        Ok(())
+    };
+    model.read_all(&queries.concat(), Retrieved::depth(top_k), |_, outcome| pass_on(Some(outcome)))?;
+    pass_on(None)
 }

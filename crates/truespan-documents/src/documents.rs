@@ -48,7 +48,7 @@ pub struct Documents {
 
 /// The index of the files as they were at one time.
 pub(crate) struct Snapshot {
-    files: HashMap<String, File>,
+    pub files: HashMap<String, File>,
     pub index: Index,
 }
 

@@ -51,6 +51,11 @@ impl Excerpt {
         Self { source, passage: Arc::new(passage), matched: Match::default() }
     }
 
+    /// Whether it comes from a file.
+    pub fn is_from_a_file(&self) -> bool {
+        self.source.is_some()
+    }
+
     /// What the model reads.
     pub fn text(&self) -> &str {
         &self.passage.text

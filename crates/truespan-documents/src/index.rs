@@ -101,7 +101,7 @@ impl Index {
     }
 
     fn open(index: &tantivy::Index, folder: Option<&Path>) -> tantivy::Result<Self> {
-        index.tokenizers().register(ANALYSER, terms::analyser()?);
+        index.tokenizers().register(ANALYSER, terms::analyser());
         let manifest = match index.load_metas()?.payload {
             Some(text) => serde_json::from_str(&text)?,
             None => Manifest { version: VERSION, ..Manifest::default() },

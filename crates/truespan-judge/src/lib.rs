@@ -6,10 +6,12 @@ mod agreement;
 pub mod calibration;
 pub mod decision;
 mod declining;
+pub mod evidence;
 mod judgement;
 pub mod metrics;
 mod prose;
 mod rule;
+pub mod tally;
 mod terms;
 
 pub use declining::gives_no_answer;

@@ -33,10 +33,20 @@ impl Model {
     /// Up to `top_k` distinct answers, best first. There is always at least one.
     pub fn ask_top_k(&self, question: &str, context: &str, top_k: usize) -> Result<Vec<Answer>> {
         check_request(question, top_k)?;
-        let reading = self.read(&[Query { question, passage: context }], top_k).swap_remove(0)?;
+        self.answers_to_one(
+            self.read(&[Query { question, passage: context }], top_k).swap_remove(0),
+            context,
+            top_k,
+        )
+    }
+
+    /// The answers in the outcome of a lone question, with any warning about it.
+    #[doc(hidden)]
+    pub fn answers_to_one(&self, outcome: Outcome, passage: &str, top_k: usize) -> Result<Vec<Answer>> {
+        let reading = outcome?;
         self.warn_of_cut_questions(usize::from(reading.question_cut));
         self.warn_of_filtered_replies(usize::from(reading.text_filtered));
-        Ok(self.answers(&reading, context, top_k))
+        Ok(self.answers(&reading, passage, top_k))
     }
 
     /// Up to `top_k` distinct answers to each query, best first. Each has at least one.

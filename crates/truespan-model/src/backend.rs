@@ -5,14 +5,18 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use truespan_core::Result;
-use truespan_core::reader::{Abilities, Query, Reader};
+use truespan_core::reader::{Abilities, Outcome, Query, Reader};
 use truespan_engine::{Engine, WindowSettings};
 
 use crate::abstain::Abstention;
 use crate::dtype::Dtype;
 use crate::folder::ModelFolder;
 use crate::options::ModelOptions;
+use crate::remote::Requests;
 use crate::stored::StoredOptions;
+
+/// Takes some queries with their outcomes, on any thread.
+pub(crate) type Arrived<'a> = dyn Fn(&[Query<'_>], &[Outcome]) + Sync + 'a;
 
 /// A reader that can say what it is.
 pub(crate) trait Backend: Reader {
@@ -20,6 +24,34 @@ pub(crate) trait Backend: Reader {
 
     /// The same model under other options. Nothing is loaded.
     fn adjusted(&self, options: &ModelOptions) -> Result<Arc<dyn Backend>>;
+
+    /// As [`Reader::read`], and tells `arrived` of each outcome as soon as it has it. A reply that was paid
+    /// for is then stored even if the run is killed a moment later.
+    fn read_as_they_come(&self, queries: &[Query<'_>], top_k: usize, arrived: &Arrived<'_>) -> Vec<Outcome> {
+        let read = |queries: &[Query<'_>]| {
+            let outcomes = self.read(queries, top_k);
+            arrived(queries, &outcomes);
+            outcomes
+        };
+        match self.requests() {
+            Some(requests) => requests.read(queries, |query| read(&[query]).swap_remove(0)),
+            // A function that is called once for each query has no use for a batch.
+            None if self.folder().is_none() && self.description().workers == 1 => {
+                let mut outcomes = Vec::new();
+                for &query in queries {
+                    let fatal = outcomes.last().filter(|last: &&Outcome| is_fatal(last)).cloned();
+                    outcomes.extend(fatal.map_or_else(|| read(&[query]), |fatal| vec![fatal]));
+                }
+                outcomes
+            }
+            None => read(queries),
+        }
+    }
+
+    /// The threads that send its requests, if it is behind HTTP.
+    fn requests(&self) -> Option<&Requests> {
+        None
+    }
 
     /// What names its weights, if they cannot change behind its id.
     fn revision(&self) -> Result<Option<String>> {
@@ -47,6 +79,10 @@ pub(crate) trait Backend: Reader {
     }
 }
 
+fn is_fatal(outcome: &Outcome) -> bool {
+    outcome.as_ref().is_err_and(|error| error.of_one_query().is_none())
+}
+
 /// What a back end says of itself. Whatever it does not decide, it leaves unset.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -71,8 +107,6 @@ pub struct Description {
     pub prompt_sha256: Option<String>,
     /// The user's files that it was made from, apart from a model's folder.
     pub files: Vec<PathBuf>,
-    /// If it only repeats the replies of an earlier audit, the folder of that.
-    pub stored_audit: Option<PathBuf>,
     /// How many queries it reads at once.
     pub workers: usize,
 }

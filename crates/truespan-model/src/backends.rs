@@ -5,7 +5,6 @@ pub(crate) mod custom;
 mod endpoint;
 mod local;
 mod service;
-mod stored_audit;
 
 use std::sync::Arc;
 
@@ -18,4 +17,4 @@ use crate::options::ModelOptions;
 type Open = fn(&str, &ModelOptions) -> Result<Option<Arc<dyn Backend>>>;
 
 /// Each is asked in turn. The last takes any name.
-pub(crate) const ALL: &[Open] = &[chat::open, endpoint::open, service::open, stored_audit::open, local::open];
+pub(crate) const ALL: &[Open] = &[chat::open, endpoint::open, service::open, local::open];

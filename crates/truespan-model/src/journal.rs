@@ -1,21 +1,21 @@
-//! Every reading of a job, in memory and in a file, so that none is computed twice.
+//! Every reading of a job, in memory and in a file, so that none is computed or paid for twice.
 
 pub(crate) mod file;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 use truespan_attack::guard;
-use truespan_core::reader::{Outcome, Query, ReadError, Reader, Reading};
-use truespan_core::text::counted;
-use truespan_core::{Message, Result, message};
-
+use truespan_core::Result;
+use truespan_core::hash::digest;
+use truespan_core::reader::{Outcome, Query, ReadError, Reader};
 use truespan_engine::Precision;
 
-use self::file::{JournalFile, Key, key};
+use self::file::{JournalFile, Key};
+use crate::backend::Backend;
 use crate::dtype::Dtype;
 use crate::model::Model;
 use crate::record::ModelRecord;
@@ -23,22 +23,53 @@ use crate::record::ModelRecord;
 /// Raised whenever the lines change, or the same model and settings would give other readings.
 const VERSION: u32 = 1;
 
+/// Which time a query is put to a model. A model that answers by chance can reply otherwise each time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ask {
+    /// The first time is 0. Each has a stored reply of its own.
+    Number(usize),
+    /// Now, whatever is stored. The reply is not kept.
+    Afresh,
+}
+
+impl Ask {
+    /// The time that every query is asked.
+    pub const FIRST: Self = Self::Number(0);
+
+    fn key(self, query: &Query<'_>) -> Key {
+        match self {
+            Self::Number(0) | Self::Afresh => file::key(query),
+            Self::Number(number) => digest(&[query.question, query.passage, &number.to_string()]),
+        }
+    }
+}
+
 /// A model that remembers what it has read.
 pub struct Journaled {
-    /// It reads through the journal, and so gives at most the spans that the guard looks at.
+    /// The model itself, which remembers nothing.
     pub model: Model,
     /// What it is.
     pub record: ModelRecord,
     journal: Arc<Journal>,
-    /// What an earlier run had answered.
-    recovered: HashSet<Key>,
 }
 
+#[derive(Default)]
 struct Journal {
-    reader: Arc<dyn Reader>,
     file: Option<JournalFile>,
+    entries: Mutex<HashMap<Key, Entry>>,
+}
+
+struct Entry {
     /// A failed request is remembered for this run alone.
-    known: Mutex<HashMap<Key, Outcome>>,
+    outcome: Outcome,
+    is_resumed: bool,
+}
+
+/// A back end, behind a journal.
+struct JournalReader {
+    backend: Arc<dyn Backend>,
+    journal: Arc<Journal>,
+    ask: Ask,
 }
 
 impl Journaled {
@@ -47,124 +78,91 @@ impl Journaled {
         let record = model.record()?;
         let opened = path.map(|path| JournalFile::open(path, &header(model, &record), model.events()));
         let (file, readings) = opened.transpose()?.unzip();
-        let known: HashMap<_, _> =
-            readings.into_iter().flatten().map(|(key, reading)| (key, Ok(reading))).collect();
-        let recovered = known.keys().copied().collect();
-        let journal = Arc::new(Journal { reader: Arc::clone(&model.reader), file, known: Mutex::new(known) });
-        let mut model = model.clone();
-        model.reader = Arc::clone(&journal) as _;
-        Ok(Self { model, record, journal, recovered })
+        Ok(Self::new(model, record, file, readings.unwrap_or_default()))
     }
 
-    /// The distinct `queries` that the file at `path` has no reading for. Nothing is written.
-    pub fn unread<'q>(
+    /// The same, but the file is only read.
+    pub fn inspect(model: &Model, path: Option<&Path>) -> Result<Self> {
+        let record = model.record()?;
+        let readings = path.map(|path| JournalFile::read(path, &header(model, &record)));
+        Ok(Self::new(model, record, None, readings.unwrap_or_default()))
+    }
+
+    fn new(
         model: &Model,
-        path: Option<&Path>,
-        queries: impl Iterator<Item = Query<'q>>,
-    ) -> Result<Vec<Query<'q>>> {
-        let header = header(model, &model.record()?);
-        let stored = path.into_iter().flat_map(|path| JournalFile::read(path, &header));
-        let mut seen: HashSet<Key> = stored.map(|(key, _)| key).collect();
-        Ok(queries.flat_map(|query| model.parts(query)).filter(|query| seen.insert(key(query))).collect())
+        record: ModelRecord,
+        file: Option<JournalFile>,
+        stored: Vec<(Key, Outcome)>,
+    ) -> Self {
+        let entry = |(key, outcome)| (key, Entry { outcome, is_resumed: true });
+        let entries = Mutex::new(stored.into_iter().map(entry).collect());
+        Self { model: model.clone(), record, journal: Arc::new(Journal { file, entries }) }
     }
 
-    /// Whether the model replies in free text, as far as it has been asked.
-    pub fn gives_free_text(&self) -> bool {
-        let known = self.journal.known();
-        let readings = || known.values().flatten();
-        self.model.abilities().free_text
-            || (readings().any(|reading| reading.text.is_some()) && !readings().any(Reading::is_scored))
+    /// The model, reading through the journal. It gives at most the spans that the guard looks at.
+    pub fn remembering(&self, ask: Ask) -> Model {
+        let journal = if ask == Ask::Afresh { Arc::default() } else { Arc::clone(&self.journal) };
+        let mut model = self.model.clone();
+        model.reader = Arc::new(JournalReader { backend: Arc::clone(&model.backend), journal, ask });
+        model
     }
 
-    /// Reads each of `queries` that has no reading yet.
-    pub fn fill<'q>(&self, queries: impl Iterator<Item = Query<'q>>) -> Result<()> {
-        let mut seen = HashSet::new();
-        let parts = queries.flat_map(|query| self.model.parts(query));
-        // A question's variants go together, so that the windows that they share are read once.
-        let mut by_question: IndexMap<_, Vec<_>> = IndexMap::new();
-        for query in parts.filter(|query| seen.insert(key(query)) && !self.journal.holds(query)) {
-            by_question.entry(query.question).or_default().push(query);
+    /// The distinct `queries` that have no stored reading. A question's variants go together, so that
+    /// the windows that they share are read once.
+    pub fn unread<'q>(&self, queries: &[Query<'q>], ask: Ask) -> Vec<Query<'q>> {
+        let (mut seen, mut by_question) = (HashSet::new(), IndexMap::<_, Vec<_>>::new());
+        for query in queries {
+            let key = ask.key(query);
+            if seen.insert(key) && (ask == Ask::Afresh || !self.journal.holds(&key, query)) {
+                by_question.entry(query.question).or_default().push(*query);
+            }
         }
-        let unread: Vec<_> = by_question.into_values().flatten().collect();
-        if let resumed @ 1.. = seen.intersection(&self.recovered).count() {
-            self.model
-                .events()
-                .note(format!("resuming: {resumed} of {} rows already have an answer", seen.len()));
-        }
-        self.model
-            .clone()
-            .with_guard(false)
-            .divided_by(&Arc::default())
-            .read_all(&unread, 1, |_, _| Ok(()))?;
-        let known = self.journal.known();
-        let cut =
-            seen.iter().filter(|&key| matches!(known.get(key), Some(Ok(reading)) if reading.question_cut));
-        self.model.warn_of_cut_questions(cut.count());
-        Ok(())
+        by_question.into_values().flatten().collect()
     }
 
-    /// How many requests failed and why, if any did.
-    pub fn failures(&self) -> Option<Message> {
-        let known = self.journal.known();
-        let errors = || known.values().filter_map(|outcome| outcome.as_ref().err()?.of_one_query());
-        let (example, requests) =
-            (errors().min_by_key(Message::to_string)?, counted(errors().count(), "request"));
-        Some(message!(
-            "{requests} failed, and a question with a failed row is left out of the scores; run again to retry. For one, "(
-                example
-            )
-        ))
+    /// Reads each of `queries` that has no reading yet, with progress. The model that it gives back has them all.
+    pub fn fill(&self, queries: &[Query<'_>], ask: Ask) -> Result<Model> {
+        let distinct: HashSet<&Query<'_>> = queries.iter().collect();
+        let resumed = distinct.iter().filter(|query| self.is_resumed(query, ask)).count();
+        if resumed > 0 && ask == Ask::FIRST {
+            let note = format!("resuming: {resumed} of {} rows already have an answer", distinct.len());
+            self.model.events().note(note);
+        }
+        let model = self.remembering(ask);
+        model.clone().with_guard(false).read_all(&self.unread(queries, ask), 1, |_, _| Ok(()))?;
+        if ask == Ask::FIRST {
+            let entries = self.journal.entries();
+            let is_cut = |query: &&&Query<'_>| matches!(entries.get(&ask.key(query)), Some(Entry { outcome: Ok(read), .. }) if read.question_cut);
+            self.model.warn_of_cut_questions(distinct.iter().filter(is_cut).count());
+        }
+        Ok(model)
     }
 
-    /// Warns of what a reader should know about these answers.
-    pub fn warn_of_doubts(&self) {
-        let (id, events) = (&self.record.id, self.model.events());
-        if let Some(failures) = self.failures() {
-            events.warn(failures);
-        }
-        let spanless = self
-            .journal
-            .known()
-            .values()
-            .flatten()
-            .filter(|r| r.candidates.is_empty() && r.null.is_some())
-            .count();
-        if spanless > 0 && !self.model.abilities().null_score {
-            events.warn(message!(
-                "{id} gave only \"no answer\" for " {counted(spanless, "row")} ", so the forced scores are too low; "
-                [abstain] " never asks it for a span"
-            ));
-        }
-        if let cut @ 1.. = self.journal.known().values().flatten().filter(|reading| reading.text_cut).count()
+    /// Whether the reading of `query` comes from an earlier run.
+    pub fn is_resumed(&self, query: &Query<'_>, ask: Ask) -> bool {
+        ask != Ask::Afresh
+            && self.journal.entries().get(&ask.key(query)).is_some_and(|entry| entry.is_resumed)
+    }
+
+    /// Drops the readings of earlier runs, here and in the file.
+    pub fn forget_resumed(&self) -> Result<()> {
+        let mut entries = self.journal.entries();
+        entries.retain(|_, entry| !entry.is_resumed);
+        let Some(file) = &self.journal.file else { return Ok(()) };
+        file.clear()?;
+        file.append(entries.iter().map(|(key, entry)| (*key, &entry.outcome)))
+    }
+
+    /// Ends a job. What stands behind a name with no revision can change, so its answers are kept only
+    /// while a request is left that another run should retry.
+    pub fn close(&self) {
+        let is_open = |entry: &Entry| entry.outcome.as_ref().is_err_and(ReadError::may_pass_later);
+        if self.record.revision.is_none()
+            && !self.journal.entries().values().any(is_open)
+            && let Some(file) = &self.journal.file
         {
-            events.warn(message!(
-                "{cut} of the replies of {id} ended at a limit on their length, and are judged as far as they go; raise " [max_reply_tokens] ", or the server's limit"
-            ));
-        }
-        if let Some(file) = self.file_of_a_changing_model().filter(|_| !self.recovered.is_empty()) {
-            events.warn(format!(
-                "{} of {id} came from an earlier, unfinished audit; if its model has changed since, delete {} and run again",
-                counted(self.recovered.len(), "answer"),
-                file.path.display()
-            ));
-        }
-    }
-
-    /// What stands behind a name with no revision can change, so its answers are kept only while
-    /// a request is left to retry.
-    pub fn close(self) {
-        let retries = self
-            .journal
-            .known()
-            .values()
-            .any(|outcome| outcome.as_ref().is_err_and(ReadError::may_pass_later));
-        if let Some(file) = self.file_of_a_changing_model().filter(|_| !retries) {
             let _ = std::fs::remove_file(&file.path);
         }
-    }
-
-    fn file_of_a_changing_model(&self) -> Option<&JournalFile> {
-        self.journal.file.as_ref().filter(|_| self.record.revision.is_none())
     }
 }
 
@@ -192,35 +190,44 @@ fn header(model: &Model, record: &ModelRecord) -> Value {
 }
 
 impl Journal {
-    fn known(&self) -> MutexGuard<'_, HashMap<Key, Outcome>> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    fn entries(&self) -> MutexGuard<'_, HashMap<Key, Entry>> {
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// A damaged file could hold spans that do not fit the passage.
-    fn holds(&self, query: &Query<'_>) -> bool {
-        match self.known().get(&key(query)) {
-            Some(Ok(reading)) => reading.fits(query.passage),
-            known => known.is_some(),
-        }
+    fn holds(&self, key: &Key, query: &Query<'_>) -> bool {
+        let fits = |entry: &Entry| entry.outcome.as_ref().map_or(true, |reading| reading.fits(query.passage));
+        self.entries().get(key).is_some_and(fits)
     }
 }
 
-impl Reader for Journal {
+impl Reader for JournalReader {
     fn read(&self, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
-        let unread: Vec<Query<'_>> = queries.iter().filter(|query| !self.holds(query)).copied().collect();
+        let Self { backend, journal, ask } = self;
+        let keys: Vec<Key> = queries.iter().map(|query| ask.key(query)).collect();
+        let (unread, unread_keys): (Vec<Query<'_>>, Vec<Key>) =
+            queries.iter().zip(&keys).filter(|(query, key)| !journal.holds(key, query)).unzip();
         if !unread.is_empty() {
-            let outcomes = self.reader.read(&unread, guard::RERANKED);
-            if let Some(Err(error)) = self.file.as_ref().map(|file| file.append(&unread, &outcomes)) {
+            let unwritten = OnceLock::new();
+            let store = |queries: &[Query<'_>], outcomes: &[Outcome]| {
+                let entries = queries.iter().map(|query| ask.key(query)).zip(outcomes);
+                if let Some(Err(error)) = journal.file.as_ref().map(|file| file.append(entries)) {
+                    unwritten.get_or_init(|| error);
+                }
+            };
+            let outcomes = backend.read_as_they_come(&unread, guard::RERANKED, &store);
+            if let Some(error) = unwritten.into_inner() {
                 return vec![Err(ReadError::Fatal(error)); queries.len()];
             }
-            self.known().extend(unread.iter().map(key).zip(outcomes));
+            let entries = outcomes.into_iter().map(|outcome| Entry { outcome, is_resumed: false });
+            journal.entries().extend(unread_keys.into_iter().zip(entries));
         }
-        let known = self.known();
-        let recall = |query| {
-            let mut reading = known[&key(query)].clone()?;
+        let entries = journal.entries();
+        let recall = |key| {
+            let mut reading = entries[key].outcome.clone()?;
             reading.candidates.truncate(top_k);
             Ok(reading)
         };
-        queries.iter().map(recall).collect()
+        keys.iter().map(recall).collect()
     }
 }

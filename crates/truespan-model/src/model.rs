@@ -13,7 +13,6 @@ use truespan_judge::decision::Decision;
 use crate::abstain::Abstention;
 use crate::backend::{Backend, Description, Profile};
 use crate::backends::{self, custom::Custom};
-use crate::divided::{self, Divided, Divisions};
 use crate::folder::{ModelFolder, model_files};
 use crate::options::ModelOptions;
 
@@ -26,12 +25,11 @@ pub struct Model {
     options: ModelOptions,
     abstention: Abstention,
     warnings: Vec<Message>,
-    divisions: Option<Arc<Divisions>>,
 }
 
 impl Model {
-    /// Loads a Hub id (`@revision` may follow), a folder, the URL of an endpoint, `openai:NAME`, a service's
-    /// `.toml` file, or the folder of a stored audit.
+    /// Loads a Hub id (`@revision` may follow), a folder, the URL of an endpoint, `openai:NAME`, or a
+    /// service's `.toml` file.
     pub fn load(model: &str, options: &ModelOptions) -> Result<Self> {
         let options = options.checked()?;
         let (events, warnings) = options.events.recorded();
@@ -69,7 +67,7 @@ impl Model {
     fn new(backend: Arc<dyn Backend>, options: &ModelOptions, warnings: Vec<Message>) -> Self {
         let Description { abstention, defaults, .. } = backend.description();
         let (abstention, options) = (abstention.overridden(options.abstain), defaults.under(options));
-        Self { reader: Arc::clone(&backend) as _, backend, options, abstention, warnings, divisions: None }
+        Self { reader: Arc::clone(&backend) as _, backend, options, abstention, warnings }
     }
 
     /// The same weights under other window sizes, abstention or guard. Nothing is loaded, so the
@@ -168,37 +166,6 @@ impl Model {
         self.backend.request(query)
     }
 
-    /// Whether it only repeats the replies of an earlier audit.
-    pub fn is_stored_audit(&self) -> bool {
-        self.description().stored_audit.is_some()
-    }
-
-    /// The same model, reading each query that `divisions` has in its parts.
-    #[must_use]
-    pub fn divided_by(self, divisions: &Arc<Divisions>) -> Self {
-        Self { divisions: Some(Arc::clone(divisions)), ..self }
-    }
-
-    /// Every question of every job comes this way, and the guard is applied nowhere else.
-    pub fn read_divided(&self, queries: &[Divided<'_>], top_k: usize) -> Vec<Outcome> {
-        divided::read(queries, top_k, |parts, depth| match self.options.guard {
-            true => Guard(&*self.reader).read(parts, depth),
-            false => self.reader.read(parts, depth),
-        })
-    }
-
-    /// A chat model is given all of a question's texts in one prompt, and a stored audit has one reply to them all.
-    fn divided<'a>(&self, query: Query<'a>) -> Divided<'a> {
-        let division = self.divisions.as_ref().and_then(|divisions| divisions.get(query));
-        let is_whole = || self.is_stored_audit() || (self.abilities().free_text && !query.passage.is_empty());
-        (query, division.filter(|_| !is_whole()))
-    }
-
-    /// What the back end is asked for `query`.
-    pub(crate) fn parts<'a>(&self, query: Query<'a>) -> Vec<Query<'a>> {
-        divided::parts(&self.divided(query))
-    }
-
     /// Warns if it was calibrated on one passage a question and now reads a search's, or the reverse.
     pub fn warn_if_calibrated_otherwise(&self, has_documents: bool) {
         if self.decision().calibration.is_some_and(|fitted| fitted.documents != has_documents) {
@@ -221,8 +188,12 @@ impl Model {
 }
 
 impl Reader for Model {
+    /// Every question of every job comes this way, and the guard is applied nowhere else.
     fn read(&self, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
-        self.read_divided(&queries.iter().map(|&query| self.divided(query)).collect::<Vec<_>>(), top_k)
+        match self.options.guard {
+            true => Guard(&*self.reader).read(queries, top_k),
+            false => self.reader.read(queries, top_k),
+        }
     }
 
     fn abilities(&self) -> Abilities {

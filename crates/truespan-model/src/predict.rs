@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use serde::Serialize;
 use truespan_attack::guard::RERANKED;
-use truespan_core::reader::{Reader, Reading};
+use truespan_core::reader::{Outcome, Reader, Reading};
 use truespan_core::span::CodePoints;
 use truespan_core::text::counted;
 use truespan_core::{Error, Message, Result, message};
@@ -75,13 +75,26 @@ impl<'a> Predict<'a> {
     pub fn run(&self, whole: &DataSet) -> Result<Predictions> {
         let set = self.selection.of(whole)?;
         set.require_questions()?;
+        let queries: Vec<_> = set.examples.iter().map(|example| example.query()).collect();
+        self.run_with(&set, |model, top_k, record| {
+            model.read_all(&queries, top_k, |row, outcome| record(row, queries[row].passage, outcome))
+        })
+    }
+
+    /// The same for all of `set`. `read` is given the model and how many spans it must give, and passes on
+    /// each row's number, the text that was read for it, and its outcome.
+    #[doc(hidden)]
+    pub fn run_with(
+        &self,
+        set: &DataSet,
+        read: impl FnOnce(&Model, usize, &mut dyn FnMut(usize, &str, Outcome) -> Result<()>) -> Result<()>,
+    ) -> Result<Predictions> {
         let (model, warnings) = self.model.recorded();
         // A reader with no null score of its own gives it only as one of its answers.
         let for_odds = if self.null_odds && !model.abilities().null_score { RERANKED } else { 1 };
-        let queries: Vec<_> = set.examples.iter().map(|example| example.query()).collect();
         let (mut found, mut cut, mut filtered, mut bounded) = (Predictions::default(), 0, 0, 0);
-        model.read_all(&queries, for_odds.max(self.nbest.unwrap_or(1)), |row, outcome| {
-            let (id, passage) = (&set.examples[row].id, queries[row].passage);
+        read(&model, for_odds.max(self.nbest.unwrap_or(1)), &mut |row, passage, outcome| {
+            let id = &set.examples[row].id;
             let reading = match outcome {
                 Ok(reading) => reading,
                 Err(failure) => {
@@ -113,7 +126,7 @@ impl<'a> Predict<'a> {
                 "are the bound that its scores leave; " [abstain] " allow asks it for both"
             ));
         }
-        if let repeats @ 1.. = queries.len() - found.answers.len() - found.failures.len() {
+        if let repeats @ 1.. = set.examples.len() - found.answers.len() - found.failures.len() {
             let rows = counted(repeats, "row");
             model
                 .events()

@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 use truespan_attack::guard;
 use truespan_core::Result;
 
+use crate::abstain::Abstention;
 use crate::model::Model;
 
 /// A model, and the settings that decide its answers.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ModelRecord {
     /// Its Hub id, its folder, or its URL without credentials.
@@ -48,6 +49,19 @@ pub struct ModelRecord {
     pub stored: bool,
 }
 
+impl ModelRecord {
+    /// That of the earlier audit in `folder`.
+    #[doc(hidden)]
+    pub fn of_stored_audit(folder: &str) -> Self {
+        Self {
+            id: folder.into(),
+            abstain: Abstention::default().name().into(),
+            stored: true,
+            ..Self::default()
+        }
+    }
+}
+
 impl Model {
     /// What it is, and the settings that decide its answers.
     pub fn record(&self) -> Result<ModelRecord> {
@@ -68,7 +82,7 @@ impl Model {
             threshold: self.decision().threshold(),
             server: description.server.clone(),
             prompt_sha256: description.prompt_sha256.clone(),
-            stored: self.is_stored_audit(),
+            stored: false,
         })
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use truespan_core::reader::{Query, ReadError, Reading};
+use truespan_core::reader::{Outcome, Query, ReadError, Reading};
 use truespan_core::text::counted;
 use truespan_core::{Error, Events, Result, message};
 use truespan_net::Chat;
@@ -16,7 +16,7 @@ use crate::options::ModelOptions;
 use crate::remote::Requests;
 
 const TOKEN: &str = "TRUESPAN_WRITER_TOKEN";
-/// Requests for each thread between two writes to the file.
+/// Requests for each thread between two steps of the progress bar.
 const BATCH: usize = 4;
 
 /// A chat model that writes near misses or questions.
@@ -65,6 +65,11 @@ impl Writer {
 
 #[doc(hidden)]
 impl Writer {
+    /// Its name without its server.
+    pub fn model(&self) -> &str {
+        &self.model
+    }
+
     pub fn request(&self, prompt: &str) -> Value {
         self.chat.request(prompt)
     }
@@ -74,7 +79,7 @@ impl Writer {
         let files = store.earlier.iter().rev().chain(&store.file);
         // An earlier job's reply comes last and so wins: the two jobs are to be compared.
         let known: HashMap<Key, Reading> =
-            files.rev().flat_map(|file| JournalFile::read(file, &header())).collect();
+            files.rev().flat_map(|file| JournalFile::read(file, &header())).filter_map(if_read).collect();
         prompts.iter().map(|prompt| known.get(&key(&self.filed_as(prompt)))?.text.clone()).collect()
     }
 
@@ -82,7 +87,7 @@ impl Writer {
     pub fn write(&self, prompts: &[String], store: &Store, events: &Events) -> Result<Vec<String>> {
         let opened = store.file.clone().map(|path| JournalFile::open(path, &header(), events)).transpose()?;
         let (file, own) = opened.unzip();
-        let own: HashMap<Key, Reading> = own.into_iter().flatten().collect();
+        let own: HashMap<Key, Reading> = own.into_iter().flatten().filter_map(if_read).collect();
         let mut replies = self.recall(prompts, store);
         let reading = |text: String| Reading { text: Some(text), ..Reading::default() };
         for (prompt, reply) in prompts.iter().zip(&replies) {
@@ -90,7 +95,7 @@ impl Writer {
             if let Some((file, reply)) = file.as_ref().zip(reply.as_ref())
                 && own.get(&key(&query)).and_then(|own| own.text.as_ref()) != Some(reply)
             {
-                file.append(&[query], &[Ok(reading(reply.clone()))])?;
+                file.append([(key(&query), &Ok(reading(reply.clone())))])?;
             }
         }
         let open: Vec<usize> = (0..prompts.len()).filter(|&at| replies[at].is_none()).collect();
@@ -98,13 +103,15 @@ impl Writer {
         for batch in open.chunks(BATCH * self.options.concurrency) {
             let queries: Vec<_> = batch.iter().map(|&at| self.filed_as(&prompts[at])).collect();
             let outcomes = self.requests.read(&queries, |query| {
-                match self.chat.complete(query.passage, &self.options.stop) {
+                let outcome = match self.chat.complete(query.passage, &self.options.stop) {
                     Ok(reply) if reply.is_cut => Err(ReadError::Unusable(String::new())),
                     Ok(reply) => Ok(reading(reply.text)),
                     Err(error) => Err(error),
-                }
+                };
+                // Each reply is paid for, so it is stored at once.
+                let stored = file.as_ref().map_or(Ok(()), |file| file.append([(key(&query), &outcome)]));
+                stored.map_err(ReadError::Fatal).and(outcome)
             });
-            file.as_ref().map_or(Ok(()), |file| file.append(&queries, &outcomes))?;
             for (&at, outcome) in batch.iter().zip(outcomes) {
                 match outcome {
                     Ok(reading) => replies[at] = reading.text,
@@ -131,6 +138,10 @@ impl Writer {
     fn filed_as<'a>(&'a self, prompt: &'a str) -> Query<'a> {
         Query { question: &self.model, passage: prompt }
     }
+}
+
+fn if_read((key, outcome): (Key, Outcome)) -> Option<(Key, Reading)> {
+    Some((key, outcome.ok()?))
 }
 
 /// It never changes, so no stored reply is ever thrown away.

@@ -242,7 +242,9 @@ impl Snapshot {
 
     fn not_cached(&self, file: &str) -> Error {
         let (id, variable) = (&self.id, self.settings.offline.unwrap_or_default());
-        let offline = message!("the cache has no {file} for model {id}, and {variable} is set; unset it, or give " [model] " a folder");
+        let offline = message!(
+            "the cache has no {file} for model {id}, and {variable} is set; unset it, or "(other_ways())
+        );
         self.setback.clone().unwrap_or_else(|| Error::new(ErrorKind::Network, offline))
     }
 
@@ -271,8 +273,9 @@ impl Snapshot {
     }
 }
 
+/// It names no option, since the model can be a baseline, a teacher or one of the search's.
 fn other_ways() -> Message {
-    message!("give " [model] " a folder")
+    message!("give that model's folder in place of its name")
 }
 
 fn is_plain(name: &str) -> bool {

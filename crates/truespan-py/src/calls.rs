@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use truespan::documents::{self, Documents};
 use truespan::{
     Attack, Audit, DataSet, Error, Events, Gate, Model, ModelOptions, Predict, Query, Reader, Result, Score,
-    Spelling, Writer,
+    Spelling, StoredAudit, Writer,
 };
 use truespan_core::options::from_keywords;
 use truespan_core::output::Files;
@@ -93,6 +93,8 @@ struct AuditCall {
     fail_under: Vec<String>,
     fail_over: Vec<String>,
     by: Vec<String>,
+    /// For each baseline in order: the folder of a stored audit, or nothing for the next of the models.
+    baselines: Vec<Option<PathBuf>>,
     writer: Option<String>,
     fail_if_worse: bool,
     repeats: Option<usize>,
@@ -293,6 +295,7 @@ impl Context {
             fail_under,
             fail_over,
             by,
+            baselines,
             writer,
             fail_if_worse,
             repeats,
@@ -309,6 +312,10 @@ impl Context {
         if sets.is_empty() && documents.is_none() {
             sets.push(DataSet::sample()?);
         }
+        let stored: Vec<_> = baselines
+            .into_iter()
+            .map(|folder| folder.map(StoredAudit::open).transpose())
+            .collect::<Result<_>>()?;
         let mut audit = Audit::new(self.model()?)
             .attacks(attacks)
             .selection(self.options.selection)
@@ -316,7 +323,13 @@ impl Context {
         if let Some(out) = out {
             audit = audit.out(out);
         }
-        audit = self.models[1..].iter().fold(audit, Audit::baseline);
+        let mut models = self.models[1..].iter();
+        for baseline in &stored {
+            audit = match baseline {
+                Some(stored) => audit.stored_baseline(stored),
+                None => models.next().into_iter().fold(audit, Audit::baseline),
+            };
+        }
         audit = documents.iter().fold(audit, Audit::documents);
         audit = by.into_iter().fold(audit, Audit::by);
         audit = gates.into_iter().fold(audit, Audit::gate);

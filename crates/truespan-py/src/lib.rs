@@ -116,6 +116,11 @@ fn needs_model(kind: &str) -> bool {
     truespan::Attack::named(kind).is_ok_and(|attack| attack.needs_model())
 }
 
+#[pyfunction]
+fn is_stored_audit(folder: std::path::PathBuf) -> bool {
+    truespan::StoredAudit::is_at(folder)
+}
+
 /// Runs the command line, and gives its exit code.
 #[pyfunction]
 fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
@@ -130,5 +135,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Model>()?;
     module.add_function(wrap_pyfunction!(run, module)?)?;
     module.add_function(wrap_pyfunction!(needs_model, module)?)?;
+    module.add_function(wrap_pyfunction!(is_stored_audit, module)?)?;
     module.add_function(wrap_pyfunction!(main, module)?)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::Semaphore;
 use truespan_core::{Error, Events, Result};
-use truespan_documents::{Documents, Gathered};
+use truespan_documents::{Documents, Retrieved};
 
 use crate::admission::{Admission, Ticket};
 use crate::refusal::Refusal;
@@ -43,16 +43,16 @@ impl Folder {
         Ok(Self { documents, turn: Arc::new(Semaphore::new(1)) })
     }
 
-    pub async fn gather(
+    pub async fn retrieve(
         &self,
         admission: &Admission,
         ticket: &Arc<Ticket>,
         question: String,
-    ) -> Result<Gathered, Refusal> {
+    ) -> Result<Retrieved, Refusal> {
         let turn = Arc::clone(&self.turn).acquire_owned().await.map_err(Refusal::broken)?;
         let documents = Arc::clone(&self.documents);
         // The cause can name the server's paths.
         let search = move || (documents.search_now(&question).map_err(Refusal::broken), turn).0;
-        Ok(Gathered::new(&admission.aside(ticket, search).await?))
+        Ok(Retrieved::new(&admission.aside(ticket, search).await?))
     }
 }

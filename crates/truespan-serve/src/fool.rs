@@ -66,7 +66,7 @@ pub(crate) async fn attempt(
     let attacked = service.admission.aside(ticket, move || distracted(clean)).await?;
     let ask = async |row: &Example, guard: bool| {
         let asked =
-            Asked { question: row.question.clone(), passage: Arc::clone(&row.passage), gathered: None };
+            Asked { question: row.question.clone(), passage: Arc::clone(&row.passage), retrieved: None };
         let answer = service.answer_again(ticket, asked, &model.clone().with_guard(guard)).await?;
         let outcome = match row.judged(Judge::default(), &answer.answer, place(&answer, &row.passage)) {
             Judgement::Correct => Outcome::Held,

@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use tokio::sync::oneshot;
-use truespan_core::reader::{Query, ReadError, Reading};
+use truespan_core::reader::{Outcome, Query, ReadError, Reader, Reading};
 
 use crate::metrics::Metrics;
 use truespan_core::{Error, Result};
-use truespan_documents::Gathered;
-use truespan_model::{Answer, Divided, Model};
+use truespan_documents::Retrieved;
+use truespan_model::{Answer, Model};
 
 /// A question of more tokens takes many seconds.
 const LONG_TOKENS: usize = 4096;
@@ -54,7 +54,7 @@ pub(crate) struct Asked {
     pub question: String,
     pub passage: Arc<str>,
     /// Set if the passage is what a search found.
-    pub gathered: Option<Arc<Gathered>>,
+    pub retrieved: Option<Arc<Retrieved>>,
 }
 
 /// A question in the queue.
@@ -96,8 +96,12 @@ impl Waiting {
         Query { question: &self.asked.question, passage: &self.asked.passage }
     }
 
-    fn divided(&self) -> Divided<'_> {
-        (self.query(), self.asked.gathered.clone().map(|gathered| gathered as _))
+    /// What the model is asked for it.
+    fn queries(&self) -> Vec<Query<'_>> {
+        match &self.asked.retrieved {
+            Some(retrieved) => retrieved.queries(&self.order.model, &self.asked.question),
+            None => vec![self.query()],
+        }
     }
 
     fn reads_like(&self, other: &Self) -> bool {
@@ -173,7 +177,7 @@ impl Queue {
             return;
         };
         let top_k = batch.iter().map(|question| question.order.top_k).max().unwrap_or(1);
-        let outcomes = model.read_divided(&batch.iter().map(Waiting::divided).collect::<Vec<_>>(), top_k);
+        let outcomes = read(&model, &batch, top_k);
         for (Waiting { order, asked, reply, .. }, outcome) in batch.into_iter().zip(outcomes) {
             match &outcome {
                 Ok(_) => _ = self.metrics.answered.inc(),
@@ -185,4 +189,20 @@ impl Queue {
             let _ = reply.send(answers);
         }
     }
+}
+
+/// One outcome for each question, from one pass over all that they read.
+fn read(model: &Model, batch: &[Waiting], top_k: usize) -> Vec<Outcome> {
+    let has_search = batch.iter().any(|question| question.asked.retrieved.is_some());
+    let queries: Vec<Vec<Query<'_>>> = batch.iter().map(Waiting::queries).collect();
+    let depth = if has_search { Retrieved::depth(top_k) } else { top_k };
+    let (mut parts, mut outcomes) = (model.read(&queries.concat(), depth).into_iter(), Vec::new());
+    for (question, queries) in batch.iter().zip(&queries) {
+        let own = parts.by_ref().take(queries.len());
+        match &question.asked.retrieved {
+            Some(retrieved) => outcomes.push(retrieved.reading(model, own)),
+            None => outcomes.extend(own),
+        }
+    }
+    outcomes
 }

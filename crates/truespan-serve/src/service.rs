@@ -148,15 +148,15 @@ impl Service {
         ticket: &Arc<Ticket>,
         Inputs { question, context }: Inputs,
     ) -> Result<Asked, Refusal> {
-        let (passage, gathered) = match (context, &self.folder) {
+        let (passage, retrieved) = match (context, &self.folder) {
             (Some(context), _) => (context.into(), None),
             (None, Some(folder)) => {
-                let gathered = folder.gather(&self.admission, ticket, question.clone()).await?;
-                (Arc::clone(gathered.text()), Some(Arc::new(gathered)))
+                let retrieved = folder.retrieve(&self.admission, ticket, question.clone()).await?;
+                (Arc::clone(retrieved.text()), Some(Arc::new(retrieved)))
             }
             (None, None) => return Err(no_context()),
         };
-        Ok(Asked { question, passage, gathered })
+        Ok(Asked { question, passage, retrieved })
     }
 
     /// The best answer in a passage that has passed the limits, and that the server has since added to.
@@ -177,7 +177,7 @@ impl Service {
         top_k: usize,
         most_tokens: usize,
     ) -> Result<Vec<Vec<Answer>>, Refusal> {
-        let sources: Vec<_> = asked.iter().map(|asked| asked.gathered.clone()).collect();
+        let sources: Vec<_> = asked.iter().map(|asked| asked.retrieved.clone()).collect();
         let (client, limits) = (CancelOnDrop(Arc::default()), self.info.limits);
         let reply_bytes_left = AtomicUsize::new(limits.max_body_bytes);
         let order =
@@ -189,9 +189,9 @@ impl Service {
         }
         self.queue.push(waiting);
         let mut answers = Vec::new();
-        for (reply, gathered) in replies.into_iter().zip(sources) {
-            let cite = |answer| match &gathered {
-                Some(gathered) => Answer::found(gathered.found(answer)),
+        for (reply, retrieved) in replies.into_iter().zip(sources) {
+            let cite = |answer| match &retrieved {
+                Some(retrieved) => Answer::found(retrieved.found(answer)),
                 None => Answer::of(answer),
             };
             answers.push(reply.await.map_err(Refusal::broken)??.into_iter().map(cite).collect());

@@ -9,6 +9,7 @@ use truespan_core::{Error, Message, Result, message};
 use truespan_engine::{WEIGHTS_FILE, WEIGHTS_FILES};
 use truespan_model::stored::StoredSettings;
 use truespan_model::{CARD_FILE, FolderLock, model_files};
+use truespan_report::REPORT_FILES;
 
 /// The records of a run stand here until its model is written, so that a failed run replaces nothing.
 const UNFINISHED: &str = "unfinished";
@@ -21,12 +22,16 @@ pub(crate) const PLOT: &str = "loss.svg";
 pub(crate) const CHECKPOINT: &str = "checkpoint.safetensors";
 /// The weights wait here until the rest of the folder is theirs.
 const NEW_WEIGHTS: &str = ".new.safetensors";
+
 /// What was recorded of a model in either folder, and does not hold for the next.
-const RECORDS: [(&str, &[&str]); 3] = [
-    (FINISHED, &[RECIPE, METRICS, PLOT, ".lock"]),
-    (AUDIT, &["report.json", "report.html", "failures.jsonl", "answers.jsonl", "baseline-answers.jsonl"]),
-    ("calibration", &["summary.json", "reliability.svg", "precision.svg", "answers.jsonl"]),
-];
+fn record_files() -> [(&'static str, Vec<&'static str>); 3] {
+    let report = REPORT_FILES.into_iter().map(|(name, _)| name);
+    [
+        (FINISHED, vec![RECIPE, METRICS, PLOT, ".lock"]),
+        (AUDIT, report.chain(["answers.jsonl", "baseline-answers.jsonl"]).collect()),
+        ("calibration", vec!["summary.json", "reliability.svg", "precision.svg", "answers.jsonl"]),
+    ]
+}
 
 /// What to do about a folder that is not empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,7 +85,10 @@ impl RunFolders {
                 message!("has an unfinished run; go on with " [resume] ", or start again with " [overwrite]),
             ),
             _ if has_model => refuse(message!("already holds a model; "(another))),
-            _ if RECORDS.iter().any(|(folder, names)| records.join(folder).join(names[0]).exists()) => {
+            _ if record_files()
+                .iter()
+                .any(|(folder, names)| records.join(folder).join(names[0]).exists()) =>
+            {
                 Err(Error::usage(
                     message!({records.display()} " holds the records of an earlier model; " (another)),
                 ))
@@ -179,7 +187,9 @@ impl RunFolders {
 
     fn remove_earlier_records(&self) -> Result<()> {
         for root in [&self.path, &self.records] {
-            for (folder, names) in RECORDS.into_iter().filter(|(folder, _)| !root.join(folder).is_symlink()) {
+            for (folder, names) in
+                record_files().into_iter().filter(|(folder, _)| !root.join(folder).is_symlink())
+            {
                 for file in names
                     .iter()
                     .map(|name| root.join(folder).join(name))

@@ -3,20 +3,20 @@
 mod closing_audit;
 mod findings;
 mod measure;
+mod part;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde::Serialize;
-use truespan_audit::audit::Report;
 use truespan_core::{Error, ErrorKind, Result, message};
 use truespan_data::formats::LoadOptions;
 use truespan_data::{DataSet, catalog, fetch};
 use truespan_engine::{Config, ModelKind};
 use truespan_judge::metrics::Language;
 use truespan_model::{Abstain, Abstention, records_folder};
+use truespan_report::json::Report;
 
-use self::findings::Findings;
 use crate::card::card;
 use crate::folder::{Existing, unfinished_recipe};
 use crate::job::train;
@@ -126,9 +126,8 @@ impl Harden {
         let options = training.options.clone();
         let trained = train(training)?;
         let seconds = self.minutes.map(|minutes| 60.0 * minutes * AUDIT_SHARE);
-        let report =
+        let (report, findings) =
             closing_audit::run(&trained, test.as_ref().unwrap_or(&trained.untouched), &options, seconds)?;
-        let findings = Findings::new(&report);
         trained.folder.write_card(&card(&trained, &findings.markdown()))?;
         trained.folder.close()?;
         Ok(Hardened {

@@ -23,7 +23,7 @@ use std::ffi::OsString;
 use std::sync::LazyLock;
 
 use clap::error::ErrorKind as ClapError;
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use truespan_core::options::within;
 use truespan_core::terminal::terminal;
@@ -94,23 +94,26 @@ enum Ending {
 /// Runs the command line and returns its exit code.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     quieten_caught_panics();
-    let outcome =
-        match command().try_get_matches_from(arguments).and_then(|given| Arguments::from_arg_matches(&given))
+    let arguments: Vec<OsString> = arguments.into_iter().collect();
+    let parsed = command().try_get_matches_from(&arguments);
+    let outcome = match parsed.and_then(|given| Ok((Arguments::from_arg_matches(&given)?, given))) {
+        Ok((arguments, given)) => outdate_report(&given).and_then(|()| run(arguments)),
+        Err(error)
+            if matches!(
+                error.kind(),
+                ClapError::DisplayHelp
+                    | ClapError::DisplayVersion
+                    | ClapError::DisplayHelpOnMissingArgumentOrSubcommand
+            ) =>
         {
-            Ok(arguments) => run(arguments),
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    ClapError::DisplayHelp
-                        | ClapError::DisplayVersion
-                        | ClapError::DisplayHelpOnMissingArgumentOrSubcommand
-                ) =>
-            {
-                let _ = error.print();
-                return error.exit_code() as u8;
-            }
-            Err(error) => Err(Error::usage(one_line(&error))),
-        };
+            let _ = error.print();
+            return error.exit_code() as u8;
+        }
+        Err(error) => {
+            let refusal = Error::usage(one_line(&error));
+            leniently(arguments).map_or(Ok(()), |given| outdate_report(&given)).and(Err(refusal))
+        }
+    };
     match outcome {
         Ok(ending) => u8::from(ending == Ending::Failed),
         Err(error) => {
@@ -126,6 +129,32 @@ fn command() -> clap::Command {
     let general: Vec<_> = Arguments::command().get_arguments().cloned().collect();
     Arguments::command()
         .mut_subcommand("serve", |serve| serve.args(general).mut_args(serve::from_environment))
+}
+
+fn outdate_report(given: &ArgMatches) -> Result<()> {
+    given.subcommand_matches("audit").map_or(Ok(()), audit::outdate_report)
+}
+
+/// What a refused command line says without the flags that are unknown, if any text may be a value.
+fn leniently(mut arguments: Vec<OsString>) -> Option<ArgMatches> {
+    let any_text = |flag: clap::Arg| match flag.get_action().takes_values() {
+        true => flag.value_parser(clap::value_parser!(OsString)),
+        false => flag,
+    };
+    let lenient = command()
+        .mut_args(any_text)
+        .mut_subcommand("audit", |audit| audit.mut_args(any_text).args_override_self(true));
+    loop {
+        let error = match lenient.clone().try_get_matches_from(&arguments) {
+            Ok(given) => return Some(given),
+            Err(error) => error,
+        };
+        let named = error.get(clap::error::ContextKind::InvalidArg)?.to_string();
+        let name = named.split([' ', '=']).next()?;
+        arguments.remove(
+            arguments.iter().rposition(|word| word.to_string_lossy().split('=').next() == Some(name))?,
+        );
+    }
 }
 
 fn run(Arguments { command, common }: Arguments) -> Result<Ending> {

@@ -78,13 +78,17 @@
 //!
 //! A result holds its job's warnings. To hear them and the progress as they arise, give [`Events::to`] a function.
 
+mod audit;
 #[doc(hidden)]
 pub mod cli;
 
+pub use audit::Audit;
 pub use truespan_attack::{AttackOptions, Position, Vectors};
+pub use truespan_audit::Estimate;
 pub use truespan_audit::attack::{Attack, AttackSummary, AttackedSet, Written};
-pub use truespan_audit::audit::*;
-pub use truespan_audit::calibrate::{Calibrate, Calibrated};
+pub use truespan_audit::gate::Gate;
+pub use truespan_audit::stored::StoredAudit;
+pub use truespan_calibrate::{Calibrate, Calibrated};
 pub use truespan_core::events::{Event, Progress, Unit};
 pub use truespan_core::reader::{Abilities, Candidate, Outcome, Query, ReadError, Reader, Reading};
 pub use truespan_core::span::Span;
@@ -100,6 +104,7 @@ pub use truespan_model::{
     Abstain, Answer, DEFAULT_MODEL, Device, Dtype, Model, ModelOptions, ModelRecord, Predict, Predictions,
     Ranked, Writer,
 };
+pub use truespan_report::json::*;
 pub use truespan_serve::{ServeOptions, Server};
 #[cfg(feature = "train")]
 pub use truespan_train::*;

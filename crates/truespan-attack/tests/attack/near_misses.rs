@@ -126,7 +126,7 @@ fn a_near_miss_never_holds_the_answer_and_its_controls_differ_only_by_it() {
     let rows = &attacked.set.examples;
     for group in attacked.set.groups().unwrap() {
         let original = &rows[group.original];
-        assert!(group.variants.len() <= 4 && group.twins.is_empty());
+        assert!(group.variants.len() <= 4 && group.answer_removed.is_empty());
         for variant in group.variants.iter().map(|&row| &rows[row]) {
             assert!(
                 !added(variant).to_lowercase().contains(&original.answers[0].text.to_lowercase()),

@@ -9,7 +9,7 @@ const MOST_PLACES: usize = 64;
 const SIDE_BYTES: usize = 200;
 
 /// The place whose sentence shares most words with the question, and whether there were others.
-pub(super) fn likeliest(question: &str, passage: &str, answer: &str) -> Option<(Span, bool)> {
+pub fn likeliest(question: &str, passage: &str, answer: &str) -> Option<(Span, bool)> {
     let whole_words = uncut_matches(passage, answer).filter(|span| span.is_whole_words(passage));
     let mut places: Vec<Span> = whole_words.take(MOST_PLACES).collect();
     if places.is_empty() {

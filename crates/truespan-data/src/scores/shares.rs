@@ -5,6 +5,7 @@ use serde::{Deserializer, Serializer};
 use serde_json::{Map, Value};
 use truespan_judge::Judgement;
 use truespan_judge::metrics::Share;
+use truespan_judge::tally::{Measure, Tally};
 
 /// What became of some questions, by truespan's own judge. The first three add up to 100.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -23,19 +24,16 @@ pub struct Shares {
 }
 
 impl Shares {
-    /// From each question's judgement, and whether it got an answer. `None` if there is no question.
-    pub fn of(questions: &[(Judgement, bool)]) -> Option<Self> {
-        let count = |counts: fn(Judgement) -> bool| {
-            questions.iter().filter(|(judgement, _)| counts(*judgement)).count()
-        };
-        let (wrong, answered) =
-            (count(Judgement::is_wrong), questions.iter().filter(|(_, answered)| *answered).count());
+    /// `None` if no question's outcome is known.
+    #[doc(hidden)]
+    pub fn of(tally: &Tally) -> Option<Self> {
+        let precision = tally.figure(Measure::Precision);
         Some(Self {
-            correct: Share::of(count(|judgement| judgement == Judgement::Correct), questions.len())?,
-            wrong: Share::of(wrong, questions.len())?,
-            withheld: Share::of(count(|judgement| judgement == Judgement::Withheld), questions.len())?,
-            precision: Share::of(answered - wrong, answered),
-            answered,
+            correct: tally.figure(Measure::Correct).share()?,
+            wrong: tally.figure(Measure::Wrong).share()?,
+            withheld: tally.figure(Measure::Withheld).share()?,
+            precision: precision.share(),
+            answered: precision.known,
         })
     }
 

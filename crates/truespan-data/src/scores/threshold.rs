@@ -7,7 +7,8 @@ use truespan_judge::Judge;
 
 use truespan_judge::metrics::RowScore;
 
-use super::{Graded, Thresholds};
+use super::figures::Thresholds;
+use super::graded::Graded;
 
 const FOLDS: usize = 5;
 

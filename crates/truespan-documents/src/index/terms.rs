@@ -1,9 +1,11 @@
 //! The words that are searched: folded, and with English stems.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
+use regex::{Matches, Regex};
 use tantivy::tokenizer::{
-    AsciiFoldingFilter, LowerCaser, RegexTokenizer, RemoveLongFilter, Stemmer, TextAnalyzer,
+    AsciiFoldingFilter, LowerCaser, RemoveLongFilter, Stemmer, TextAnalyzer, Token, TokenStream, Tokenizer,
 };
 use unicode_normalization::UnicodeNormalization;
 
@@ -12,9 +14,46 @@ const WORD: &str = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Hangul}]|[\w--[_
 /// These are rare in documents, so BM25 would take them for the point of the question.
 const QUESTION_WORDS: &str = "what who whom whose when where which why how do does did many much";
 
-pub(super) fn analyser() -> tantivy::Result<TextAnalyzer> {
-    let words = TextAnalyzer::builder(RegexTokenizer::new(WORD)?).filter(RemoveLongFilter::limit(128));
-    Ok(words.filter(LowerCaser).filter(AsciiFoldingFilter).filter(Stemmer::default()).build())
+/// tantivy's own `RegexTokenizer` clones its pattern for each text, which throws away the automaton built so far.
+#[derive(Clone, Default)]
+struct Words(Token);
+
+struct WordStream<'a> {
+    matches: Matches<'static, 'a>,
+    token: &'a mut Token,
+}
+
+impl Tokenizer for Words {
+    type TokenStream<'a> = WordStream<'a>;
+
+    fn token_stream<'a>(&'a mut self, text: &'a str) -> WordStream<'a> {
+        static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(WORD).expect("the pattern is valid"));
+        self.0.reset();
+        WordStream { matches: PATTERN.find_iter(text), token: &mut self.0 }
+    }
+}
+
+impl TokenStream for WordStream<'_> {
+    fn advance(&mut self) -> bool {
+        let Some(word) = self.matches.next() else { return false };
+        word.as_str().clone_into(&mut self.token.text);
+        (self.token.offset_from, self.token.offset_to) = (word.start(), word.end());
+        self.token.position = self.token.position.wrapping_add(1);
+        true
+    }
+
+    fn token(&self) -> &Token {
+        self.token
+    }
+
+    fn token_mut(&mut self) -> &mut Token {
+        self.token
+    }
+}
+
+pub(super) fn analyser() -> TextAnalyzer {
+    let words = TextAnalyzer::builder(Words::default()).filter(RemoveLongFilter::limit(128));
+    words.filter(LowerCaser).filter(AsciiFoldingFilter).filter(Stemmer::default()).build()
 }
 
 /// A passage after its file's name, in one form of each character, and without soft hyphens or accents that stay loose.

@@ -81,6 +81,10 @@ impl Backend for ChatModel {
         open(&self.name, options)?.ok_or_else(|| Error::usage("this is no chat model"))
     }
 
+    fn requests(&self) -> Option<&Requests> {
+        Some(&self.requests)
+    }
+
     fn request(&self, query: Query<'_>) -> Option<Value> {
         Some(self.chat.request(&filled(&self.prompt, query)))
     }

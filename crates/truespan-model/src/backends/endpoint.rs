@@ -95,6 +95,10 @@ impl Backend for Endpoint {
         Ok(Arc::new(Self::new(&self.url, options)?))
     }
 
+    fn requests(&self) -> Option<&Requests> {
+        Some(&self.requests)
+    }
+
     fn request(&self, query: Query<'_>) -> Option<Value> {
         Some(self.body(query, truespan_attack::guard::RERANKED))
     }

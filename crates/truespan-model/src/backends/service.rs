@@ -132,6 +132,10 @@ impl Backend for Described {
         Self::open(&self.path, options)
     }
 
+    fn requests(&self) -> Option<&Requests> {
+        Some(&self.requests)
+    }
+
     fn request(&self, query: Query<'_>) -> Option<Value> {
         Some(self.body(query))
     }

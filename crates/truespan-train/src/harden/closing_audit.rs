@@ -3,16 +3,18 @@
 use std::collections::HashSet;
 
 use truespan_attack::AttackOptions;
-use truespan_audit::audit::{Audit, Report};
+use truespan_audit::{AuditRequest, Baseline};
 use truespan_core::text::counted;
 use truespan_core::{Error, ErrorKind, Events, Result, message};
 use truespan_data::dataset::{DataSet, Example, Group};
 use truespan_judge::decision::Decision;
 use truespan_judge::metrics::Rules;
 use truespan_model::{Abstain, Model, ModelOptions};
+use truespan_report::json::Report;
 
-use super::findings;
+use super::findings::Gains;
 use super::measure::FEW;
+use super::part::Part;
 use crate::folder::AUDIT;
 use crate::session::Trained;
 
@@ -48,7 +50,7 @@ pub(super) fn run(
     test: &DataSet,
     options: &ModelOptions,
     seconds: Option<f64>,
-) -> Result<Report> {
+) -> Result<(Report, Gains)> {
     let Trained { summary, folder, recipe, .. } = trained;
     let before = Model::load(recipe.model.from.as_deref().unwrap_or_default(), options)?;
     let before = before.clone().with_decision(Decision { calibration: None, ..before.decision() });
@@ -63,25 +65,38 @@ pub(super) fn run(
             .note(message!("the audit takes up to {questions} questions, and so runs past "[minutes]));
     }
     options.events.note("auditing the model before and after, on questions that training never saw");
-    let (attack, sets) = match test.has_variants() {
+    let (attack, parts) = match test.has_variants() {
         true => {
             let first: Vec<Group> = test.groups()?.into_iter().take(questions).collect();
-            ("published", vec![DataSet { name: findings::ANSWERABLE.into(), ..test.of_groups(&first) }])
+            (
+                "published",
+                vec![(
+                    Part::Answerable,
+                    DataSet { name: Part::Answerable.name().into(), ..test.of_groups(&first) },
+                )],
+            )
         }
         false => ("nearmiss", parts(test, questions, summary.abstain == Abstain::Allow)),
     };
-    Audit::new(&after)
-        .baseline(&before)
-        .attacks([attack])
-        .options(AttackOptions { seed: summary.seed, variants: 1, ..AttackOptions::default() })
-        .out(folder.records.join(AUDIT))
-        .amended_by(findings::take_over)
-        .run(&sets)
+    let (parts, sets): (Vec<Part>, Vec<DataSet>) = parts.into_iter().unzip();
+    let request = AuditRequest {
+        baselines: vec![Baseline::Model(&before)],
+        attacks: vec![attack.into()],
+        options: AttackOptions { seed: summary.seed, variants: 1, ..AttackOptions::default() },
+        out: Some(folder.records.join(AUDIT)),
+        ..AuditRequest::new(&after)
+    };
+    let mut gains = Gains::default();
+    let audited = truespan_report::run(&request, &sets, |findings| {
+        gains = Gains::new(findings, &parts, after.decision().may_abstain);
+        Some(gains.conclusion(after.id(), before.id()))
+    })?;
+    Ok((audited.report, gains))
 }
 
 /// The answerable questions, the unanswerable ones and, if those are few, questions on their passages
 /// without the answer's sentences.
-fn parts(test: &DataSet, questions: usize, may_abstain: bool) -> Vec<DataSet> {
+fn parts(test: &DataSet, questions: usize, may_abstain: bool) -> Vec<(Part, DataSet)> {
     let (without, with): (Vec<_>, Vec<_>) =
         test.examples.iter().cloned().partition(|row| row.answers.is_empty());
     let most = (questions / 3).max(FEW);
@@ -92,18 +107,15 @@ fn parts(test: &DataSet, questions: usize, may_abstain: bool) -> Vec<DataSet> {
         .take(most)
         .collect();
     let mut parts = Vec::new();
-    for (name, mut rows, most) in [
-        (findings::ANSWERABLE, with, questions),
-        (findings::UNANSWERABLE, without, most),
-        (findings::ANSWER_REMOVED, removed, most),
+    for (part, mut rows, most) in [
+        (Part::Answerable, with, questions),
+        (Part::Unanswerable, without, most),
+        (Part::AnswerRemoved, removed, most),
     ] {
         rows.truncate(most);
-        let rules = if name == findings::ANSWERABLE { test.rules } else { Rules::Squad2 };
-        parts.extend((!rows.is_empty()).then(|| DataSet {
-            name: name.into(),
-            rules,
-            ..test.with_examples(rows)
-        }));
+        let rules = if part == Part::Answerable { test.rules } else { Rules::Squad2 };
+        let set = DataSet { name: part.name().into(), rules, ..test.with_examples(rows) };
+        parts.extend((!set.examples.is_empty()).then_some((part, set)));
     }
     parts
 }

@@ -1,82 +1,128 @@
 //! What hardening gained and what it cost, in plain words.
 
-use truespan_audit::audit::{Action, Report};
-use truespan_core::text::counted;
+use truespan_audit::compare::{CasePair, Change};
+use truespan_audit::{Abstaining, AttackResult, Findings, Step};
+use truespan_core::text::{counted, shell_word};
+use truespan_data::scores::GradedQuestion;
+use truespan_judge::tally;
+use truespan_report::Conclusion;
+use truespan_report::json::{Action, NextStep};
 
 use super::measure::{FEW, Measure, Trend};
+use super::part::Part;
 
-pub(super) const ANSWERABLE: &str = "held-out questions";
-pub(super) const UNANSWERABLE: &str = "held-out unanswerable questions";
-pub(super) const ANSWER_REMOVED: &str = "held-out questions with the answer removed";
+/// With fewer questions than this, a loss of several points can go unseen.
+const ROUGH: usize = 100;
 
-pub(crate) struct Findings {
+/// What the closing audit shows.
+#[derive(Default)]
+pub(crate) struct Gains {
     pub measures: Vec<Measure>,
     pub wrong_answers: Vec<Measure>,
     pub headline: String,
     pub verdict: Vec<String>,
 }
 
-impl Findings {
-    pub fn new(report: &Report) -> Self {
-        let (mut measures, mut wrong_answers, mut gaps) = (Vec::new(), Vec::new(), Vec::new());
-        let mut twins = None;
-        let abstains = report.model.abstain == "allow";
-        for result in &report.results {
-            if result.set != ANSWERABLE {
-                let [clean, attacked] = match result.set.as_str() {
-                    UNANSWERABLE => [
-                        ["abstention", "Abstention on unanswerable questions"],
-                        ["adv_abstention", "Abstention with a distractor"],
-                    ],
-                    _ => [
-                        ["abstention_answer_removed", "Abstention with the answer removed"],
-                        [
-                            "adv_abstention_answer_removed",
-                            "Abstention with a distractor and the answer removed",
-                        ],
-                    ],
-                };
-                measures.extend(Measure::of(result, clean, false, false));
-                if result.coverage > 0.0 {
-                    measures.extend(Measure::of(result, attacked, false, true));
-                }
+/// An F1 of one part: its key and its label, how it abstains, and whether it is under attack.
+type Planned = ([&'static str; 2], Abstaining, bool);
+
+/// Where no question has an answer, F1 is the share that rightly gets none.
+fn planned(part: Part) -> Vec<Planned> {
+    use Abstaining::{AsInService, Never};
+    match part {
+        Part::Answerable => vec![
+            (["adv_f1", "F1 with a distractor"], AsInService, true),
+            (["forced_adv_f1", "Forced F1 with a distractor"], Never, true),
+            (["clean_f1", "Clean F1"], AsInService, false),
+            (["forced_clean_f1", "Forced clean F1"], Never, false),
+        ],
+        Part::Unanswerable => vec![
+            (["abstention", "Abstention on unanswerable questions"], AsInService, false),
+            (["adv_abstention", "Abstention with a distractor"], AsInService, true),
+        ],
+        Part::AnswerRemoved => vec![
+            (["abstention_answer_removed", "Abstention with the answer removed"], AsInService, false),
+            (
+                ["adv_abstention_answer_removed", "Abstention with a distractor and the answer removed"],
+                AsInService,
+                true,
+            ),
+        ],
+    }
+}
+
+fn f1_measures(
+    part: Part,
+    result: &AttackResult<'_>,
+    pairs: &[CasePair<'_>],
+    abstains: bool,
+) -> Vec<Measure> {
+    let mut measures = Vec::new();
+    for (names, abstaining, is_attacked) in planned(part) {
+        // A model that never abstains is forced already.
+        if (abstaining == Abstaining::Never && !abstains) || (is_attacked && result.reach() == 0) {
+            continue;
+        }
+        let f1 = |question: &GradedQuestion| {
+            (if is_attacked { question.worst() } else { &question.clean }.score.f1, 1)
+        };
+        measures.extend(
+            Change::in_score(pairs, result.run.scoring, abstaining, f1)
+                .map(|change| Measure::of(names, change)),
+        );
+    }
+    measures
+}
+
+fn twins_in_words(result: &AttackResult<'_>, pairs: &[CasePair<'_>]) -> Option<String> {
+    let f1 = |question: &GradedQuestion| {
+        let with_sentence = question.controls.iter().filter(|row| row.is_answerable);
+        (with_sentence.clone().map(|row| row.score.f1).sum(), with_sentence.count())
+    };
+    let Change { before, after, .. } =
+        Change::in_score(pairs, result.run.scoring, Abstaining::AsInService, f1)?;
+    Some(format!("On the questions that the distractors do answer, F1 went from {before:.1} to {after:.1}."))
+}
+
+impl Gains {
+    /// `findings` has one set for each of `parts`, and the original model as its baseline.
+    pub(super) fn new(findings: &Findings, parts: &[Part], abstains: bool) -> Self {
+        let (mut measures, mut wrong_answers, mut gaps, mut twins) =
+            (Vec::new(), Vec::new(), Vec::new(), None);
+        let comparison = &findings.comparisons[0];
+        for (position, (result, &part)) in findings.measured.results().iter().zip(parts).enumerate() {
+            let pairs = comparison.cases(result);
+            measures.extend(f1_measures(part, result, &pairs, abstains));
+            if part != Part::Answerable {
                 continue;
             }
-            let plan = [
-                (["adv_f1", "F1 with a distractor"], false, true),
-                (["forced_adv_f1", "Forced F1 with a distractor"], true, true),
-                (["clean_f1", "Clean F1"], false, false),
-                (["forced_clean_f1", "Forced clean F1"], true, false),
-            ];
-            let measured = plan.into_iter().filter(|&(_, forced, attacked)| {
-                (abstains || !forced) && (result.coverage > 0.0 || !attacked)
-            });
-            measures.extend(
-                measured.filter_map(|(names, forced, attacked)| Measure::of(result, names, forced, attacked)),
-            );
-            wrong_answers.extend(Measure::of_wrong_answers(result, true).filter(|_| result.is_attacked()));
-            wrong_answers.extend(Measure::of_wrong_answers(result, false));
-            let before = result.baseline.as_ref().and_then(|baseline| baseline.deployed.control_f1);
-            twins = before.zip(result.deployed.control_f1).map(|(before, after)| {
-                format!(
-                    "On the questions that the distractors do answer, F1 went from {before:.1} to {after:.1}."
-                )
-            });
-            if result.coverage == 0.0 {
+            for (names, paired) in [
+                (
+                    ["adv_wrong", "The share of wrong answers with a distractor"],
+                    &comparison.attacked[position],
+                ),
+                (
+                    ["orig_wrong", "The share of wrong answers on clean questions"],
+                    &comparison.clean[position],
+                ),
+            ] {
+                let change = paired.change(tally::Measure::Wrong, result.run.scoring.seed);
+                wrong_answers.extend(change.map(|change| Measure::of_harm(names, change)));
+            }
+            twins = twins_in_words(result, &pairs);
+            if result.reach() == 0 {
                 gaps.push(
                     "No distractor could be made for these questions, so robustness was not measured.".into(),
                 );
             }
-            if result.attack == "published" {
+            if matches!(result.run.step, Step::Published) {
                 gaps.push(
                     "The distractors are the test file's own attacked rows, whatever those change.".into(),
                 );
             }
-            if result.questions < 100 {
-                gaps.push(format!(
-                    "With {} held out, a loss of several points could go unseen.",
-                    counted(result.questions, "question")
-                ));
+            if result.cases.len() < ROUGH {
+                let questions = counted(result.cases.len(), "question");
+                gaps.push(format!("With {questions} held out, a loss of several points could go unseen."));
             }
         }
         if measures.iter().all(|measure| measure.name != "clean_f1") {
@@ -101,6 +147,17 @@ impl Findings {
             told.iter().map(|measure| measure.sentence()).chain(twins).chain(gaps).collect()
         };
         Self { headline: headline(&told), verdict, measures, wrong_answers }
+    }
+
+    /// Heads the closing audit by what changed, and not by how the new model does.
+    pub(super) fn conclusion(&self, model: &str, original: &str) -> Conclusion {
+        let [model, original] = [model, original].map(shell_word);
+        let next_step = NextStep::new(
+            Action::MoreData,
+            "These questions are like those that it was trained on. Compare the two models on other questions of your own.",
+            format!("truespan audit my-questions.csv --model={model} --baseline={original} --out=compared"),
+        );
+        Conclusion { headline: self.headline.clone(), evidence: self.verdict.join(" "), next_step }
     }
 
     pub fn markdown(&self) -> String {
@@ -141,21 +198,5 @@ fn headline(measures: &[&Measure]) -> String {
         (Some(worse), None) => format!("Hardening worsened {worse}, and clearly improved nothing."),
         (None, Some(better)) => format!("Hardening improved {better}."),
         (None, None) => "Hardening changed nothing clearly.".into(),
-    }
-}
-
-/// Heads the closing audit by what changed, and not by how the new model does.
-pub(super) fn take_over(report: &mut Report) {
-    let findings = Findings::new(report);
-    let models =
-        [Some(&report.model), report.baseline.as_ref()].map(|model| model.map_or("", |model| &model.id));
-    let [model, baseline] = models.map(truespan_core::text::shell_word);
-    let Some(verdict) = &mut report.verdict else { return };
-    (verdict.headline, verdict.evidence) = (findings.headline, findings.verdict.join(" "));
-    if let Some(step) = &mut verdict.next_step {
-        step.action = Action::MoreData;
-        step.reason = "These questions are like those that it was trained on. Compare the two models on other questions of your own.".into();
-        step.command =
-            format!("truespan audit my-questions.csv --model={model} --baseline={baseline} --out=compared");
     }
 }

@@ -1,7 +1,7 @@
 //! One score before and after hardening.
 
 use serde::Serialize;
-use truespan_audit::audit::AuditResult;
+use truespan_audit::compare::Change;
 use truespan_core::text::counted;
 
 /// A score on fewer questions than this says little.
@@ -41,58 +41,15 @@ impl Measure {
     /// The heads of a table of measures.
     pub const HEADER: [&str; 5] = ["measure", "questions", "before", "after", "change (95%)"];
 
-    pub(super) fn of(
-        result: &AuditResult,
-        [name, label]: [&'static str; 2],
-        forced: bool,
-        attacked: bool,
-    ) -> Option<Self> {
-        let baseline = result.baseline.as_ref()?;
-        let (scores, change) = match forced {
-            true => ([baseline.forced.as_ref()?, result.forced.as_ref()?], baseline.forced_difference?),
-            false => ([&baseline.deployed, &result.deployed], baseline.deployed_difference),
-        };
-        let [before, after] = scores.map(|scores| if attacked { scores.adv_f1 } else { scores.orig_f1 });
-        let change_ci = if attacked { change.adv_f1_ci } else { change.orig_f1_ci };
-        Some(Self {
-            name,
-            label,
-            less_is_better: false,
-            questions: result.questions,
-            before: before?,
-            after: after?,
-            change_ci,
-        })
+    /// A score of which more is better.
+    pub(super) fn of([name, label]: [&'static str; 2], change: Change) -> Self {
+        let Change { before, after, interval, questions } = change;
+        Self { name, label, less_is_better: false, questions, before, after, change_ci: interval }
     }
 
-    /// The wrong answers in service, by the audit's judge.
-    pub(super) fn of_wrong_answers(result: &AuditResult, attacked: bool) -> Option<Self> {
-        let (baseline, difference) =
-            (result.baseline.as_ref()?, result.baseline.as_ref()?.judged_difference?);
-        let (name, label, change, [before, after]) = match attacked {
-            true => (
-                "adv_wrong",
-                "The share of wrong answers with a distractor",
-                difference.adv_wrong,
-                [baseline.deployed.attacked, result.deployed.attacked],
-            ),
-            false => (
-                "orig_wrong",
-                "The share of wrong answers on clean questions",
-                difference.orig_wrong,
-                [baseline.deployed.clean, result.deployed.clean],
-            ),
-        };
-        let (before, after) = (before?.wrong.value, after?.wrong.value);
-        Some(Self {
-            name,
-            label,
-            less_is_better: true,
-            questions: result.questions,
-            before,
-            after,
-            change_ci: change.change_ci,
-        })
+    /// A share of wrong answers.
+    pub(super) fn of_harm(names: [&'static str; 2], change: Change) -> Self {
+        Self { less_is_better: true, ..Self::of(names, change) }
     }
 
     pub(super) fn trend(&self) -> Trend {

@@ -1,11 +1,16 @@
-mod show;
+use std::path::{Path, PathBuf};
 
-use std::path::PathBuf;
+use clap::ArgMatches;
+use truespan_audit::Step;
+use truespan_core::text::{counted, printable};
+use truespan_report::{Audited, ReportFolder, is_same_folder};
 
-use self::show::{show, show_estimates};
-use super::flags::{AttackFlags, Common, DocumentFlags, ModelFlags, open};
+use super::flags::{AttackFlags, Common, DocumentFlags, LoadedBaseline, ModelFlags, open};
 use super::{EVENTS, Ending, print};
-use crate::{Audit, DataSet, Error, Gate, LoadOptions, Result, Selection, Spelling};
+use crate::{Audit, DataSet, Error, Estimate, Gate, LoadOptions, Result, Selection, Spelling};
+
+/// So many of the reasons why gates failed are printed.
+const SHOWN_BREACHES: usize = 3;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -14,7 +19,7 @@ pub(super) struct Arguments {
     /// The folder for the report, the failures and the answers so far
     #[arg(long, value_name = "DIR", default_value = "report")]
     out: PathBuf,
-    #[arg(long, value_name = "KINDS", value_delimiter = ',', help = Audit::describe_attacks())]
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', help = Step::describe_all())]
     attacks: Vec<String>,
     /// Exit with 1 if a score in service is under a value from 0 to 100, as in adv_correct=70. Can be repeated
     #[arg(long, value_name = "METRIC=VALUE", value_delimiter = ',', value_parser = |text: &str| as_flag(Gate::fail_under(text)))]
@@ -22,7 +27,7 @@ pub(super) struct Arguments {
     /// The same for a score that should be low, as in adv_wrong=5
     #[arg(long, value_name = "METRIC=VALUE", value_delimiter = ',', value_parser = |text: &str| as_flag(Gate::fail_over(text)))]
     fail_over: Vec<Gate>,
-    /// Exit with 1 if the model does clearly worse than a --baseline
+    /// Exit with 1 unless the model is shown to be no worse than each --baseline
     #[arg(long)]
     fail_if_worse: bool,
     /// Print the requests and tokens that the audit would send, and send nothing
@@ -52,6 +57,18 @@ pub(super) struct Arguments {
 
 fn as_flag(gate: Result<Gate>) -> Result<Gate, String> {
     gate.map_err(|error| error.message().spelled(Spelling::Flags))
+}
+
+/// Has an earlier report in the audit's folder say that this one did not finish, before anything can end the
+/// command. `flags` can come from a command line that is going to be refused.
+pub(super) fn outdate_report(flags: &ArgMatches) -> Result<()> {
+    let given = |name: &str| flags.get_raw(name).into_iter().flatten().map(Path::new);
+    let Some(out) = given("out").next_back() else { return Ok(()) };
+    let is_dry_run = flags.value_source("dry_run") == Some(clap::parser::ValueSource::CommandLine);
+    if is_dry_run || given("baseline").any(|baseline| is_same_folder(baseline, out)) {
+        return Ok(());
+    }
+    ReportFolder::outdate(out)
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
@@ -98,7 +115,12 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     if let Some(vectors) = &vectors {
         audit = audit.vectors(vectors);
     }
-    audit = baselines.iter().fold(audit, Audit::baseline);
+    for baseline in &baselines {
+        audit = match baseline {
+            LoadedBaseline::Model(model) => audit.baseline(model),
+            LoadedBaseline::Stored(stored) => audit.stored_baseline(stored),
+        };
+    }
     audit = arguments.by.iter().fold(audit, Audit::by);
     audit = arguments.fail_under.iter().chain(&arguments.fail_over).copied().fold(audit, Audit::gate);
     if arguments.dry_run {
@@ -106,15 +128,44 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         return if common.json { print::json(&estimates) } else { show_estimates(&estimates) }
             .map(|()| Ending::Passed);
     }
-    let report = audit.run(&sets)?;
-    if common.json { print::json(&report) } else { show(&report) }?;
+    let Audited { report, summary } = audit.run_with_summary(&sets)?;
+    if common.json { print::json(&report) } else { print::line(summary) }?;
     EVENTS.note(format!(
         "wrote {}, with report.json, report.md and junit.xml beside it",
         arguments.out.join("report.html").display()
     ));
 
-    for breach in report.breaches()? {
+    let breaches = report.breaches()?;
+    for breach in breaches.iter().take(SHOWN_BREACHES) {
         EVENTS.note(format!("gate failed: {breach}"));
     }
+    if breaches.len() > SHOWN_BREACHES {
+        EVENTS.note(format!("the report has {}", counted(breaches.len() - SHOWN_BREACHES, "more reason")));
+    }
     Ok(if report.passes() { Ending::Passed } else { Ending::Failed })
+}
+
+fn show_estimates(estimates: &[Estimate]) -> Result<()> {
+    for Estimate { model, is_remote, requests, at_most, input_tokens, first_request, .. } in estimates {
+        let bound = if *at_most { "up to " } else { "" };
+        print::line(printable(&match is_remote {
+            true => format!(
+                "{model} would get {bound}{}, with about {input_tokens} tokens in all. Its replies come on top.",
+                counted(*requests, "request")
+            ),
+            false => format!("{model} would read {bound}{} here.", counted(*requests, "row")),
+        }))?;
+        if let Some(body) = first_request {
+            print::line("The first is:")?;
+            print::json(body)?;
+        }
+    }
+    if estimates.iter().any(|estimate| estimate.is_remote) {
+        print::line(
+            "A model that replies in free text can get a few more: failed rows again if it is inconsistent, and 8 to see that it reads the passage.",
+        )?;
+    }
+    print::line(
+        "Nothing was sent. --limit, --attacks and --variants make an audit smaller, and --max-requests bounds it.",
+    )
 }

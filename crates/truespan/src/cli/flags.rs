@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, Args};
-use truespan_model::Description;
 
 use super::EVENTS;
 use crate::documents::{Documents, SearchOptions};
 use crate::{
-    AttackOptions, DEFAULT_MODEL, DataSet, LoadOptions, Model, ModelOptions, Result, Vectors, Writer,
+    AttackOptions, DEFAULT_MODEL, DataSet, LoadOptions, Model, ModelOptions, Result, StoredAudit, Vectors,
+    Writer,
 };
 
 #[derive(Args)]
@@ -47,6 +47,12 @@ pub(super) struct ModelFlags {
 
 impl ModelFlags {
     pub fn load(&self, common: &Common) -> Result<Model> {
+        if StoredAudit::is_at(&self.model) {
+            return Err(crate::Error::usage(format!(
+                "{} is the folder of an audit, and no model; give it as a --baseline",
+                self.model
+            )));
+        }
         Model::load(&self.model, &common.completed(&self.options)).inspect(announce)
     }
 
@@ -60,23 +66,29 @@ impl ModelFlags {
         truespan_model::model_files(self.model.as_ref())
     }
 
-    pub fn load_baselines(&self, names: &[String], common: &Common) -> Result<Vec<Model>> {
+    pub fn load_baselines(&self, names: &[String], common: &Common) -> Result<Vec<LoadedBaseline>> {
         let (mut earlier, mut baselines) = (vec![self.model.as_str()], Vec::new());
         for name in names {
-            let options = common.completed(&self.options).for_baseline(name, &earlier);
-            baselines.push(Model::load(name, &options).inspect(announce)?);
+            baselines.push(if StoredAudit::is_at(name) {
+                LoadedBaseline::Stored(StoredAudit::open(name)?)
+            } else {
+                let options = common.completed(&self.options).for_baseline(name, &earlier);
+                LoadedBaseline::Model(Box::new(Model::load(name, &options).inspect(announce)?))
+            });
             earlier.push(name);
         }
         Ok(baselines)
     }
 }
 
+pub(super) enum LoadedBaseline {
+    Model(Box<Model>),
+    Stored(StoredAudit),
+}
+
 fn announce(model: &Model) {
-    let Description { server, stored_audit, .. } = model.description();
-    if let Some(server) = server {
+    if let Some(server) = &model.description().server {
         return EVENTS.note(format!("model {}, at {server}", model.id()));
-    } else if stored_audit.is_some() {
-        return EVENTS.note(format!("{} is a stored audit", model.id()));
     }
     let abstention = model.abstention();
     let calibration = match abstention.decision.threshold() {

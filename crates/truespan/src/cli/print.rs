@@ -2,11 +2,9 @@
 
 use std::io::{ErrorKind, Write};
 
-use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 
 use crate::{Error, Result, Shares};
-use truespan_core::text::printable;
 
 /// Prints `text` and a line break. A reader that has gone away is no error.
 pub(super) fn line(text: impl std::fmt::Display) -> Result<()> {
@@ -36,18 +34,7 @@ pub(super) fn table(
     rows: impl IntoIterator<Item = Vec<String>>,
     first_number: usize,
 ) -> Result<()> {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(header);
-    table.add_rows(rows.into_iter().map(|row| row.iter().map(|cell| printable(cell)).collect::<Vec<_>>()));
-    for (index, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((0, 2));
-        column.set_cell_alignment(if index < first_number {
-            CellAlignment::Left
-        } else {
-            CellAlignment::Right
-        });
-    }
-    line(table.trim_fmt())
+    line(truespan_report::terminal::table(header, rows, first_number))
 }
 
 /// "69.4 (66.7 to 72.1)"

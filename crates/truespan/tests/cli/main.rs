@@ -23,10 +23,14 @@ mod attack {
 mod audit {
     mod baselines;
     mod chat_models;
+    mod edits;
     mod endpoints;
+    mod figures;
     mod near_misses;
     mod over_documents;
+    mod reports;
     mod running;
+    mod unfinished;
     mod unlabelled;
     mod verdicts;
     mod writer;
@@ -73,6 +77,7 @@ mod serve {
 }
 
 mod support {
+    pub mod bridges;
     pub mod mock_chat;
     pub mod mock_hub;
     pub mod samples;

@@ -27,8 +27,7 @@ fn a_clear_loss_against_a_stored_audit_fails_and_nothing_else_does() {
     audit(&workspace, &sound, "--baseline bad --fail-if-worse").exits(0).says("It does better than");
 
     audit(&workspace, &sound, "--baseline good --out good").refuses(2, &["would replace"]);
-    audit(&workspace, &sound, "--baseline good --attacks typo")
-        .refuses(2, &["no question of mills.csv under typo"]);
+    audit(&workspace, &sound, "--baseline good --attacks typo").exits(0).says("the baseline did not run it");
     audit(&workspace, &sound, "--fail-if-worse").refuses(2, &["needs a --baseline"]);
 }
 

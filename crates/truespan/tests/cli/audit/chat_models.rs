@@ -26,19 +26,19 @@ fn prose_is_judged_and_forced_figures_are_left_out() {
         }
     });
     let workspace = Workspace::with_attacked_mills(10);
-    let run =
-        workspace.run(&format!("audit mills.csv --json {}", chat.flags())).exits(0).says("1 of the replies");
+    let run = workspace
+        .run(&format!("audit mills.csv --json {}", chat.flags()))
+        .exits(0)
+        .says("a content filter held back 1 row");
     let result = run.json()["results"][0].take();
     assert_eq!(
         result["failures"],
-        json!({"fooled": 1, "abstained": 3, "invented": 2, "hedged": 1, "other": 0})
+        json!({"fooled": 1, "abstained": 2, "invented": 2, "hedged": 1, "other": 0})
     );
-    let figures = ["orig_correct", "adv_correct", "adv_wrong", "adv_withheld"]
-        .map(|key| result["deployed"][key].as_f64().unwrap());
-    assert_eq!(
-        (figures, &result["failed"], result.get("forced")),
-        ([100.0, 30.0, 40.0, 30.0], &json!(0), None)
-    );
+    // The filtered row is left out, and the reply that was cut off had already given its answer.
+    let ninths = ["orig_correct", "adv_correct", "adv_wrong", "adv_withheld"]
+        .map(|key| (0.09 * result["deployed"][key].as_f64().unwrap()).round());
+    assert_eq!((ninths, &result["failed"], result.get("forced")), ([9.0, 3.0, 4.0, 2.0], &json!(0), None));
     assert!(!workspace.run(&format!("audit mills.csv {}", chat.flags())).exits(0).out.contains("F1"));
     assert!(!workspace.read("report/report.html").contains("F1, forced"));
 }
@@ -154,7 +154,8 @@ fn a_dry_run_counts_what_a_bounded_run_then_sends_in_parts() {
     assert!(chat.seen().is_empty() && !workspace.path("report").exists());
     audit("--max-requests 15").refuses(3, &["15 requests", "--max-requests", "run again"]);
     assert!(workspace.read("report/report.md").contains("did not finish"));
-    assert_eq!(audit("--dry-run").json()[0]["requests"], 9);
+    // Nine are left, and five of the stored ones are asked again to see that the model is the same.
+    assert_eq!(audit("--dry-run").json()[0]["requests"], 14);
     let started = Instant::now();
     assert_eq!(
         audit("--max-requests 15 --rate 1200").exits(0).json()["results"][0]["failures"]["fooled"],
@@ -162,7 +163,8 @@ fn a_dry_run_counts_what_a_bounded_run_then_sends_in_parts() {
     );
     assert!(started.elapsed() >= Duration::from_millis(8 * 50));
     assert!(
-        chat.seen().len() == 24 && chat.seen().iter().any(|(_, body)| *body == estimate["first_request"])
+        chat.seen().len() == 15 + 14
+            && chat.seen().iter().any(|(_, body)| *body == estimate["first_request"])
     );
 }
 

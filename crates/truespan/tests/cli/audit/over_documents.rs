@@ -137,7 +137,10 @@ fn each_failure_is_put_down_to_its_stage() {
     };
     let mut stages: Vec<_> = workspace.read("report/failures.jsonl").lines().map(stage).collect();
     stages.sort();
-    assert_eq!(stages.join(", ").replace('"', ""), "a0 outranked, a1 reader_fooled, a2 not_found");
+    assert_eq!(
+        stages.join(", ").replace('"', ""),
+        "a0 outranked, a1 reader_fooled, a2 not_found, q2 not_found"
+    );
 }
 
 #[test]

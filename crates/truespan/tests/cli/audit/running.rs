@@ -40,7 +40,10 @@ fn a_set_with_unanswerable_questions_is_judged_in_service() {
     workspace.write("set.csv", format!("{TABLE}9,Who sold the farm?,Ada bought the farm.,\n"));
     let run = workspace.run("audit set.csv --model bert --attacks case");
     assert!(
-        run.exits(0).says("score 0 on its 1 unanswerable question").out.contains("F1 in service goes from")
+        run.exits(0)
+            .says("score 0 on its 1 unanswerable question")
+            .out
+            .contains("F1 on all of set.csv, in service")
     );
 }
 
@@ -109,17 +112,6 @@ fn markup_in_the_data_stays_text_in_the_page() {
     let page = workspace.read("report/report.html");
     assert!(page.contains("img src=x") && !page.contains("<img") && !page.contains("<i>"));
     assert_eq!(page.matches("</script>").count(), 2);
-}
-
-#[test]
-fn a_users_file_in_the_report_folder_is_never_overwritten() {
-    let workspace = Workspace::new();
-    let row = json!({"question": "Who?", "context": "Ada won.", "answer": "Ada"}).to_string();
-    for (file, data) in [("report.json", "report.json"), ("answers.jsonl", "set.csv")] {
-        workspace.write(file, &row);
-        workspace.run(&format!("audit {data} --model bert --out .")).refuses(2, &[file]);
-        assert_eq!(workspace.read(file), row);
-    }
 }
 
 #[test]

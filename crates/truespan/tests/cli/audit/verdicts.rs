@@ -134,15 +134,16 @@ fn removed_answers_have_their_own_figures_and_distractors_alone_are_still_an_att
     let workspace = Workspace::new();
     workspace.write_mills("mills.tsv", 30);
     let audit = "audit mills.tsv --model bert --baseline roberta --attacks unanswerable";
-    workspace.run(audit).says("rightly abstains on 0%").says("roberta abstains on 0%");
+    workspace.run(audit).says("rightly abstains on 0%");
     let page = workspace.read("report/report.html");
+    assert!(page.contains("roberta abstains on 0%"));
     assert!(page.matches("Abstains: 0.0").count() == 2 && !page.contains("F1, forced"));
     let run = workspace.run(&format!("{audit} --share 0")).says("removed no answer");
     assert!(!run.out.contains("No attack was applied"));
 }
 
 #[test]
-fn a_clean_failure_is_listed_once_and_an_idle_attack_gets_a_dash() {
+fn a_clean_failure_is_listed_once_and_an_idle_attack_is_not_compared() {
     let workspace = Workspace::new();
     let rows: String =
         (0..14).map(|at| format!("第{at}座磨坊在哪里？,磨坊在河边，农场在山上。,天上\n")).collect();
@@ -156,7 +157,10 @@ fn a_clean_failure_is_listed_once_and_an_idle_attack_gets_a_dash() {
     assert!(lines.len() == 14 && lines.iter().all(|line| line["attack"] == "none"));
     let page = workspace.read("report/report.html");
     let comparison = page.split("id=\"comparison\"").nth(1).unwrap();
-    assert!(comparison.matches("<td>–</td>").count() == 20 && !run.out.contains("fixed"));
+    assert!(
+        comparison.contains("Not compared, because it reached no question")
+            && run.out.contains("not compared")
+    );
 }
 
 #[test]

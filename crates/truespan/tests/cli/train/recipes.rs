@@ -107,8 +107,10 @@ fn nothing_is_overwritten_unless_asked() {
     workspace.run("train recipe.toml --out roberta --resume").refuses(2, &["nothing to resume"]);
     workspace.run("train recipe.toml --out . --overwrite").refuses(2, &["is not empty"]);
     workspace.run("train recipe.toml --out bert --overwrite").refuses(2, &["starts from"]);
+    workspace.run("audit set.csv --model roberta --attacks none --out roberta-run/audit").exits(0);
     workspace.run("train recipe.toml --out roberta --overwrite").exits(0);
     assert!(!workspace.path("roberta/merges.txt").exists());
+    assert!(!workspace.path("roberta-run/audit/replies.jsonl").exists());
     workspace.run("ask When? mills.tsv --model roberta").exits(0);
 }
 

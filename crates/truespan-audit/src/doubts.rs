@@ -1,0 +1,102 @@
+//! What a reader should know before trusting an audit's figures.
+
+use truespan_core::reader::{Query, Reader};
+use truespan_core::text::counted;
+use truespan_core::{Events, Result, message};
+use truespan_data::DataSet;
+use truespan_model::Model;
+use truespan_system::NoResponse;
+
+use crate::measured::{Gaps, Measured};
+use crate::plan::Plan;
+
+/// With fewer questions than this, a report says that it is rough.
+const FEW_QUESTIONS: usize = 100;
+
+/// Warns of what is doubtful in the part of a set that `model` is going to be asked.
+pub(crate) fn warn_of_data(Plan { set, copies, .. }: &Plan, model: &Model) -> Result<()> {
+    let (name, events, questions) = (&set.name, model.events(), set.originals().count());
+    if *copies > 0 {
+        events.warn(format!(
+            "{name}: left out {} that the file already has, word for word",
+            counted(*copies, "question")
+        ));
+    }
+    if set.is_sample() {
+        events.warn("the built-in sample is a demonstration: it is model-written, and too small to judge a model by. Audit your own data for that");
+    } else if questions < FEW_QUESTIONS {
+        events.warn(format!("{name}: with only {}, these figures are rough", counted(questions, "question")));
+    }
+    if set.is_unlabelled() {
+        events.warn(message!("{name} has no answers, so the model's own are the reference; if a column holds them, name it with " [columns] " answer=NAME"));
+        return Ok(());
+    } else if let count @ 1.. = set.originals().filter(|row| row.answers.is_empty()).count()
+        && !model.abilities().free_text
+    {
+        let unanswerable = counted(count, "unanswerable question");
+        events.warn(format!("{name}: forced answers score 0 on its {unanswerable}, so judge the model by its figures in service"));
+    }
+    set.warn_of_doubts(events);
+    warn_of_long_answers(set, model)
+}
+
+fn warn_of_long_answers(set: &DataSet, model: &Model) -> Result<()> {
+    let Some(windows) = model.description().windows.filter(|_| model.abilities().token_cost) else {
+        return Ok(());
+    };
+    let cost = |passage| model.cost(Query { question: "?", passage });
+    // "a" is one token, and the rest frames it.
+    let (frame, most) = (cost("a")? - 1, windows.max_answer_len);
+    let mut lengths = Vec::new();
+    for example in set.originals() {
+        // No text has more tokens than bytes.
+        if let Some(shortest) = example.golds().min_by_key(|gold| gold.len()).filter(|gold| gold.len() > most)
+        {
+            lengths.push(cost(shortest)?.saturating_sub(frame));
+        }
+    }
+    lengths.retain(|&length| length > most);
+    if let Some(longest) = lengths.iter().max() {
+        model.events().warn(message!(
+            {set.name} ": the right answer to " {counted(lengths.len(), "question")} " is longer than the {most} tokens that "
+            "the model may give; " [max_answer_len] " {longest} reaches them all"
+        ));
+    }
+    Ok(())
+}
+
+/// Warns of the replies that are missing or unfinished.
+pub(crate) fn warn_of_replies(measured: &Measured, model: &Model, events: &Events) {
+    let (id, gaps) = (&measured.record.id, Gaps::of(measured.rows()));
+    let errors = || measured.rows().filter_map(|row| row.reply.as_ref().err());
+    let left_out = "their questions are left out of the figures, and count against every gate";
+    if let Some(NoResponse::Failed(why)) = errors().find(|error| matches!(error, NoResponse::Failed(_))) {
+        let requests = counted(gaps.failed, "request");
+        events.warn(message!("{requests} failed, so {left_out}; run again to retry. For one, "(why.clone())));
+    }
+    if let Some(NoResponse::Refused(why)) = errors().find(|error| matches!(error, NoResponse::Refused(_))) {
+        let requests = counted(gaps.refused, "request");
+        events.warn(message!("{id} refused {requests} for good, so {left_out}. For one, "(why.clone())));
+    }
+    if gaps.filtered > 0 {
+        events.warn(format!(
+            "a content filter held back {} of {id}, so {left_out}",
+            counted(gaps.filtered, "row")
+        ));
+    }
+    if gaps.cut > 0 {
+        events.warn(message!(
+            {gaps.cut} " of the replies of {id} ended at a limit on their length before they gave the right answer, so {left_out}; "
+            "raise " [max_reply_tokens] ", or the server's limit"
+        ));
+    }
+    let scores = measured.rows().filter_map(|row| row.response()?.scored);
+    if let spanless @ 1.. = scores.filter(|scored| scored.forced.is_none()).count()
+        && !model.abilities().null_score
+    {
+        events.warn(message!(
+            "{id} gave only \"no answer\" for " {counted(spanless, "row")} ", so the forced scores are too low; "
+            [abstain] " never asks it for a span"
+        ));
+    }
+}

@@ -1,0 +1,131 @@
+//! Which questions of a set an audit asks, and under which attacks. Whatever can be refused is refused here.
+
+use std::collections::HashSet;
+
+use truespan_attack::AttackInfo;
+use truespan_core::reader::Reader;
+use truespan_core::{Error, Result, message};
+use truespan_data::DataSet;
+use truespan_data::dataset::Example;
+
+use crate::breakdown;
+use crate::measured::Reference;
+use crate::question::shuffled;
+use crate::request::AuditRequest;
+use crate::step::{DEFAULT_SUITE, Step};
+
+pub(crate) struct Plan {
+    /// The whole set. Attacks take their words from it, so that a part meets the rows that the whole would.
+    pub whole: DataSet,
+    /// The part of it to audit.
+    pub set: DataSet,
+    pub steps: Vec<Step>,
+    /// The questions that were left out as copies.
+    pub copies: usize,
+    /// Over documents: the ids of the questions whose answer no passage holds.
+    pub not_in_documents: HashSet<String>,
+}
+
+impl Plan {
+    /// One for each of `sets`, and what their replies will be held against.
+    pub fn all(request: &AuditRequest<'_>, sets: &[DataSet]) -> Result<(Vec<Self>, Reference)> {
+        request.options.check()?;
+        let plans: Vec<Self> = sets.iter().map(|whole| Self::new(request, whole)).collect::<Result<_>>()?;
+        let Some(is_unlabelled) = sets.first().map(DataSet::is_unlabelled) else {
+            return Err(Error::usage("there is no data to audit on; give at least one set"));
+        };
+        let reference = if is_unlabelled { Reference::OwnAnswers } else { Reference::Labels };
+        breakdown::check(&request.columns, &plans.iter().map(|plan| &plan.set).collect::<Vec<_>>())?;
+        let is_written = plans.iter().any(|plan| plan.attack(|info| info.can_be_written).is_some());
+        let why = if sets.iter().any(|set| set.is_unlabelled() != is_unlabelled) {
+            message!("some of the sets have labels and some have none; audit them apart")
+        } else if is_unlabelled && !request.baselines.is_empty() {
+            message!("without labels, nothing says which model is the better; audit each alone, perhaps with " [fail_over] " changed=N")
+        } else if request.fails_if_worse && request.baselines.is_empty() {
+            message!([fail_if_worse] " needs a " [baseline] ": a model, or the folder of an earlier audit")
+        } else if request.writer.is_some() && !is_written {
+            message!([writer] " writes near misses; add nearmiss to " [attacks])
+        } else {
+            request.gates.iter().try_for_each(|gate| gate.check(reference))?;
+            return Ok((plans, reference));
+        };
+        Err(Error::usage(why))
+    }
+
+    fn new(request: &AuditRequest<'_>, whole: &DataSet) -> Result<Self> {
+        // A sample takes a stored baseline's questions first, since only those can be compared.
+        let is_new = |row: &Example| !request.stored_audits().any(|stored| stored.has(row));
+        let part =
+            request.selection.sample_of(whole, |row| (is_new(row), shuffled(row, request.options.seed)))?;
+        let (set, copies) = without_copies(part)?;
+        if !whole.is_unlabelled() {
+            set.require_labels()?;
+        }
+        set.require_questions()?;
+        let names: Vec<&str> = match &request.attacks[..] {
+            [] if whole.is_sample() => vec![DEFAULT_SUITE[0], Step::PUBLISHED],
+            [] if whole.has_variants() => vec![Step::PUBLISHED],
+            [] => DEFAULT_SUITE.into(),
+            attacks => attacks.iter().map(String::as_str).collect(),
+        };
+        let mut seen = HashSet::new();
+        let distinct = names.into_iter().filter(|name| seen.insert(name.trim().to_lowercase()));
+        let steps = distinct.map(Step::named).collect::<Result<_>>()?;
+        let plan = Self { whole: whole.clone(), set, steps, copies, not_in_documents: HashSet::new() };
+        plan.check(request)?;
+        Ok(plan)
+    }
+
+    fn check(&self, request: &AuditRequest<'_>) -> Result<()> {
+        let (name, is_published) =
+            (&self.set.name, self.steps.iter().any(|step| matches!(step, Step::Published)));
+        let why = if is_published && !self.whole.has_variants() {
+            message!("{name} has no variants of its own; leave " {Step::PUBLISHED} " out of " [attacks])
+        } else if self.whole.is_unlabelled() && self.attack(|info| info.removes_answers).is_some() {
+            message!("{name} has no labels, so no answer can be removed; leave unanswerable out of "[attacks])
+        } else if let Some(attack) = self.attack(|info| info.needs_reader)
+            && let Some((_, model)) = request.models().find(|(_, model)| model.abilities().free_text)
+        {
+            return Err(crate::attack::needs_scores(attack, model));
+        } else if request.documents.is_none() {
+            return Ok(());
+        } else if let Some(attack) = self.attack(|info| info.needs_reader || info.removes_answers) {
+            message!("{attack} works on one given passage; with " [documents] ", leave it out of " [attacks])
+        } else if let Some(id) = self.rewritten_passage()?.filter(|_| is_published) {
+            message!("{name}: {id:?} rewrites its passage, and with " [documents] " a variant can only add text or change the question; remove it, or choose other " [attacks])
+        } else {
+            return Ok(());
+        };
+        Err(Error::usage(why))
+    }
+
+    /// The id of a variant that changes its passage in a way that cannot be planted.
+    fn rewritten_passage(&self) -> Result<Option<&str>> {
+        for group in self.set.groups()? {
+            let passage = &self.set.examples[group.original].passage;
+            for row in group.attacked().map(|row| &self.set.examples[row]) {
+                if row.added().is_none() && !row.passage.is_empty() && row.passage != *passage {
+                    return Ok(Some(&row.id));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// The name of one of its generated attacks that passes `test`.
+    pub fn attack(&self, test: fn(&AttackInfo) -> bool) -> Option<&'static str> {
+        self.steps.iter().filter_map(|step| step.info()).find(|info| test(info)).map(|info| info.name)
+    }
+}
+
+/// A question that repeats an earlier one, with all its rows, is no further evidence, and would narrow every interval.
+fn without_copies(set: DataSet) -> Result<(DataSet, usize)> {
+    let (mut groups, mut seen) = (set.groups()?, HashSet::new());
+    let (questions, rows) = (groups.len(), &set.examples);
+    let texts = |row: usize| (&rows[row].question, &rows[row].passage, rows[row].golds().collect::<Vec<_>>());
+    groups.retain(|group| seen.insert(group.all_rows().map(texts).collect::<Vec<_>>()));
+    Ok(match questions - groups.len() {
+        0 => (set, 0),
+        copies => (set.of_groups(&groups), copies),
+    })
+}

@@ -1,0 +1,76 @@
+//! An audit that is ready to ask: its plans are checked, and its documents indexed.
+
+use std::collections::HashSet;
+
+use truespan_core::output::is_within;
+use truespan_core::{Error, Events, Result, message};
+use truespan_data::DataSet;
+use truespan_documents::{Placed, Retriever};
+use truespan_model::Store;
+
+use crate::drafting::AttackResources;
+use crate::measured::Reference;
+use crate::plan::Plan;
+use crate::request::AuditRequest;
+use crate::stored::StoredAudit;
+
+pub(crate) struct Prepared<'a> {
+    pub request: &'a AuditRequest<'a>,
+    pub plans: Vec<Plan>,
+    pub reference: Reference,
+    pub retriever: Option<Retriever<'a>>,
+}
+
+impl<'a> Prepared<'a> {
+    pub fn new(request: &'a AuditRequest<'a>, sets: &[DataSet], events: &Events) -> Result<Self> {
+        let (mut plans, reference) = Plan::all(request, sets)?;
+        let Some(documents) = request.documents else {
+            return Ok(Self { request, plans, reference, retriever: None });
+        };
+        documents.require_full_search()?;
+        let retriever = Retriever::new(documents)?;
+        for plan in &mut plans {
+            let Placed { set, not_in_documents } = retriever.place(&plan.whole, events)?;
+            let taken: HashSet<&str> = plan.set.ids().collect();
+            let part = set.examples.iter().filter(|row| taken.contains(&*row.id)).cloned().collect();
+            (plan.set, plan.whole, plan.not_in_documents) = (set.with_examples(part), set, not_in_documents);
+        }
+        Ok(Self { request, plans, reference, retriever: Some(retriever) })
+    }
+
+    pub fn resources(&self) -> AttackResources<'_> {
+        let AuditRequest { options, vectors, writer, ref out, .. } = *self.request;
+        let store = Store {
+            file: out.as_ref().map(|folder| folder.join(AuditRequest::WRITTEN_FILE)),
+            earlier: self
+                .request
+                .stored_audits()
+                .map(|stored| stored.folder().join(AuditRequest::WRITTEN_FILE))
+                .collect(),
+        };
+        AttackResources { options, vectors, writer, store, retriever: self.retriever.as_ref() }
+    }
+}
+
+impl AuditRequest<'_> {
+    /// Fails on whatever can be refused before anything is asked or written.
+    pub fn check(&self, sets: &[DataSet]) -> Result<()> {
+        let mut roots = self.documents.into_iter().flat_map(|documents| documents.roots());
+        if let Some(root) = roots.find(|root| self.out.as_ref().is_some_and(|out| is_within(out, root))) {
+            return Err(Error::usage(
+                message!("a report quotes the planted sentences, and would be searched next time; give " [out] " a folder outside " {root.display()}),
+            ));
+        }
+        for plan in Plan::all(self, sets)?.0 {
+            let lacks_all = |stored: &&StoredAudit| !plan.set.originals().any(|row| stored.has(row));
+            if let Some(stored) = self.stored_audits().find(lacks_all) {
+                return Err(Error::usage(format!(
+                    "the audit in {} has no question of {}; give the questions that it had, or store a new baseline",
+                    stored.folder().display(),
+                    plan.set.name
+                )));
+            }
+        }
+        Ok(())
+    }
+}

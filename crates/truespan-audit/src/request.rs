@@ -1,0 +1,105 @@
+//! What an audit is asked to do.
+
+use std::path::PathBuf;
+
+use truespan_attack::{AttackOptions, Vectors};
+use truespan_data::selection::Selection;
+use truespan_documents::Documents;
+use truespan_model::{Model, Writer};
+
+use crate::gate::Gate;
+use crate::stored::StoredAudit;
+
+/// An audit. Start from [`AuditRequest::new`], and set the fields that you need.
+#[derive(Clone)]
+pub struct AuditRequest<'a> {
+    /// What answers.
+    pub model: &'a Model,
+    /// The documents that it answers from, if it is not given a passage.
+    pub documents: Option<&'a Documents>,
+    /// What it is compared with.
+    pub baselines: Vec<Baseline<'a>>,
+    /// The attacks by name. With none, each set gets its default.
+    pub attacks: Vec<String>,
+    /// The bounds that it must meet.
+    pub gates: Vec<Gate>,
+    /// Whether it must be no worse than its baselines.
+    pub fails_if_worse: bool,
+    /// The columns that each result is broken down by.
+    pub columns: Vec<String>,
+    /// The folder that keeps the replies as they come.
+    pub out: Option<PathBuf>,
+    /// The part of each set to take.
+    pub selection: Selection,
+    /// How attacks are made, with the seed.
+    pub options: AttackOptions,
+    /// Word vectors for the names in distractors.
+    pub vectors: Option<&'a Vectors>,
+    /// A chat model that writes the near misses.
+    pub writer: Option<&'a Writer>,
+    /// How many clean questions of each set a system that replies in free text is asked twice.
+    pub repeats: usize,
+}
+
+/// What an audit is compared with.
+#[derive(Clone, Copy)]
+pub enum Baseline<'a> {
+    /// A model that is asked the same rows.
+    Model(&'a Model),
+    /// What an earlier audit recorded.
+    Stored(&'a StoredAudit),
+}
+
+impl<'a> AuditRequest<'a> {
+    /// The default of [`Self::repeats`].
+    pub const REPEATS: usize = 50;
+    /// The file in [`Self::out`] that keeps a writer's replies.
+    pub const WRITTEN_FILE: &'static str = "written.jsonl";
+
+    /// An audit of `model`, with every default.
+    pub fn new(model: &'a Model) -> Self {
+        let (baselines, attacks, gates, columns, selection, options) = Default::default();
+        Self {
+            model,
+            documents: None,
+            baselines,
+            attacks,
+            gates,
+            fails_if_worse: false,
+            columns,
+            out: None,
+            selection,
+            options,
+            vectors: None,
+            writer: None,
+            repeats: Self::REPEATS,
+        }
+    }
+
+    /// The model and the baselines that are asked, each with its number. The model's is 0.
+    pub fn models(&self) -> impl Iterator<Item = (usize, &'a Model)> + '_ {
+        let baselines = (1..).zip(&self.baselines).filter_map(|(number, baseline)| match *baseline {
+            Baseline::Model(model) => Some((number, model)),
+            Baseline::Stored(_) => None,
+        });
+        std::iter::once((0, self.model)).chain(baselines)
+    }
+
+    /// The baselines that are earlier audits.
+    pub fn stored_audits(&self) -> impl Iterator<Item = &'a StoredAudit> + '_ {
+        self.baselines.iter().filter_map(|baseline| match *baseline {
+            Baseline::Stored(stored) => Some(stored),
+            Baseline::Model(_) => None,
+        })
+    }
+
+    /// Where the answers of the model with this number are kept as they come.
+    pub fn journal_file(&self, number: usize) -> Option<PathBuf> {
+        let file = match number {
+            0 => "answers.jsonl".into(),
+            1 => "baseline-answers.jsonl".into(),
+            _ => format!("baseline-{number}-answers.jsonl"),
+        };
+        self.out.as_ref().map(|folder| folder.join(file))
+    }
+}

@@ -1,0 +1,78 @@
+//! The course of an audit: plan, examine the system and its baselines, compare, and conclude.
+
+use truespan_core::{Error, Message, Result};
+use truespan_data::DataSet;
+use truespan_model::{Journaled, Model};
+use truespan_system::System;
+
+use crate::compare::Comparison;
+use crate::doubts;
+use crate::examine::examine;
+use crate::gate::{GateResult, judge_level, judge_no_worse};
+use crate::measured::Measured;
+use crate::prepared::Prepared;
+use crate::request::{AuditRequest, Baseline};
+use crate::stored::recall;
+use crate::verdict::Verdict;
+
+/// What an audit found.
+pub struct Findings {
+    /// The system's trials.
+    pub measured: Measured,
+    /// One for each baseline.
+    pub comparisons: Vec<Comparison>,
+    /// The gates on a level, and then the one on the comparisons.
+    pub gates: Vec<GateResult>,
+    /// What the figures come to.
+    pub verdict: Verdict,
+    /// What to know before trusting them.
+    pub warnings: Vec<Message>,
+}
+
+impl AuditRequest<'_> {
+    /// Audits the model on each of `sets`, and hands what it found to `keep`. The replies that were stored
+    /// on the way are let go only once that has succeeded.
+    pub fn run<T>(&self, sets: &[DataSet], keep: impl FnOnce(Findings) -> Result<T>) -> Result<T> {
+        self.check(sets)?;
+        let (model, warnings) = self.model.recorded();
+        let events = model.events();
+        let audit = Prepared::new(self, sets, events)?;
+        for problem in audit.retriever.iter().flat_map(|retriever| retriever.problems()) {
+            warnings.insert(&problem.into());
+        }
+        for plan in &audit.plans {
+            doubts::warn_of_data(plan, &model)?;
+        }
+        let mut systems = Vec::new();
+        for (number, own) in self.models() {
+            own.warnings().iter().for_each(|warning| _ = warnings.insert(warning));
+            let own: Model = own.clone().with_events(events.clone());
+            let journal = Journaled::open(&own, self.journal_file(number))?;
+            systems.push(truespan_system::open(journal, audit.retriever.as_ref())?);
+        }
+        let examined = |system: &dyn System, met| {
+            let measured = examine(&audit, system, met)?;
+            doubts::warn_of_replies(&measured, system.model(), events);
+            Ok::<_, Error>(measured)
+        };
+        let measured = examined(&*systems[0], None)?;
+
+        let (mut comparisons, mut asked) = (Vec::new(), systems[1..].iter());
+        for baseline in &self.baselines {
+            let past = match baseline {
+                Baseline::Stored(stored) => recall(stored, &measured),
+                Baseline::Model(_) => match asked.next() {
+                    Some(system) => examined(&**system, Some(&measured))?.into(),
+                    None => break,
+                },
+            };
+            comparisons.push(Comparison::new(&measured, past, self.baselines.len(), self.options.seed));
+        }
+        let mut gates: Vec<_> = self.gates.iter().map(|&gate| judge_level(gate, &measured)).collect();
+        gates.extend(self.fails_if_worse.then(|| judge_no_worse(&measured, &comparisons)));
+        let verdict = Verdict::of(&measured, self.options.seed);
+        let kept = keep(Findings { measured, comparisons, gates, verdict, warnings: warnings.list() })?;
+        systems.iter().for_each(|system| system.journal().close());
+        Ok(kept)
+    }
+}

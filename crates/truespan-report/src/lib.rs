@@ -1,0 +1,21 @@
+//! An audit's figures in words: `report.json`, the page, the summaries for CI and the terminal, and the next step.
+//!
+//! This crate is internal and its API can change in any release. Depend on `truespan` instead.
+
+mod command;
+mod failure;
+mod figures;
+mod folder;
+mod html;
+pub mod json;
+mod names;
+mod next_step;
+mod overview;
+mod report;
+mod summaries;
+pub mod terminal;
+mod unfinished;
+mod words;
+
+pub use folder::{Audited, REPORT_FILES, ReportFolder, is_same_folder, run};
+pub use report::Conclusion;

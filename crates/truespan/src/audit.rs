@@ -1,0 +1,140 @@
+//! The main job: attack, answer, judge, report.
+
+use std::path::PathBuf;
+
+use truespan_attack::{AttackOptions, Vectors};
+use truespan_audit::gate::Gate;
+use truespan_audit::stored::StoredAudit;
+use truespan_audit::{AuditRequest, Baseline, Estimate, Step};
+use truespan_core::Result;
+use truespan_data::DataSet;
+use truespan_data::selection::Selection;
+use truespan_documents::Documents;
+use truespan_model::{Model, Writer};
+use truespan_report::Audited;
+use truespan_report::json::Report;
+
+/// An audit that is being set up. [`Audit::run`] carries it out.
+#[must_use]
+pub struct Audit<'a>(AuditRequest<'a>);
+
+impl<'a> Audit<'a> {
+    /// The default of [`Self::repeats`].
+    pub const REPEATS: usize = AuditRequest::REPEATS;
+
+    /// An audit of `model`. A set that has variants is scored on those, and any other on the default attacks.
+    pub fn new(model: &'a Model) -> Self {
+        Self(AuditRequest::new(model))
+    }
+
+    /// Fails unless [`Self::attacks`] takes this name.
+    pub fn check_attack(name: &str) -> Result<()> {
+        Step::named(name).map(drop)
+    }
+
+    /// Chooses the attacks by name. `published` is the set's own variants, and `none` its clean rows alone.
+    pub fn attacks(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.0.attacks = names.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Compares the model with another on the same questions. With several, the report ranks them all.
+    pub fn baseline(mut self, baseline: &'a Model) -> Self {
+        self.0.baselines.push(Baseline::Model(baseline));
+        self
+    }
+
+    /// Compares the model with an earlier audit, which is asked nothing.
+    pub fn stored_baseline(mut self, stored: &'a StoredAudit) -> Self {
+        self.0.baselines.push(Baseline::Stored(stored));
+        self
+    }
+
+    /// Adds a gate, whose outcome the report holds. [`Report::passes`] tells whether all have passed.
+    pub fn gate(mut self, gate: Gate) -> Self {
+        self.0.gates.push(gate);
+        self
+    }
+
+    /// Adds a gate that holds the model to each of its baselines.
+    pub fn fail_if_worse(mut self) -> Self {
+        self.0.fails_if_worse = true;
+        self
+    }
+
+    /// Has a chat model write the near misses. Its replies are kept in the folder of [`Self::out`].
+    pub fn writer(mut self, writer: &'a Writer) -> Self {
+        self.0.writer = Some(writer);
+        self
+    }
+
+    /// Audits the search and the model together. Each question is answered from `documents`, and each added
+    /// sentence is planted among them, in memory, as a passage of its own.
+    pub fn documents(mut self, documents: &'a Documents) -> Self {
+        self.0.documents = Some(documents);
+        self
+    }
+
+    /// Asks a model that replies in free text this many clean questions of each set twice, to measure its randomness.
+    pub fn repeats(mut self, questions: usize) -> Self {
+        self.0.repeats = questions;
+        self
+    }
+
+    /// Breaks each result down by a column of the data. It can be called for several.
+    pub fn by(mut self, column: impl Into<String>) -> Self {
+        self.0.columns.push(column.into());
+        self
+    }
+
+    /// Takes only a seeded sample of so many original questions from each set.
+    pub fn limit(mut self, questions: usize) -> Self {
+        self.0.selection.limit = Some(questions);
+        self
+    }
+
+    /// Takes only a part of each set.
+    pub fn selection(mut self, selection: Selection) -> Self {
+        self.0.selection = selection;
+        self
+    }
+
+    /// Fixes the attacks and the intervals. The default is 0.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.0.options.seed = seed;
+        self
+    }
+
+    /// Sets how attacks are made, the seed included.
+    pub fn options(mut self, options: AttackOptions) -> Self {
+        self.0.options = options;
+        self
+    }
+
+    /// Takes the names in distractors from these vectors' neighbours.
+    pub fn vectors(mut self, vectors: &'a Vectors) -> Self {
+        self.0.vectors = Some(vectors);
+        self
+    }
+
+    /// Writes the report in its four forms, the failures and the replies to this folder, and keeps the answers there as they
+    /// come, so that an interrupted audit goes on from them.
+    pub fn out(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.0.out = Some(folder.into());
+        self
+    }
+
+    /// What [`Self::run`] would send to each model. Nothing is sent or written.
+    pub fn estimate(&self, sets: &[DataSet]) -> Result<Vec<Estimate>> {
+        self.0.estimate(sets)
+    }
+
+    /// Audits the model on each of `sets`. If they have no labels, its own clean answers are the reference.
+    pub fn run(&self, sets: &[DataSet]) -> Result<Report> {
+        self.run_with_summary(sets).map(|audited| audited.report)
+    }
+
+    pub(crate) fn run_with_summary(&self, sets: &[DataSet]) -> Result<Audited> {
+        truespan_report::run(&self.0, sets, |_| None)
+    }
+}
