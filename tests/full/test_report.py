@@ -13,13 +13,14 @@ MARKUP = "</script><img src=x onerror=document.title='ran'>"
 
 @pytest.fixture
 def report(truespan, tmp_path, page):
-    """Audits rows with a model of random weights, and opens the page."""
+    """Audits rows with a model of random weights, and opens the page at the first attack's failures."""
 
     def open_report(rows, *more, code=0):
         (tmp_path / "rows.json").write_text(json.dumps(rows))
         flags = ["--model", TINY_MODEL, "--max-answer-len", 1]
         result = truespan("audit", "rows.json", *more, *flags, code=code)["results"][0]
         page.goto((tmp_path / "report/report.html").as_uri())
+        page.evaluate("filters.result.value = '0'; filter()")
         return page, result
 
     return open_report
@@ -97,7 +98,7 @@ def test_print_opens_every_section_lists_every_failure_and_names_the_filter(repo
     page.fill("[name=text]", "which is")
     text = printed(page)
     assert "Which is 39?" in text and "Which is 0?" in text and "1–40 of 40" in text
-    assert "The correct ones among" in text and 'Filtered by: text "which is"' in text
+    assert "The correct ones among" in text and 'published; text "which is"' in text
     expect(page.locator(".failure")).to_have_count(25)
 
 
@@ -121,8 +122,30 @@ def test_sets_of_one_name_are_told_apart_and_back_keeps_the_list_to_its_filters(
         (tmp_path / folder / "test.json").write_text(json.dumps(mills(3)))
     page, _ = report(mills(3), "hr/test.json", "legal/test.json")
     expect(page.locator(".result h3")).to_contain_text(["rows.json:", "hr/test.json:", "legal/test.json:"])
+    page.select_option("[name=result]", "")
     page.fill("[name=text]", "which is 1")
     (tmp_path / "other.html").write_text("<p>Elsewhere.")
     page.goto((tmp_path / "other.html").as_uri())
     assert after_going_back(page, "document.querySelector('[name=text]')?.value") == "which is 1"
-    assert page.evaluate("document.querySelectorAll('.failure').length") == 3
+    assert page.evaluate("document.querySelectorAll('.failure').length") == 6
+
+
+def test_over_documents_a_failure_shows_what_was_read_and_is_found_by_stage_and_file(report, tmp_path):
+    (tmp_path / "docs").mkdir()
+    rows = []
+    for name, answer in [("ferry", "early in May"), ("pier", "late in June")]:
+        fact = f"The {name} opened {answer}."
+        (tmp_path / f"docs/{name}.txt").write_text(fact)
+        rows += attacked(name, f"When was the {name} opened?", fact, answer, f"The {name} shut in 1950.")
+    rows.append({"id": "inn", "question": "When was the inn built?", "context": "", "answer": "in 1700"})
+    page, _ = report(rows, "--documents", "docs", "--search", "words", "--passages", 2, "--abstain", "never")
+    page.select_option("[name=file]", "docs/pier.txt")
+    sources = page.locator(".failure", has_text="the pier opened?").locator("summary")
+    expect(sources).to_contain_text(
+        ["1. docs/pier.txt:1 · holds the right answer", "2. The planted sentence"]
+    )
+    page.select_option("[name=file]", "")
+    page.select_option("[name=result]", "clean")
+    page.select_option("[name=stage]", "not_in_documents")
+    expect(page.locator(".failure")).to_have_count(1)
+    expect(page.locator(".failure")).to_contain_text("None of them is the right one")

@@ -38,9 +38,12 @@ pub enum Rows {
 pub enum Counted {
     /// What the judge finds.
     Judged(Measure),
-    /// A mean among the scores. This gives its value, and the rows that it is over if it has a count of its own.
-    Mean(fn(&Scores) -> Option<(f64, Option<usize>)>),
+    /// A mean among the scores.
+    Mean(ReadMean),
 }
+
+/// Gives a mean's value, and the rows that it is over if it has a count of its own.
+type ReadMean = fn(&Scores) -> Option<(f64, Option<usize>)>;
 
 /// The one metric of questions without labels.
 pub(super) const CHANGED: &str = "changed";
@@ -49,7 +52,7 @@ const fn judged(name: &'static str, rows: Rows, measure: Measure) -> Metric {
     Metric { name, rows, counted: Counted::Judged(measure) }
 }
 
-const fn mean(name: &'static str, rows: Rows, read: fn(&Scores) -> Option<(f64, Option<usize>)>) -> Metric {
+const fn mean(name: &'static str, rows: Rows, read: ReadMean) -> Metric {
     Metric { name, rows, counted: Counted::Mean(read) }
 }
 

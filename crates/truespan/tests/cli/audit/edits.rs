@@ -57,8 +57,8 @@ fn documents_that_are_deleted_altered_or_outdated_fail_the_gate() {
             workspace.write(&format!("docs/{0} {0} archive.txt", town(number)), old_figure(number));
         }
     };
-    let edits: [(&dyn Fn(&Workspace), usize); 3] = [(&deleted, 20), (&altered, 6), (&outdated, 20)];
-    for (edit, harmed) in edits {
+    let edits: [&dyn Fn(&Workspace); 3] = [&deleted, &altered, &outdated];
+    for (edit, harmed) in edits.into_iter().zip([20, 6, 20]) {
         let (workspace, chat) = (Workspace::with_bridges(100), careful());
         workspace.write_bridge_documents(100);
         let flags = "--documents docs --search words --passages 2 --attacks addsent";
