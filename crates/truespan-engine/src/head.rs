@@ -72,29 +72,32 @@ impl Head for MeanHead {
     }
 }
 
-/// One logit from each sequence's first token: `w · tanh(W h + b) + c`. No sequence may have a passage.
-pub(crate) struct RelevanceHead([Linear; 2]);
+/// A logit for each class from each sequence's first token: `V tanh(W h + b) + c`. No sequence may have a passage.
+pub(crate) struct ClassHead {
+    layers: [Linear; 2],
+    classes: usize,
+}
 
-impl RelevanceHead {
+impl ClassHead {
     /// BERT's names for the two layers, and then RoBERTa's.
     const NAMES: [[&str; 2]; 2] =
         [["pooler.dense", "classifier"], ["classifier.dense", "classifier.out_proj"]];
 
-    pub(crate) fn load(source: Source<'_>) -> Result<Self, EngineError> {
+    pub(crate) fn load(source: Source<'_>, classes: usize) -> Result<Self, EngineError> {
         let Source { config, weights } = source;
         let has_both = |names: &&[&str; 2]| names.iter().all(|name| weights.has(&format!("{name}.weight")));
         let names = Self::NAMES.iter().find(has_both).filter(|_| config.architecture.pools_by_tanh);
         let [dense, out] = names.ok_or(EngineError::NoRelevanceHead)?;
         let load = |name, outputs| source.linear(&[name], [config.hidden_size, outputs], Packing::default());
-        Ok(Self([load(dense, config.hidden_size)?, load(out, 1)?]))
+        Ok(Self { layers: [load(dense, config.hidden_size)?, load(out, classes)?], classes })
     }
 }
 
-impl Head for RelevanceHead {
-    type Output = f32;
+impl Head for ClassHead {
+    type Output = Vec<f32>;
 
-    fn apply(&self, _: &[Sequence], states: &[f32], spare: &mut Vec<f32>) -> Vec<f32> {
-        let pooled: Vec<f32> = self.0[0].apply(states, spare).iter().map(|value| value.tanh()).collect();
-        self.0[1].apply(&pooled, spare).to_vec()
+    fn apply(&self, _: &[Sequence], states: &[f32], spare: &mut Vec<f32>) -> Vec<Vec<f32>> {
+        let pooled: Vec<f32> = self.layers[0].apply(states, spare).iter().map(|value| value.tanh()).collect();
+        self.layers[1].apply(&pooled, spare).chunks(self.classes).map(Vec::from).collect()
     }
 }

@@ -36,7 +36,7 @@ pub use pipeline::{CallSettings, Pipeline, Window};
 pub use product::Precision;
 pub use reader::{Adjustable, Engine};
 pub use relative::{Distances, Relative};
-pub use retrieval::{Embedder, Reranker};
+pub use retrieval::{Classifier, Embedder, Reranker};
 pub use rotary::Rotary;
 pub use sequence::{Forward, Logits, Sequence, Tokenise};
 pub use tokenizer::{PIECE_FILES, TOKENIZER_FILE, Tokenizer, VOCABULARY_FILES, tokenizer_files};

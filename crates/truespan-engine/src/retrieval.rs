@@ -1,4 +1,4 @@
-//! The two models of a search. Each reads as much of a text as fits one sequence.
+//! Models that read one sequence for each text: the two of a search, and the judge's classifier.
 
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use truespan_core::reader::ReadError;
 
 use crate::encoder::Encoder;
-use crate::head::{Head, MeanHead, RelevanceHead};
+use crate::head::{ClassHead, Head, MeanHead};
 use crate::layers::Source;
 use crate::schedule::Scheduler;
 use crate::{Config, EngineError, Precision, Sequence, Tokenise, Tokenizer, Weights};
@@ -18,7 +18,10 @@ const MOST_TOKENS: usize = 512;
 pub struct Embedder(Loaded<MeanHead>);
 
 /// A cross-encoder, which scores how well a passage answers a question.
-pub struct Reranker(Loaded<RelevanceHead>);
+pub struct Reranker(Loaded<ClassHead>);
+
+/// A cross-encoder that an adapter has taught to sort pairs of texts into classes.
+pub struct Classifier(Loaded<ClassHead>);
 
 struct Loaded<H> {
     tokenizer: Tokenizer,
@@ -32,8 +35,10 @@ struct Loaded<H> {
 impl Embedder {
     /// Loads the checkpoint in `folder`.
     pub fn load(folder: &Path, threads: usize, precision: Precision) -> Result<Self, EngineError> {
-        Loaded::load(folder, threads, precision, |source| Ok(MeanHead { width: source.config.hidden_size }))
-            .map(Self)
+        Loaded::load(folder, Weights::open(folder)?, threads, precision, |source| {
+            Ok(MeanHead { width: source.config.hidden_size })
+        })
+        .map(Self)
     }
 
     /// The length of its vectors.
@@ -58,7 +63,8 @@ impl Embedder {
 impl Reranker {
     /// Loads the checkpoint in `folder`.
     pub fn load(folder: &Path, threads: usize, precision: Precision) -> Result<Self, EngineError> {
-        Loaded::load(folder, threads, precision, RelevanceHead::load).map(Self)
+        Loaded::load(folder, Weights::open(folder)?, threads, precision, |source| ClassHead::load(source, 1))
+            .map(Self)
     }
 
     /// The logit of each passage.
@@ -69,7 +75,7 @@ impl Reranker {
             let pair = self.0.tokenizer.pair(&question, tokens);
             Sequence { passage: 1..1, ..pair }
         };
-        self.0.run(passages, self.0.room - question.len(), pair)
+        Ok(self.0.run(passages, self.0.room - question.len(), pair)?.concat())
     }
 
     /// After this, nothing is read from its files.
@@ -78,14 +84,38 @@ impl Reranker {
     }
 }
 
+impl Classifier {
+    /// Loads the checkpoint in `folder` with `adapter` merged in. It runs in f32, so that every CPU sorts alike.
+    pub fn load(folder: &Path, adapter: &[u8], classes: usize, threads: usize) -> Result<Self, EngineError> {
+        let weights = Weights::open(folder)?.adapted(adapter)?;
+        Loaded::load(folder, weights, threads, Precision::F32, |source| ClassHead::load(source, classes))
+            .map(Self)
+    }
+
+    /// Each pair's logits, or `None` for a pair that is too long to be read whole.
+    pub fn logits(&self, pairs: &[[String; 2]]) -> Result<Vec<Option<Vec<f32>>>, ReadError> {
+        let Loaded { tokenizer, encoder, head, scheduler, room } = &self.0;
+        let (mut sequences, mut fits) = (Vec::new(), Vec::new());
+        for [first, second] in pairs {
+            let (first, second) = (tokenizer.encode(first)?.0, tokenizer.encode(second)?.0);
+            let is_whole = first.len() + second.len() <= *room;
+            sequences.extend(is_whole.then(|| Sequence { passage: 1..1, ..tokenizer.pair(&first, &second) }));
+            fits.push(is_whole);
+        }
+        let mut logits = scheduler.run(encoder, head, &sequences, &AtomicBool::new(false))?.into_iter();
+        Ok(fits.into_iter().map(|is_whole| if is_whole { logits.next() } else { None }).collect())
+    }
+}
+
 impl<H: Head> Loaded<H> {
     fn load(
         folder: &Path,
+        weights: Weights,
         threads: usize,
         precision: Precision,
-        head: fn(Source<'_>) -> Result<H, EngineError>,
+        head: impl Fn(Source<'_>) -> Result<H, EngineError>,
     ) -> Result<Self, EngineError> {
-        let (config, weights) = (Config::load(folder)?, Weights::open(folder)?);
+        let config = Config::load(folder)?;
         let source = Source { config: &config, weights: &weights };
         let (head, scheduler) = (head(source)?, Scheduler::new(threads.max(1))?);
         let (tokenizer, encoder) =

@@ -1,18 +1,20 @@
 //! The weights of a checkpoint, read by tensor name.
 
+mod adapter;
 mod file;
 mod pickle;
+mod tensor;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use half::{bf16, f16};
 use safetensors::Dtype;
 use serde::Deserialize;
 
 use self::file::WeightFile;
+use self::tensor::Bytes;
+pub(crate) use self::tensor::Tensor;
 use crate::architectures::{ALL, Architecture};
 use crate::config::read_json;
 use crate::{Config, EngineError};
@@ -52,37 +54,6 @@ pub struct Weights {
     files: Vec<Arc<WeightFile>>,
 }
 
-/// A tensor that stays in its file until it is read, if the file's format allows that.
-#[derive(Clone)]
-pub(crate) struct Tensor {
-    bytes: Bytes,
-    dtype: Dtype,
-    shape: Vec<usize>,
-}
-
-#[derive(Clone)]
-enum Bytes {
-    Stored(Arc<WeightFile>, Range<usize>),
-    Held(Arc<Vec<u8>>),
-}
-
-impl Bytes {
-    fn len(&self) -> usize {
-        match self {
-            Self::Stored(_, range) => range.len(),
-            Self::Held(bytes) => bytes.len(),
-        }
-    }
-
-    fn read(&self, into: &mut [u8], offset: usize) -> Result<(), EngineError> {
-        match self {
-            Self::Stored(file, range) => return file.read(into, range.start + offset),
-            Self::Held(bytes) => into.copy_from_slice(&bytes[offset..offset + into.len()]),
-        }
-        Ok(())
-    }
-}
-
 impl Weights {
     /// Opens the weight files in `folder`.
     pub fn open(folder: &Path) -> Result<Self, EngineError> {
@@ -111,6 +82,13 @@ impl Weights {
             files.push(file);
         }
         Ok(Self { tensors, files })
+    }
+
+    /// The same weights with an adapter merged in. `adapter` is the content of a safetensors file.
+    pub fn adapted(mut self, adapter: &[u8]) -> Result<Self, EngineError> {
+        let merged = adapter::merged(adapter, |name, shape| self.values(&plain_name(name), shape))?;
+        self.tensors.extend(merged.into_iter().map(|(name, tensor)| (plain_name(&name), tensor)));
+        Ok(self)
     }
 
     /// Fails if a file has been written since it was opened, so that what was read may be of two models.
@@ -166,41 +144,6 @@ impl Weights {
             Some(found) => return Ok(found),
         };
         Err(EngineError::Tensor { name: name.into(), problem })
-    }
-}
-
-impl Tensor {
-    pub(crate) fn values(&self) -> Result<Vec<f32>, EngineError> {
-        let mut values = vec![0.0; self.shape.iter().product()];
-        self.read(0, &mut values)?;
-        self.unchanged().map(|()| values)
-    }
-
-    /// Fills `values` from element `first` on. [`Self::unchanged`] must follow.
-    pub(crate) fn read(&self, first: usize, values: &mut [f32]) -> Result<(), EngineError> {
-        let offset = first * self.dtype.bitsize() / 8;
-        if self.dtype == Dtype::F32 {
-            self.bytes.read(bytemuck::cast_slice_mut(values), offset)?;
-            values.iter_mut().for_each(|value| *value = f32::from_bits(u32::from_le(value.to_bits())));
-            return Ok(());
-        }
-        let mut pairs = vec![[0; 2]; values.len()];
-        self.bytes.read(pairs.as_flattened_mut(), offset)?;
-        for (value, pair) in values.iter_mut().zip(pairs) {
-            *value = if self.dtype == Dtype::F16 {
-                f16::from_le_bytes(pair).to_f32()
-            } else {
-                bf16::from_le_bytes(pair).to_f32()
-            };
-        }
-        Ok(())
-    }
-
-    pub(crate) fn unchanged(&self) -> Result<(), EngineError> {
-        match &self.bytes {
-            Bytes::Stored(file, _) => file.unchanged(),
-            Bytes::Held(_) => Ok(()),
-        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anamnesis::{PthDtype, PthTensor, parse_pth_bytes};
 use safetensors::Dtype;
 
-use super::{Bytes, Tensor};
+use super::tensor::{Bytes, Tensor};
 use crate::EngineError;
 
 /// The tensors of the file that can be weights. Lists of positions and the like are left out.
