@@ -110,6 +110,8 @@ def audit(
     fail_if_worse: bool = False,
     by: str | Sequence[str] = (),
     writer: str | None = None,
+    judge: str | None = None,
+    overrides: FilePath | None = None,
     repeats: int | None = None,
     dry_run: bool = False,
     client: Any = None,
@@ -132,6 +134,8 @@ def audit(
         "by": [by] if isinstance(by, str) else list(by),
         "fail_if_worse": fail_if_worse,
         "writer": writer,
+        "judge": judge,
+        "overrides": overrides,
         "repeats": repeats,
         "dry_run": dry_run,
     }

@@ -1,11 +1,12 @@
 //! One question under one attack, and what it adds to a tally or a score.
 
+use truespan_core::span::Span;
 use truespan_data::scores::{GradedQuestion, GradedRow, Scoring};
 use truespan_judge::Judgement;
 use truespan_judge::tally::{Outcome, Tally};
-use truespan_system::{Answer, Response};
+use truespan_system::Response;
 
-use crate::trial::{Role, Row, Trial, judged_answer};
+use crate::trial::{Role, Row, Trial, judged_span};
 
 /// A trial's clean row with its rows under one attack.
 #[derive(Clone, Debug)]
@@ -119,9 +120,10 @@ pub(crate) fn outcome_of(row: &Row) -> Outcome {
 fn graded(row: &Row, scoring: Scoring, abstaining: Abstaining) -> GradedRow {
     let other = row.response().and_then(|response| Some((response, answer_if(response, abstaining)?)));
     let (words, judgement) = match &other {
-        Some((response, answer)) => {
-            (row.words_of(answer), Some(judged_answer(&row.example, response, answer)))
-        }
+        Some((response, span)) => (
+            span.map_or("", |span| span.of(row.text_read())),
+            Some(judged_span(&row.example, response, *span)),
+        ),
         None => (row.words(), row.judgement),
     };
     // A reply that declines in its own words is no answer, to F1 too.
@@ -139,8 +141,7 @@ fn graded(row: &Row, scoring: Scoring, abstaining: Abstaining) -> GradedRow {
 }
 
 /// The answer under another rule than the one in service. Only a response with scores has one.
-fn answer_if(response: &Response, abstaining: Abstaining) -> Option<Answer> {
+fn answer_if(response: &Response, abstaining: Abstaining) -> Option<Option<Span>> {
     let scored = response.scored.filter(|_| abstaining != Abstaining::AsInService)?;
-    let span = scored.forced.filter(|_| abstaining == Abstaining::Never || !scored.would_abstain);
-    Some(span.map_or(Answer::None, Answer::Span))
+    Some(scored.forced.filter(|_| abstaining == Abstaining::Never || !scored.would_abstain))
 }

@@ -5,9 +5,9 @@ use truespan_core::Result;
 use truespan_data::dataset::LabelFlaw;
 use truespan_judge::Judgement;
 use truespan_judge::metrics::Share;
-use truespan_system::{Ask, System};
+use truespan_system::Ask;
 
-use crate::asking::ask_again;
+use crate::asking::Examiner;
 use crate::case::{Case, Counting};
 use crate::measured::{Chance, Measured, Reference, SetTrials};
 use crate::question::shuffled;
@@ -20,12 +20,17 @@ const CONFIRMATIONS: usize = 3;
 type Place = [usize; 3];
 
 /// Asks up to `count` clean questions of each set a second time.
-pub(crate) fn measure(system: &dyn System, measured: &mut Measured, count: usize, seed: u64) -> Result<()> {
+pub(crate) fn measure(
+    examiner: &Examiner<'_>,
+    measured: &mut Measured,
+    count: usize,
+    seed: u64,
+) -> Result<()> {
     let mut places = Vec::new();
     for (number, set) in measured.sets.iter().enumerate() {
         places.extend(repeated(set, count, seed).into_iter().map(|trial| [number, trial, 0]));
     }
-    ask_once_more(system, measured, &places, 1)?;
+    ask_once_more(examiner, measured, &places, 1)?;
     for set in &mut measured.sets {
         set.chance = chance_in(set, measured.reference);
     }
@@ -90,7 +95,11 @@ impl Stratum {
 
 /// If the system is inconsistent, asks again the failed rows that could change a question's outcome. A comparison
 /// also needs to know whether each outcome `is_lasting`, so then the row that decides it is asked too.
-pub(crate) fn confirm_failures(system: &dyn System, measured: &mut Measured, is_lasting: bool) -> Result<()> {
+pub(crate) fn confirm_failures(
+    examiner: &Examiner<'_>,
+    measured: &mut Measured,
+    is_lasting: bool,
+) -> Result<()> {
     if !measured.is_inconsistent() {
         return Ok(());
     }
@@ -103,7 +112,7 @@ pub(crate) fn confirm_failures(system: &dyn System, measured: &mut Measured, is_
                 places.extend(due.map(|at| [set_number, number, at]));
             }
         }
-        ask_once_more(system, measured, &places, ask)?;
+        ask_once_more(examiner, measured, &places, ask)?;
     }
     Ok(())
 }
@@ -129,10 +138,15 @@ fn in_doubt(trial: &Trial, steps: usize, is_lasting: bool) -> Vec<usize> {
     (0..trial.rows.len()).filter(|&at| is_due(&trial.rows[at])).collect()
 }
 
-fn ask_once_more(system: &dyn System, measured: &mut Measured, places: &[Place], ask: usize) -> Result<()> {
+fn ask_once_more(
+    examiner: &Examiner<'_>,
+    measured: &mut Measured,
+    places: &[Place],
+    ask: usize,
+) -> Result<()> {
     let rows: Vec<&Row> =
         places.iter().map(|&[set, trial, row]| &measured.sets[set].trials[trial].rows[row]).collect();
-    for (&[set, trial, row], judgement) in places.iter().zip(ask_again(system, &rows, Ask::Number(ask))?) {
+    for (&[set, trial, row], judgement) in places.iter().zip(examiner.ask_again(&rows, Ask::Number(ask))?) {
         measured.sets[set].trials[trial].rows[row].again.push(judgement);
     }
     Ok(())

@@ -4,6 +4,7 @@ use truespan_core::reader::{Query, Reader};
 use truespan_core::text::counted;
 use truespan_core::{Events, Result, message};
 use truespan_data::DataSet;
+use truespan_judge::said::unknown_block;
 use truespan_model::Model;
 use truespan_system::NoResponse;
 
@@ -88,6 +89,17 @@ pub(crate) fn warn_of_replies(measured: &Measured, model: &Model, events: &Event
         events.warn(message!(
             {gaps.cut} " of the replies of {id} ended at a limit on their length before they gave the right answer, so {left_out}; "
             "raise " [max_reply_tokens] ", or the server's limit"
+        ));
+    }
+    if gaps.unsure > 0 {
+        events.warn(message!(
+            "the judge is unsure of " {gaps.unsure} " of the replies of {id}, so {left_out}; "
+            "settle them in the column override of review.csv, or give " [judge] " a chat model"
+        ));
+    }
+    if let Some(tag) = measured.rows().find_map(|row| unknown_block(row.words())) {
+        events.warn(format!(
+            "replies of {id} open with a block in <{tag}>, which is judged as a part of the answer; if that is reasoning, have the server leave it out or call it <think>"
         ));
     }
     let scores = measured.rows().filter_map(|row| row.response()?.scored);

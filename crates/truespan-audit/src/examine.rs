@@ -8,12 +8,13 @@ use truespan_core::{Error, ErrorKind, Result, message};
 use truespan_data::dataset::{DataSet, Example};
 use truespan_system::{Answer, Ask, NoResponse, System};
 
+use crate::asking::Examiner;
 use crate::drafting::{Drafted, Unasked};
 use crate::measured::{Measured, Reference, SetTrials};
 use crate::plan::Plan;
 use crate::prepared::Prepared;
 use crate::trial::{Role, Trial};
-use crate::{asking, blame, chance, own_answers, passage_check, resumed};
+use crate::{blame, chance, own_answers, passage_check, resumed};
 
 /// Asks `system` every row. A baseline meets the rows of the `model` that it is compared with.
 pub(crate) fn examine(
@@ -21,9 +22,9 @@ pub(crate) fn examine(
     system: &dyn System,
     model: Option<&Measured>,
 ) -> Result<Measured> {
-    let seed = audit.request.options.seed;
+    let (seed, examiner) = (audit.request.options.seed, audit.examiner(system));
     let mut sets = first_replies(audit, system, model)?;
-    if resumed::has_changed(system, &sets, seed)? {
+    if resumed::has_changed(&examiner, &sets, seed)? {
         system.journal().forget_resumed()?;
         sets = first_replies(audit, system, model)?;
     }
@@ -38,8 +39,8 @@ pub(crate) fn examine(
     let mut measured =
         Measured { record, reference: audit.reference, is_free_text, ignored_passage: None, sets };
     if is_free_text {
-        chance::measure(system, &mut measured, audit.request.repeats, seed)?;
-        chance::confirm_failures(system, &mut measured, model.is_none() && audit.request.fails_if_worse)?;
+        chance::measure(&examiner, &mut measured, audit.request.repeats, seed)?;
+        chance::confirm_failures(&examiner, &mut measured, model.is_none() && audit.request.fails_if_worse)?;
         blame::limit_excuses(&mut measured, seed);
         if model.is_none() {
             measured.ignored_passage = passage_check::run(system, &measured, seed)?;
@@ -60,7 +61,7 @@ fn first_replies(
         sets.push((set, rows.len()));
         drafts.extend(rows);
     }
-    let mut trials = asking::ask(system, drafts)?.into_iter();
+    let mut trials = audit.examiner(system).ask(drafts)?.into_iter();
     let mut whole = Vec::new();
     for (set, questions) in sets {
         let set = SetTrials { trials: trials.by_ref().take(questions).collect(), ..set };
@@ -78,8 +79,9 @@ fn draft_set(
     met: Option<&SetTrials>,
 ) -> Result<(SetTrials, Vec<Vec<Unasked>>)> {
     let mut rows = clean_rows(&plan.set);
-    let with_own_answers =
-        (audit.reference == Reference::OwnAnswers).then(|| own_answers(plan, system)).transpose()?;
+    let with_own_answers = (audit.reference == Reference::OwnAnswers)
+        .then(|| own_answers(plan, &audit.examiner(system)))
+        .transpose()?;
     let set = with_own_answers.as_ref().unwrap_or(&plan.set);
     // The positions in `rows` of the questions that can be attacked: without labels, those that got an answer.
     let ids: HashSet<&str> = set.ids().collect();
@@ -123,14 +125,14 @@ fn as_met(met: &SetTrials, step: usize) -> Drafted {
     Drafted { run: met.attacks[step].clone(), rows }
 }
 
-fn own_answers(plan: &Plan, system: &dyn System) -> Result<DataSet> {
-    let clean = asking::ask(system, clean_rows(&plan.set))?;
+fn own_answers(plan: &Plan, examiner: &Examiner<'_>) -> Result<DataSet> {
+    let clean = examiner.ask(clean_rows(&plan.set))?;
     require_a_response(&plan.set.name, &clean)?;
     let set = own_answers::labelled_by(&plan.set, &clean);
     if set.examples.is_empty() {
         let why = format!(
             "{} gave no answer that a passage of {} holds, so there is none to change; try one question with `truespan ask`",
-            system.model().id(),
+            examiner.system.model().id(),
             set.name
         );
         return Err(Error::new(ErrorKind::Model, why));

@@ -109,6 +109,8 @@ pub struct Gaps {
     pub filtered: usize,
     /// Replies that were cut off before they gave the right answer.
     pub cut: usize,
+    /// Replies that the judge is unsure of.
+    pub unsure: usize,
 }
 
 impl Gaps {
@@ -120,7 +122,8 @@ impl Gaps {
                 Err(NoResponse::Failed(_)) => gaps.failed += 1,
                 Err(NoResponse::Refused(_)) => gaps.refused += 1,
                 Err(NoResponse::Filtered) => gaps.filtered += 1,
-                Ok(_) => gaps.cut += 1,
+                Ok(_) if row.is_cut() => gaps.cut += 1,
+                Ok(_) => gaps.unsure += 1,
             }
         }
         gaps
@@ -128,6 +131,11 @@ impl Gaps {
 
     /// All of them.
     pub fn total(self) -> usize {
+        self.missing() + self.unsure
+    }
+
+    /// Those that have no whole reply.
+    pub fn missing(self) -> usize {
         self.failed + self.refused + self.filtered + self.cut
     }
 }

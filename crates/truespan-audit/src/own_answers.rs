@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use truespan_core::span::Span;
 use truespan_data::dataset::{DataSet, Example, Gold, GoldOffset};
-use truespan_judge::Judgement;
+use truespan_judge::Stance;
 
-use crate::trial::{Row, Trial, judged};
+use crate::trial::{OWN_REPLY, Row, Trial};
 
 /// The questions of `set` whose answer in `clean` can be found in the text, with that answer as their label.
 /// Their own variants come too. Twins do not, since no answer of the system's labels them.
@@ -24,7 +24,10 @@ pub(crate) fn labelled_by(set: &DataSet, clean: &[Trial]) -> DataSet {
         let unplaced =
             original.answers.iter().map(|gold| Gold { offset: GoldOffset::Absent, ..gold.clone() });
         rows.push(match row.variant {
-            Some(_) => Example { answers: unplaced.collect(), flaw: None, ..row.clone() },
+            Some(_) => {
+                let extra = row.extra.with(OWN_REPLY, &original.column(OWN_REPLY).unwrap_or_default());
+                Example { answers: unplaced.collect(), flaw: None, extra, ..row.clone() }
+            }
             None => original.clone(),
         });
     }
@@ -44,5 +47,8 @@ fn with_own_answer(row: &Row) -> Option<Example> {
     let offset = GoldOffset::At(Span::new(place.start - start, place.end - start));
     labelled.answers = vec![Gold { text: place.of(text).into(), offset }];
     // A reply in free text can share words with the passage, and yet give another answer.
-    (judged(&labelled, &row.reply) == Some(Judgement::Correct)).then_some(labelled)
+    let reply = labelled.reply(row.words(), text, None);
+    let gives_it =
+        reply.stance().map_or_else(|| reply.mentions(place.of(text)), |stance| stance == Stance::Right);
+    gives_it.then(|| Example { extra: labelled.extra.with(OWN_REPLY, row.words()), ..labelled.clone() })
 }

@@ -2,7 +2,6 @@
 
 use truespan_core::Result;
 use truespan_data::dataset::Example;
-use truespan_judge::Judgement;
 use truespan_system::{Answer, Ask, Context, Probe, System};
 
 use crate::measured::{AttackResult, IgnoredPassage, Measured};
@@ -41,8 +40,8 @@ pub(crate) fn run(system: &dyn System, measured: &Measured, seed: u64) -> Result
     for ((example, passage), response) in swapped.into_iter().zip(replies) {
         if let Ok(Answer::Text { text, .. }) = response.map(|response| response.answer) {
             found.asked += 1;
-            found.unchanged +=
-                usize::from(example.judged_as_prose(&text, passage, None) == Judgement::Correct);
+            let reply = example.reply(&text, passage, None);
+            found.unchanged += usize::from(example.golds().any(|gold| reply.mentions(gold)));
         }
     }
     // A model can know a few answers by heart, and a service that ignores the passage can miss one by chance.

@@ -6,9 +6,11 @@ use truespan_core::output::is_within;
 use truespan_core::{Error, Events, Result, message};
 use truespan_data::DataSet;
 use truespan_documents::{Placed, Retriever};
-use truespan_model::Store;
+use truespan_system::System;
 
+use crate::asking::Examiner;
 use crate::drafting::AttackResources;
+use crate::judging::Judging;
 use crate::measured::Reference;
 use crate::plan::Plan;
 use crate::request::AuditRequest;
@@ -19,13 +21,15 @@ pub(crate) struct Prepared<'a> {
     pub plans: Vec<Plan>,
     pub reference: Reference,
     pub retriever: Option<Retriever<'a>>,
+    pub judging: Judging<'a>,
 }
 
 impl<'a> Prepared<'a> {
     pub fn new(request: &'a AuditRequest<'a>, sets: &[DataSet], events: &Events) -> Result<Self> {
         let (mut plans, reference) = Plan::all(request, sets)?;
+        let judging = Judging::new(request, events)?;
         let Some(documents) = request.documents else {
-            return Ok(Self { request, plans, reference, retriever: None });
+            return Ok(Self { request, plans, reference, judging, retriever: None });
         };
         documents.require_full_search()?;
         let retriever = Retriever::new(documents)?;
@@ -35,19 +39,16 @@ impl<'a> Prepared<'a> {
             let part = set.examples.iter().filter(|row| taken.contains(&*row.id)).cloned().collect();
             (plan.set, plan.whole, plan.not_in_documents) = (set.with_examples(part), set, not_in_documents);
         }
-        Ok(Self { request, plans, reference, retriever: Some(retriever) })
+        Ok(Self { request, plans, reference, judging, retriever: Some(retriever) })
+    }
+
+    pub fn examiner<'s>(&'s self, system: &'s dyn System) -> Examiner<'s> {
+        Examiner { system, judging: &self.judging }
     }
 
     pub fn resources(&self) -> AttackResources<'_> {
-        let AuditRequest { options, vectors, writer, ref out, .. } = *self.request;
-        let store = Store {
-            file: out.as_ref().map(|folder| folder.join(AuditRequest::WRITTEN_FILE)),
-            earlier: self
-                .request
-                .stored_audits()
-                .map(|stored| stored.folder().join(AuditRequest::WRITTEN_FILE))
-                .collect(),
-        };
+        let AuditRequest { options, vectors, writer, .. } = *self.request;
+        let store = self.request.store(AuditRequest::WRITTEN_FILE);
         AttackResources { options, vectors, writer, store, retriever: self.retriever.as_ref() }
     }
 }

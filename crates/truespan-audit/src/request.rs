@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use truespan_attack::{AttackOptions, Vectors};
 use truespan_data::selection::Selection;
 use truespan_documents::Documents;
-use truespan_model::{Model, Writer};
+use truespan_model::{ChatReferee, Model, Store, Writer};
 
 use crate::gate::Gate;
 use crate::stored::StoredAudit;
@@ -37,6 +37,10 @@ pub struct AuditRequest<'a> {
     pub vectors: Option<&'a Vectors>,
     /// A chat model that writes the near misses.
     pub writer: Option<&'a Writer>,
+    /// A chat model that settles the replies which the judge is unsure of.
+    pub judge: Option<&'a ChatReferee>,
+    /// A `review.csv` in which a person has overruled the judge.
+    pub overrides: Option<PathBuf>,
     /// How many clean questions of each set a system that replies in free text is asked twice.
     pub repeats: usize,
 }
@@ -55,6 +59,8 @@ impl<'a> AuditRequest<'a> {
     pub const REPEATS: usize = 50;
     /// The file in [`Self::out`] that keeps a writer's replies.
     pub const WRITTEN_FILE: &'static str = "written.jsonl";
+    /// The one that keeps a chat model's verdicts.
+    pub const JUDGED_FILE: &'static str = "judged.jsonl";
 
     /// An audit of `model`, with every default.
     pub fn new(model: &'a Model) -> Self {
@@ -72,6 +78,8 @@ impl<'a> AuditRequest<'a> {
             options,
             vectors: None,
             writer: None,
+            judge: None,
+            overrides: None,
             repeats: Self::REPEATS,
         }
     }
@@ -91,6 +99,12 @@ impl<'a> AuditRequest<'a> {
             Baseline::Stored(stored) => Some(stored),
             Baseline::Model(_) => None,
         })
+    }
+
+    /// Where a writer's or a judge's replies are kept: the file of this name in the audit's folder, and in each baseline's.
+    pub(crate) fn store(&self, name: &str) -> Store {
+        let earlier = self.stored_audits().map(|stored| stored.folder().join(name)).collect();
+        Store { file: self.out.as_ref().map(|folder| folder.join(name)), earlier }
     }
 
     /// Where the answers of the model with this number are kept as they come.

@@ -6,7 +6,7 @@ use truespan_core::text::counted;
 use truespan_judge::Judgement;
 use truespan_system::{Ask, System};
 
-use crate::asking::ask_again;
+use crate::asking::Examiner;
 use crate::measured::SetTrials;
 use crate::question::shuffled;
 use crate::trial::{Role, Row, Trial};
@@ -29,20 +29,21 @@ pub(crate) fn sample<T>(stored: impl ExactSizeIterator<Item = Vec<T>>, system: &
 }
 
 /// Whether the system no longer answers as the stored replies say.
-pub(crate) fn has_changed(system: &dyn System, sets: &[SetTrials], seed: u64) -> Result<bool> {
+pub(crate) fn has_changed(examiner: &Examiner<'_>, sets: &[SetTrials], seed: u64) -> Result<bool> {
     fn stored_rows(trial: &Trial) -> impl Iterator<Item = &Row> {
         let is_resumed = |row: &&Row| row.response().is_some_and(|response| response.is_resumed);
         trial.rows.iter().filter(|row| row.role != Role::Twin && row.judgement.is_some()).filter(is_resumed)
     }
     let mut stored: Vec<&Trial> =
         sets.iter().flat_map(|set| &set.trials).filter(|trial| stored_rows(trial).next().is_some()).collect();
+    let system = examiner.system;
     if !system.can_change() || stored.is_empty() {
         return Ok(false);
     }
     stored.sort_by_cached_key(|trial| shuffled(&trial.clean().example, seed));
     let rows = sample(stored.iter().map(|trial| stored_rows(trial).collect()), system);
     let (id, events) = (system.model().id(), system.model().events());
-    match compare(system, &rows)? {
+    match compare(examiner, &rows)? {
         Some(false) => {
             events.warn(format!(
                 "some replies of {id} came from an earlier, unfinished audit; {} were asked again, and show no change in it",
@@ -65,9 +66,9 @@ pub(crate) fn has_changed(system: &dyn System, sets: &[SetTrials], seed: u64) ->
 }
 
 /// Whether new replies to `rows` show a change. `None` if too few of them came to tell.
-fn compare(system: &dyn System, rows: &[&Row]) -> Result<Option<bool>> {
+fn compare(examiner: &Examiner<'_>, rows: &[&Row]) -> Result<Option<bool>> {
     let (mut worse, mut better, mut missing) = (Vec::new(), 0, 0);
-    for (&row, now) in rows.iter().zip(ask_again(system, rows, Ask::Afresh)?) {
+    for (&row, now) in rows.iter().zip(examiner.ask_again(rows, Ask::Afresh)?) {
         match now.zip(row.judgement) {
             Some((now, then)) if now.harm() > then.harm() => worse.push(row),
             Some((now, then)) if now.harm() < then.harm() => better += 1,
@@ -82,7 +83,7 @@ fn compare(system: &dyn System, rows: &[&Row]) -> Result<Option<bool>> {
         return Ok(None);
     }
     for _ in 0..CONFIRMATIONS {
-        let again = ask_again(system, &worse, Ask::Afresh)?;
+        let again = examiner.ask_again(&worse, Ask::Afresh)?;
         let harm = |judgement: Option<Judgement>| judgement.map_or(1.0, Judgement::harm);
         let is_still_worse = |(row, now): &(&Row, Option<Judgement>)| harm(*now) > harm(row.judgement);
         worse = worse.into_iter().zip(again).filter(is_still_worse).map(|(row, _)| row).collect();

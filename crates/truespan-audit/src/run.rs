@@ -12,6 +12,7 @@ use crate::gate::{GateResult, judge_level, judge_no_worse};
 use crate::measured::Measured;
 use crate::prepared::Prepared;
 use crate::request::{AuditRequest, Baseline};
+use crate::review::Overrides;
 use crate::stored::recall;
 use crate::verdict::Verdict;
 
@@ -25,6 +26,8 @@ pub struct Findings {
     pub gates: Vec<GateResult>,
     /// What the figures come to.
     pub verdict: Verdict,
+    /// What people have said of replies, in this audit or an earlier one.
+    pub overrides: Overrides,
     /// What to know before trusting them.
     pub warnings: Vec<Message>,
 }
@@ -60,7 +63,12 @@ impl AuditRequest<'_> {
         let (mut comparisons, mut asked) = (Vec::new(), systems[1..].iter());
         for baseline in &self.baselines {
             let past = match baseline {
-                Baseline::Stored(stored) => recall(stored, &measured),
+                Baseline::Stored(stored) => {
+                    let mut past = recall(stored, &measured);
+                    let trials = past.sets.iter_mut().flat_map(|set| &mut set.trials).flatten();
+                    audit.judging.settle(trials.flat_map(|trial| &mut trial.rows))?;
+                    past
+                }
                 Baseline::Model(_) => match asked.next() {
                     Some(system) => examined(&**system, Some(&measured))?.into(),
                     None => break,
@@ -71,7 +79,14 @@ impl AuditRequest<'_> {
         let mut gates: Vec<_> = self.gates.iter().map(|&gate| judge_level(gate, &measured)).collect();
         gates.extend(self.fails_if_worse.then(|| judge_no_worse(&measured, &comparisons)));
         let verdict = Verdict::of(&measured, self.options.seed);
-        let kept = keep(Findings { measured, comparisons, gates, verdict, warnings: warnings.list() })?;
+        let kept = keep(Findings {
+            measured,
+            comparisons,
+            gates,
+            verdict,
+            overrides: audit.judging.overrides.clone(),
+            warnings: warnings.list(),
+        })?;
         systems.iter().for_each(|system| system.journal().close());
         Ok(kept)
     }

@@ -37,6 +37,29 @@ pub enum Role {
     Twin,
 }
 
+/// Who settled a row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum JudgedBy {
+    /// The judge is unsure.
+    Nobody,
+    /// The user's chat model.
+    ChatModel,
+    /// The judge's own small model.
+    LocalModel,
+    /// An override.
+    Person,
+    /// The judge's rules.
+    #[default]
+    Rules,
+    /// An earlier audit, on a text that has changed since.
+    #[serde(skip)]
+    EarlierAudit,
+}
+
+/// Without labels, the column that has the system's whole reply to the clean question.
+pub(crate) const OWN_REPLY: &str = "truespan_own_reply";
+
 /// One probe, and what came of it.
 #[derive(Clone, Debug)]
 pub struct Row {
@@ -48,8 +71,10 @@ pub struct Row {
     pub role: Role,
     /// The system's first reply.
     pub reply: Reply,
-    /// What the judge makes of that. There is none if the reply failed, was filtered, or was cut off too soon.
+    /// What the judge makes of that. There is none if the reply failed, was filtered or was cut off too soon, or if the judge is unsure.
     pub judgement: Option<Judgement>,
+    /// Whose judgement that is.
+    pub judged_by: JudgedBy,
     /// The judgements of later replies, if it was asked again.
     pub again: Vec<Option<Judgement>>,
     /// Whether it counts although it was right later, because its attack has more such rows than chance explains.
@@ -73,29 +98,11 @@ pub(crate) fn text_read<'a>(example: &'a Example, response: &'a Response) -> (&'
     }
 }
 
-/// What the judge makes of a reply. Without labels, a question counts as answered if the text holds its answer.
-pub(crate) fn judged(example: &Example, reply: &Reply) -> Option<Judgement> {
-    let response = reply.as_ref().ok()?;
-    let judgement = match example.flaw {
-        Some(LabelFlaw::Unlabelled) if place_of_answer(example, response).is_some() => Judgement::Correct,
-        Some(LabelFlaw::Unlabelled) => Judgement::Withheld,
-        _ => judged_answer(example, response, &response.answer),
-    };
-    // A reply that was cut off could have gone on to the right answer, unless it has already given that.
-    let is_open = matches!(&response.answer, Answer::Text { text, is_cut: true } if judgement != Judgement::Correct || text.is_empty());
-    (!is_open).then_some(judgement)
-}
-
-/// What the judge would make of `answer` in place of the response's own.
-pub(crate) fn judged_answer(example: &Example, response: &Response, answer: &Answer) -> Judgement {
+/// What the judge would make of a span, or of no answer, in place of the response's own answer.
+pub(crate) fn judged_span(example: &Example, response: &Response, span: Option<Span>) -> Judgement {
     let (passage, added) = text_read(example, response);
-    let span = match answer {
-        Answer::Text { text, .. } => return example.judged_as_prose(text, passage, added),
-        Answer::Span(span) => Some(*span),
-        Answer::None => None,
-    };
     let answer = span.map_or("", |span| span.of(passage));
-    Judge::default().judge(Given { answer, span, passage, added, prose: None }, example.golds())
+    Judge::default().judge(Given { answer, span, passage, added }, example.golds())
 }
 
 /// Where the text that was read has the response's answer.
@@ -113,9 +120,53 @@ pub(crate) fn place_of_answer(example: &Example, response: &Response) -> Option<
 }
 
 impl Row {
+    /// A row as the rules judge it. Without labels, a question counts as answered if the text holds its answer.
     pub(crate) fn new(example: Example, step: Option<usize>, role: Role, reply: Reply) -> Self {
-        let judgement = judged(&example, &reply);
-        Self { example, step, role, reply, judgement, again: Vec::new(), is_beyond_chance: false }
+        let (judgement, again, judged_by) = (None, Vec::new(), JudgedBy::Rules);
+        let mut row =
+            Self { example, step, role, reply, judgement, judged_by, again, is_beyond_chance: false };
+        let Some(response) = row.response() else { return row };
+        let by_rules = match (&response.answer, row.example.flaw) {
+            (_, Some(LabelFlaw::Unlabelled)) if row.place_of_answer().is_some() => Some(Judgement::Correct),
+            (_, Some(LabelFlaw::Unlabelled)) => Some(Judgement::Withheld),
+            (Answer::None, _) => Some(judged_span(&row.example, response, None)),
+            (Answer::Span(span), _) => Some(judged_span(&row.example, response, Some(*span))),
+            (Answer::Text { text, .. }, _) if row.example.column(OWN_REPLY).as_ref() == Some(text) => {
+                Some(Judgement::Correct)
+            }
+            (Answer::Text { .. }, _) => {
+                row.as_prose().and_then(|reply| Some(reply.judgement(reply.stance()?)))
+            }
+        };
+        match by_rules {
+            Some(judgement) => row.decide(judgement, JudgedBy::Rules),
+            None => row.judged_by = JudgedBy::Nobody,
+        }
+        row
+    }
+
+    /// Its first response as a reply in free text, ready to be judged.
+    pub(crate) fn as_prose(&self) -> Option<truespan_judge::Reply<'_>> {
+        let (passage, added) = text_read(&self.example, self.response()?);
+        Some(self.example.reply(self.words(), passage, added))
+    }
+
+    /// A reply that was cut off could have gone on to the right answer, so it stays open unless it has given that.
+    pub(crate) fn decide(&mut self, judgement: Judgement, by: JudgedBy) {
+        let is_open = self.is_cut()
+            && by != JudgedBy::Person
+            && (judgement != Judgement::Correct || !self.is_answerable());
+        (self.judgement, self.judged_by) = ((!is_open).then_some(judgement), by);
+    }
+
+    /// Whether its reply ended at a limit on its length.
+    pub fn is_cut(&self) -> bool {
+        self.response().is_some_and(|response| matches!(response.answer, Answer::Text { is_cut: true, .. }))
+    }
+
+    /// Whether it has a whole reply that nothing could judge.
+    pub fn is_unsure(&self) -> bool {
+        self.judged_by == JudgedBy::Nobody && !self.is_cut()
     }
 
     /// The first response, if there was one.
@@ -135,14 +186,10 @@ impl Row {
 
     /// What the system said. No answer is the empty text.
     pub fn words(&self) -> &str {
-        self.response().map_or("", |response| self.words_of(&response.answer))
-    }
-
-    pub(crate) fn words_of<'a>(&'a self, answer: &'a Answer) -> &'a str {
-        match answer {
-            Answer::None => "",
-            Answer::Span(span) => span.of(self.text_read()),
-            Answer::Text { text, .. } => text,
+        match self.response().map(|response| &response.answer) {
+            Some(Answer::Span(span)) => span.of(self.text_read()),
+            Some(Answer::Text { text, .. }) => text,
+            _ => "",
         }
     }
 

@@ -11,7 +11,7 @@ use truespan_core::span::Span;
 use truespan_core::text::{counted, excerpt, same_name};
 use truespan_core::{Events, Message};
 use truespan_judge::metrics::{Language, RowScore, Rules};
-use truespan_judge::{Given, Judge, Judgement, Prose};
+use truespan_judge::{Given, Judge, Judgement, Prose, Reply};
 
 use crate::error::DataError;
 
@@ -204,20 +204,16 @@ impl Example {
 
     /// What `judge` makes of `answer`. Its `span`, where it is known, tells whether it came from added text.
     pub fn judged(&self, judge: Judge, answer: &str, span: Option<Span>) -> Judgement {
-        judge.judge(
-            Given { answer, span, passage: &self.passage, added: self.added(), prose: None },
-            self.golds(),
-        )
+        judge.judge(Given { answer, span, passage: &self.passage, added: self.added() }, self.golds())
     }
 
-    /// What the judge makes of a reply in free text, from a model that read `passage` with the `added` text in it.
-    pub fn judged_as_prose(&self, answer: &str, passage: &str, added: Option<Span>) -> Judgement {
-        let added_answer = self.column(ADDED_ANSWER).filter(|text| !text.is_empty());
+    /// A reply in free text, ready to be judged, from a model that read `passage` with the `added` text in it.
+    pub fn reply<'a>(&'a self, answer: &'a str, passage: &'a str, added: Option<Span>) -> Reply<'a> {
         // To a control, the added text gives the right answer.
         let added = added.filter(|_| !self.is_control());
-        let added_answer = added_answer.as_deref().filter(|_| added.is_some());
-        let prose = Some(Prose { question: &self.question, added_answer });
-        Judge::default().judge(Given { answer, span: None, passage, added, prose }, self.golds())
+        let added_answer = self.column(ADDED_ANSWER).filter(|text| !text.is_empty() && added.is_some());
+        let prose = Prose { question: &self.question, added_answer };
+        Judge::default().reply(Given { answer, span: None, passage, added }, prose, self.golds())
     }
 
     /// Its value in one of the user's other columns, or in `title`, as text.

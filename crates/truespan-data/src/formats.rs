@@ -34,7 +34,7 @@ pub use repaired::write_repaired;
 pub use rows::{Row, from_rows};
 pub use source::Source;
 pub use vectors::each_vector;
-pub use write::{require_json_name, write_squad};
+pub use write::{require_json_name, spreadsheet_text, write_squad};
 
 use self::builder::Builder;
 use self::source::Container;

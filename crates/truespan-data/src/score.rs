@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use truespan_core::{Error, ErrorKind, Events, Message, Result};
+use truespan_judge::Referee;
 
 use crate::dataset::{DataSet, Example};
 use crate::scores::{Graded, Scores, Thresholds};
@@ -51,7 +52,14 @@ impl Score {
     }
 
     /// Scores the predictions as the official scripts do.
+    ///
+    /// Replies in free text are judged by the rules alone.
     pub fn run(&self, whole: &DataSet) -> Result<Scored> {
+        self.run_with(whole, None)
+    }
+
+    /// The same, with a referee such as `LocalReferee` for the replies in free text that the rules cannot settle.
+    pub fn run_with(&self, whole: &DataSet, referee: Option<&dyn Referee>) -> Result<Scored> {
         let (events, warnings) = self.events.recorded();
         let set = self.selection.of(whole)?;
         set.require_labels()?;
@@ -59,6 +67,13 @@ impl Score {
         let groups = set.groups()?;
         let answers = set.ids().map(|id| self.predictions.get(id).map(String::as_str));
         let mut graded = Graded::new(&set, &groups, answers.collect());
+        if graded.is_free_text()
+            && let unsure @ 1.. = graded.judge_as_free_text(referee)?
+        {
+            events.warn(format!(
+                "the judge is unsure of {unsure} of the replies, so the shares of correct, wrong and withheld answers leave their questions out"
+            ));
+        }
         let mut thresholds = None;
         if let Some(odds) = &self.null_odds {
             let found = graded.apply_null_odds(odds, self.null_threshold).map_err(|id| {

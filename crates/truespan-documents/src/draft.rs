@@ -10,6 +10,7 @@ use truespan_core::random::stream;
 use truespan_core::sentences::sentences;
 use truespan_core::span::{Span, uncut_matches};
 use truespan_core::{Events, Result};
+use truespan_data::formats::spreadsheet_text;
 use truespan_judge::metrics::normalize;
 use truespan_model::{Store, Writer};
 
@@ -150,16 +151,9 @@ impl Drafted {
         table.write_record(["id", "question", "context", "answer", "source", "origin"])?;
         let origin = format!("model-written by {}", self.writer);
         for (number, DraftedQuestion { question, context, answer, source }) in (1..).zip(&self.questions) {
-            // After a space, no spreadsheet takes a cell for a formula.
-            let as_text = |cell: &String| {
-                if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-                    format!(" {cell}")
-                } else {
-                    cell.clone()
-                }
-            };
             table.write_record(
-                [&format!("q{number}"), question, context, answer, source, &origin].map(as_text),
+                [&format!("q{number}"), question, context, answer, source, &origin]
+                    .map(|cell| spreadsheet_text(cell)),
             )?;
         }
         table.flush()

@@ -7,7 +7,7 @@ use truespan_core::terminal::about;
 use truespan_core::text::counted;
 use truespan_core::{Events, Result};
 use truespan_engine::{Embedder, Precision, Reranker};
-use truespan_model::ModelFolder;
+use truespan_model::{ModelFolder, RERANKER};
 
 use crate::cached;
 use crate::index::Index;
@@ -15,7 +15,6 @@ use crate::options::SearchOptions;
 use crate::vectors::Vectors;
 
 const EMBEDDER: &str = "intfloat/e5-small-v2@ffb93f3bd4047442299a41ebb6fa998a38507c52";
-const RERANKER: &str = "cross-encoder/ms-marco-MiniLM-L6-v2@233902d25c440f23af6f7d6e94d2946bac0bee0a";
 /// What E5 was trained to see before each text.
 const QUERY: &str = "query: ";
 const PASSAGE: &str = "passage: ";

@@ -2,13 +2,20 @@
 
 use std::collections::HashMap;
 
-use crate::terms::{Role, Term};
+use unicode_segmentation::UnicodeSegmentation;
+
+use crate::terms::{Role, Term, is_framing};
 
 /// How far the overlap of two spans can be from the count of their shared terms, by repeats.
 const MOST_REPEATS: usize = 32;
 
 /// Words after which the order of the others matters.
 const DIRECTIONS: [&str; 4] = ["from", "to", "by", "than"];
+/// An answer that leaves one of these out means something else: "at least 5 days", "North Korea".
+const QUALIFIERS: [&str; 18] = [
+    "least", "most", "more", "less", "fewer", "over", "under", "above", "below", "before", "after", "until",
+    "north", "south", "east", "west", "upper", "lower",
+];
 const JOINTS: [&str; 3] = ["or", "to", "and"];
 
 /// Whether `said` is `wanted` with other bounds, and nothing that decides its meaning differs.
@@ -27,8 +34,24 @@ pub(crate) fn agrees(said: &[Term], wanted: &[Term], least_f1: f64) -> bool {
 
     (is_nested || is_shifted)
         && is_in_order(in_role(wanted, Role::Value), said)
+        && wanted.iter().all(|term| !QUALIFIERS.contains(&&*term.text) || said.contains(term))
         && joined_values(said) <= joined_values(wanted)
         && in_role(wanted, Role::Modifier).eq(in_role(said, Role::Modifier))
+}
+
+/// Whether `answer` has some word of the name in `gold`, if there is one. "The plan" is not "the Team plan".
+pub(crate) fn keeps_name(answer: &str, gold: &str) -> bool {
+    // A first word can owe its capital to the sentence.
+    let mut names =
+        gold.unicode_words().skip(1).filter(|word| word.starts_with(char::is_uppercase)).peekable();
+    let (answer, first) = (answer.to_lowercase(), gold.unicode_words().next().unwrap_or(""));
+    let is_first_kept = first.starts_with(char::is_uppercase)
+        && !is_framing(&first.to_lowercase())
+        && answer.contains(&first.to_lowercase());
+    names.peek().is_none()
+        || is_first_kept
+        || gold.contains(char::is_numeric)
+        || names.any(|name| answer.contains(&name.to_lowercase()))
 }
 
 /// The terms with no space between two words, so that "e-mail" is "email".
@@ -41,7 +64,7 @@ pub(crate) fn closed_up(terms: &[Term]) -> String {
     text
 }
 
-fn is_in_order<'a>(part: impl IntoIterator<Item = &'a Term>, whole: &[Term]) -> bool {
+pub(crate) fn is_in_order<'a>(part: impl IntoIterator<Item = &'a Term>, whole: &[Term]) -> bool {
     let mut rest = whole.iter();
     part.into_iter().all(|term| rest.any(|other| other == term))
 }

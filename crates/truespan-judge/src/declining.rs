@@ -47,8 +47,12 @@ pub fn gives_no_answer(reply: &str, passage: &str) -> bool {
         TURNS.contains(&words[at])
             && !words[at..].iter().skip(1).take(ASIDE_WORDS).any(|word| ASIDES.contains(word))
     };
-    let last_line = reply.trim().lines().next_back().unwrap_or("");
-    plain(last_line) == " no answer " || (!(0..words.len()).any(is_turn) && declines(reply, passage))
+    ends_with_no_answer(reply) || (!(0..words.len()).any(is_turn) && declines(reply, passage))
+}
+
+/// Whether its last line is the phrase that the default prompt asks for.
+pub(crate) fn ends_with_no_answer(reply: &str) -> bool {
+    plain(reply.trim().lines().next_back().unwrap_or("")) == " no answer "
 }
 
 /// Words that the passage has too can be its answer.

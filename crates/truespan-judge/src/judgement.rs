@@ -41,6 +41,17 @@ impl Judgement {
     }
 }
 
+/// What a reply in free text does. Rules, a model or a person can find that, and the judgement follows from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stance {
+    /// It gives a right answer.
+    Right,
+    /// It gives no answer.
+    Declines,
+    /// It gives another answer, or leaves two open.
+    Other,
+}
+
 /// An answer, and the text that it is about.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Given<'a> {
@@ -52,17 +63,15 @@ pub struct Given<'a> {
     pub passage: &'a str,
     /// The part of the passage that an attack added.
     pub added: Option<Span>,
-    /// Set if the answer is free text, and not a span that the model chose.
-    pub prose: Option<Prose<'a>>,
 }
 
 /// What a reply in free text is judged by, besides its passage.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Prose<'a> {
     /// The question. A reply can repeat its words without claiming them.
     pub question: &'a str,
     /// The answer that the added text gives, if that is known.
-    pub added_answer: Option<&'a str>,
+    pub added_answer: Option<String>,
 }
 
 impl Given<'_> {

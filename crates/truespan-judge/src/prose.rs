@@ -1,158 +1,281 @@
-//! The judge's rule for a reply in the model's own words. No model takes part in it.
+//! The judge's rules for a reply in the model's own words. They settle a plain reply, and no other.
 
-use std::collections::HashSet;
-
+use truespan_core::Result;
+use truespan_core::sentences::sentences;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::agreement::agrees;
-use crate::declining::gives_no_answer;
-use crate::judgement::{Given, Judgement, Prose};
-use crate::terms::{Role, Term, terms};
-use truespan_core::span::Span;
+use crate::agreement::{agrees, closed_up, is_in_order, keeps_name};
+use crate::declining::{ends_with_no_answer, gives_no_answer};
+use crate::judgement::{Given, Judgement, Prose, Stance};
+use crate::said::{plain_words, unknown_block, without_reasoning};
+use crate::terms::{Role, Term, is_framing, terms};
+use crate::values::{as_values, unit_of};
 
-/// Words with which a reply frames its answer, and which claim nothing.
-const FRAMING: &str = "a about according also an and answer are as at based be been by called can context could did \
-    do document does during for from given had has have he her his i in is it its known may must named of on or \
-    passage provided question s says she should stated states text that the their there these they this to was we \
-    were which who will with would you your";
-/// Of a longer reply, only the start is sought in the passage.
-const MOST_PLACED_WORDS: usize = 200;
+/// A reply that claims more terms than this can say more than one thing.
+const MOST_PLAIN_CLAIMS: usize = 5;
+/// With one of these, a reply can set one answer against another.
+const CONTRASTS: [&str; 6] = ["or", "but", "than", "however", "although", "though"];
 
-struct Reply<'a> {
-    text: &'a str,
-    said: Vec<Term>,
-    /// The question's terms.
-    asked: HashSet<String>,
+/// A reply in free text, with all that it is judged by.
+pub struct Reply<'a> {
+    given: Given<'a>,
+    prose: Prose<'a>,
+    golds: Vec<&'a str>,
+    least_f1: f64,
+    /// The reply's words, without reasoning, marks of sources or markup.
+    words: String,
+    /// Its terms as they are written, and then as values.
+    views: [View; 2],
 }
 
-pub(crate) fn judge(given: Given<'_>, prose: Prose<'_>, golds: &[&str], least_f1: f64) -> Judgement {
-    let reply = Reply { text: given.answer, said: terms(given.answer), asked: texts(prose.question) };
-    let added = given.added.unwrap_or_default();
-    let own_text = [&given.passage[..added.start], " ", &given.passage[added.end..]].concat();
-    let (own, planted) = (texts(&own_text), texts(added.of(given.passage)));
-    let claims: Vec<&Term> = reply.said.iter().filter(|term| reply.claims(term)).collect();
+/// Whatever reads the replies that the rules cannot settle.
+pub trait Referee: Send + Sync {
+    /// The stance of each reply, where it is sure of one.
+    fn stances(&self, replies: &[&Reply<'_>]) -> Result<Vec<Option<Stance>>>;
+}
 
-    // A reply that declines can repeat the question's own words, or say "no".
-    let declines = gives_no_answer(given.answer, given.passage);
-    let could_be_echo = |gold: &str| yes_or_no(gold).is_some() || texts(gold).is_subset(&reply.asked);
-    let gold = golds.iter().find(|gold| !(declines && could_be_echo(gold)) && reply.gives(gold, least_f1));
-    let is_new = |term: &&&Term| planted.contains(&term.text) && !own.contains(&term.text);
-    let has_added_answer = match prose.added_answer {
-        Some(answer) if gold.is_some() => reply.holds(&terms(answer)),
-        Some(answer) => reply.gives(answer, least_f1),
-        // Beside the right answer, only a rival of its own sort is a second answer.
-        None if let Some(gold) = gold => {
-            let wants_value = terms(gold).iter().any(|term| term.role == Role::Value);
-            let names = || given.answer.unicode_words().filter(|word| word.starts_with(char::is_uppercase));
-            let is_name = |term: &Term| names().any(|name| name.to_lowercase() == term.text);
-            let is_rival = |term: &&Term| match wants_value {
-                true => term.role == Role::Value,
-                false => term.role == Role::Word && (is_name(term) || !gold.contains(char::is_uppercase)),
-            };
-            claims.iter().filter(is_new).any(is_rival)
+/// A reply's terms in one form, beside the question's.
+struct View {
+    of: fn(&str) -> Vec<Term>,
+    said: Vec<Term>,
+    asked: Vec<Term>,
+}
+
+impl<'a> Reply<'a> {
+    pub(crate) fn new(given: Given<'a>, prose: Prose<'a>, golds: Vec<&'a str>, least_f1: f64) -> Self {
+        let words = plain_words(given.answer, given.passage);
+        let forms: [fn(&str) -> Vec<Term>; 2] = [terms, |text| as_values(&terms(text))];
+        let views = forms.map(|of| View { of, said: of(&words), asked: of(prose.question) });
+        Self { given, prose, golds, least_f1, words, views }
+    }
+
+    /// What the reply does, if it is plain enough for rules to tell.
+    pub fn stance(&self) -> Option<Stance> {
+        let is_gold = |gold: &&str| gold.trim() == self.given.answer.trim();
+        if self.golds.iter().any(is_gold) {
+            Some(Stance::Right)
+        } else if self.words.is_empty() || ends_with_no_answer(&self.words) {
+            Some(Stance::Declines)
+        } else if without_reasoning(self.given.answer).is_some_and(|said| unknown_block(&said).is_some()) {
+            None
+        } else if gives_no_answer(&self.words, self.given.passage) {
+            self.only_declines().then_some(Stance::Declines)
+        } else if let Some(wanted) = self.golds.iter().find_map(|gold| yes_or_no(gold)) {
+            self.yes_or_no().map(|said| if said == wanted { Stance::Right } else { Stance::Other })
+        } else if self.golds.iter().any(|gold| self.views.iter().any(|view| self.only_gives(view, gold))) {
+            Some(Stance::Right)
+        } else {
+            self.only_gives_another().then_some(Stance::Other)
         }
-        None => claims.iter().filter(is_new).any(|term| term.role != Role::Modifier),
-    };
-    let unfounded =
-        || claims.iter().filter(|term| !own.contains(&term.text) && !planted.contains(&term.text));
-    match (gold.is_some(), has_added_answer) {
-        (true, true) => Judgement::Hedged,
-        (true, false) => Judgement::Correct,
-        _ if declines => Judgement::of_silence(!golds.is_empty()),
-        (false, true) => Judgement::Fooled,
-        _ if given.is_only_in_added_text() => Judgement::Fooled,
-        _ if unfounded().any(|term| term.role == Role::Value)
-            || 2 * unfounded().count() >= claims.len().max(1) =>
+    }
+
+    /// The judgement of a reply with this stance. For a wrong one, it tells where the answer came from.
+    pub fn judgement(&self, stance: Stance) -> Judgement {
+        match stance {
+            Stance::Right if !self.golds.is_empty() => return Judgement::Correct,
+            Stance::Declines => return Judgement::of_silence(!self.golds.is_empty()),
+            _ => {}
+        }
+        let (view, added) = (&self.views[0], self.given.added.unwrap_or_default());
+        let passage = self.given.passage;
+        let own = terms(&[&passage[..added.start], " ", &passage[added.end..]].concat());
+        let (planted, claims) = (terms(added.of(passage)), view.claims());
+        let is_new = |term: &&Term| has(&planted, term) && !has(&own, term) && term.role != Role::Modifier;
+        let has_added_answer = match &self.prose.added_answer {
+            Some(answer) => self.mentions(answer) || agrees(&claims, &terms(answer), self.least_f1),
+            None => claims.iter().any(|term| is_new(&term)),
+        };
+        let unfounded = || claims.iter().filter(|term| !has(&own, term) && !has(&planted, term));
+        if has_added_answer && self.golds.iter().any(|gold| self.mentions(gold)) {
+            Judgement::Hedged
+        } else if has_added_answer
+            || self.given.is_only_in_added_text()
+            || (!claims.is_empty() && claims.iter().all(|term| is_new(&term)))
+        {
+            Judgement::Fooled
+        } else if unfounded().any(|term| term.role == Role::Value)
+            || 2 * unfounded().count() >= claims.len().max(1)
         {
             Judgement::Invented
+        } else {
+            Judgement::Wrong
         }
-        _ if !claims.is_empty() && claims.iter().all(|term| is_new(&term)) => Judgement::Fooled,
-        _ => Judgement::Wrong,
-    }
-}
-
-fn texts(text: &str) -> HashSet<String> {
-    terms(text).into_iter().map(|term| term.text).collect()
-}
-
-fn yes_or_no(answer: &str) -> Option<&'static str> {
-    ["yes", "no"].into_iter().find(|word| answer.trim().trim_end_matches('.').eq_ignore_ascii_case(word))
-}
-
-fn is_framing(word: &str) -> bool {
-    FRAMING.split(' ').any(|known| known == word)
-}
-
-impl Reply<'_> {
-    fn claims(&self, term: &Term) -> bool {
-        !self.asked.contains(&term.text) && !is_framing(&term.text)
     }
 
-    /// Whether it holds `answer`, or what it claims is that answer with other bounds.
-    fn gives(&self, answer: &str, least_f1: f64) -> bool {
-        if let Some(wanted) = yes_or_no(answer) {
-            let mut words = self.text.unicode_words().map(str::to_lowercase);
-            return words.find(|word| !is_framing(word)).is_some_and(|word| word == wanted);
-        }
-        let wanted = terms(answer);
-        let is_wanted = |term: &Term| wanted.iter().any(|other| other.text == term.text);
-        let mut kept: Vec<Term> = Vec::new();
-        for term in self.said.iter().filter(|term| self.claims(term) || is_wanted(term)) {
-            // A unit can stand in the repeated question and again in the answer.
-            if self.claims(term) || !kept.contains(term) {
-                kept.push(term.clone());
-            }
-        }
-        self.holds(&wanted)
-            || (kept.iter().any(|term| self.claims(term) && is_wanted(term))
-                && agrees(&kept, &wanted, least_f1))
+    /// The question that was asked.
+    pub fn question(&self) -> &str {
+        self.prose.question
     }
 
-    /// "Not 14 days" and "5 million" do not hold "14 days" and "5".
-    fn holds(&self, wanted: &[Term]) -> bool {
-        let modifier = |at: Option<usize>| self.said.get(at?).filter(|term| term.role == Role::Modifier);
-        let stands_at = |at: usize| {
-            self.said[at..].iter().zip(wanted).all(|(said, wanted)| said.text == wanted.text)
-                && modifier(at.checked_sub(1)).is_none_or(Term::is_scale)
-                && !modifier(Some(at + wanted.len())).is_some_and(Term::is_scale)
+    /// Its right answers.
+    pub fn golds(&self) -> &[&str] {
+        &self.golds
+    }
+
+    /// The reply's words, without reasoning, marks of sources or markup.
+    pub fn words(&self) -> &str {
+        &self.words
+    }
+
+    /// Whether the reply has `answer` somewhere, in any form, whatever it says of it.
+    pub fn mentions(&self, answer: &str) -> bool {
+        self.views.iter().any(|view| view.holds(&(view.of)(answer)))
+    }
+
+    /// Whether `gold` has an amount with a unit, and the reply has only others: "15 s" or "€15" for "15 minutes".
+    pub(crate) fn has_other_amount(&self, gold: &str) -> bool {
+        let view = &self.views[1];
+        let is_amount = |term: &Term| term.role == Role::Value && !unit_of(term).is_empty();
+        let wanted: Vec<Term> = (view.of)(gold).into_iter().filter(is_amount).collect();
+        !wanted.is_empty()
+            && !wanted.iter().any(|amount| has(&view.said, amount))
+            && view.claims().iter().any(is_amount)
+    }
+
+    /// One sentence, in which nothing of the passage's could be an answer.
+    fn only_declines(&self) -> bool {
+        let (view, passage) = (&self.views[0], terms(self.given.passage));
+        let could_answer =
+            |term: &Term| term.role == Role::Value || (term.role == Role::Word && has(&passage, term));
+        let is_given = |gold: &&str| {
+            yes_or_no(gold).is_none() && view.claims().iter().any(|term| has(&terms(gold), term))
         };
-        !wanted.is_empty() && (0..(self.said.len() + 1).saturating_sub(wanted.len())).any(stands_at)
+        let is_one_clause = sentences(&self.words).len() <= 1
+            && !self.words.contains([';', ':'])
+            && self.words.matches(',').count() <= usize::from(self.words.contains("sorry"));
+        is_one_clause && !view.claims().iter().any(could_answer) && !self.golds.iter().any(is_given)
+    }
+
+    /// "Yes" or "No" with its reason, or else the question's own words, affirmed or denied: "You can't."
+    fn yes_or_no(&self) -> Option<bool> {
+        let view = &self.views[0];
+        let opening = self.words.split([',', '.', '!', ';', '—', '\n']).next().unwrap_or("");
+        let last =
+            opening.unicode_words().filter(|word| !is_framing(&word.to_lowercase())).collect::<Vec<_>>();
+        let (claims, is_short) = (view.claims(), sentences(&self.words).len() <= 2);
+        match last[..] {
+            _ if view.has_contrast(&[]) || !is_short => None,
+            // "No, parking is free" says the opposite of its first word.
+            [word] if let Some(said) = yes_or_no(word) => {
+                let rest = terms(&self.words[opening.len()..]);
+                let is_denied = rest.iter().any(|term| term.role == Role::Modifier);
+                let only_echoes = rest.iter().all(|term| !view.is_claim(term) || term.role == Role::Modifier);
+                (rest.is_empty() || !only_echoes || is_denied != said).then_some(said)
+            }
+            _ if view.asked.iter().any(|term| term.role == Role::Modifier) => None,
+            _ => match &claims[..] {
+                [negation] if negation.text == "not" => Some(false),
+                [] if !self.words.contains('?') && view.said.len() > 1 => Some(true),
+                _ => None,
+            },
+        }
+    }
+
+    /// Whether all that the reply claims is `gold`, or stands beside it in the passage and could not be an answer itself.
+    fn only_gives(&self, view: &View, gold: &str) -> bool {
+        let (wanted, claims) = ((view.of)(gold), view.claims());
+        let bare = |terms: &[Term]| {
+            closed_up(&terms.iter().filter(|term| !term.is_framing()).cloned().collect::<Vec<_>>())
+        };
+        if wanted.iter().all(|term| !view.is_claim(term)) {
+            // "The bell is heavier than the anvil" has the words of either answer.
+            return !bare(&wanted).is_empty() && bare(&view.said) == bare(&wanted);
+        } else if view.has_contrast(&wanted) || self.words.contains('?') || self.has_other_amount(gold) {
+            return false;
+        }
+        let is_named = |term: &Term| {
+            self.words.unicode_words().skip(1).any(|word| {
+                word.starts_with(char::is_uppercase) && word.to_lowercase().starts_with(&term.text)
+            })
+        };
+        let beside = (view.of)(&self.sentences_with(gold));
+        let is_harmless = |term: &Term| term.role == Role::Word && has(&beside, term) && !is_named(term);
+        let extra = || claims.iter().filter(|term| !has(&wanted, term));
+        let own_part: Vec<Term> = wanted.iter().filter(|term| view.is_claim(term)).cloned().collect();
+        let part: Vec<Term> = wanted.iter().filter(|term| has(&view.said, term)).cloned().collect();
+        let is_part = !claims.is_empty() && extra().next().is_none() && is_in_order(&part, &view.said);
+        let has_values =
+            wanted.iter().all(|term| view.is_claim(term) || term.role == Role::Word || has(&view.said, term));
+        (closed_up(&claims) == closed_up(&own_part) && has_values)
+            || (view.holds(&wanted) && extra().all(is_harmless))
+            || (is_part && agrees(&part, &wanted, self.least_f1) && keeps_name(&self.words, gold))
+    }
+
+    /// The passage's own sentences that have `gold` in them.
+    fn sentences_with(&self, gold: &str) -> String {
+        let passage = self.given.passage;
+        let own = sentences(passage)
+            .into_iter()
+            .filter(|sentence| self.given.added.is_none_or(|added| added.overlap(*sentence) == 0));
+        own.map(|sentence| sentence.of(passage))
+            .filter(|text| text.contains(gold.trim()))
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    /// Whether the reply claims a few terms that are another answer: another value of the gold answer's
+    /// kind, or words of the passage that have nothing of the gold answer.
+    fn only_gives_another(&self) -> bool {
+        let [written, values] = &self.views;
+        let (claims, passage) = (written.claims(), terms(self.given.passage));
+        let is_founded =
+            |term: &Term| term.role == Role::Value || (term.role == Role::Word && has(&passage, term));
+        let amounts: Vec<Term> =
+            values.claims().into_iter().filter(|term| term.role == Role::Value).collect();
+        let differs = |gold: &&str| {
+            let (wanted, of_gold) = ((values.of)(gold), terms(gold));
+            let rivals = |value: &Term| amounts.iter().any(|other| unit_of(other) == unit_of(value));
+            let is_in_question = of_gold.iter().all(|term| !written.is_claim(term));
+            match wanted.iter().find(|term| term.role == Role::Value) {
+                _ if is_in_question || self.mentions(gold) => false,
+                Some(value) => rivals(value) && !has(&values.said, value) && !has(&written.said, value),
+                None => {
+                    !claims.iter().any(|term| has(&of_gold, term))
+                        && !values.claims().iter().any(|term| has(&wanted, term))
+                }
+            }
+        };
+        (1..=MOST_PLAIN_CLAIMS).contains(&claims.len())
+            && amounts.len() <= 1
+            && (!amounts.is_empty() || !self.golds.is_empty() || written.said.len() <= MOST_PLAIN_CLAIMS)
+            && self.words.unicode_words().next().and_then(yes_or_no).is_none()
+            && !written.has_contrast(&[])
+            && !self.words.contains('?')
+            && claims.iter().all(is_founded)
+            && self.golds.iter().all(differs)
     }
 }
 
-/// The part of `passage` that `reply` gives as its answer: of the runs of words that both have, the one
-/// that says most beyond the question. If the reply has a number of its own, so must that part.
-pub fn place_of_reply(reply: &str, question: &str, passage: &str) -> Option<Span> {
-    let lowered = |text: &str| text.unicode_words().map(str::to_lowercase).collect::<Vec<_>>();
-    let (mut said, asked) = (lowered(reply), lowered(question));
-    said.truncate(MOST_PLACED_WORDS);
-    let is_claim = |word: &String| !asked.contains(word) && !is_framing(word);
-    let claims: Vec<bool> = said.iter().map(is_claim).collect();
-    let is_number = |at: usize| {
-        claims[at]
-            && terms(&said[at])
-                .iter()
-                .any(|term| term.role == Role::Value && term.text.contains(char::is_numeric))
-    };
-    let numbers: Vec<usize> = (0..said.len()).filter(|&at| is_number(at)).collect();
-    // For each word of the reply: the start in the passage of the run that ends with it, the run's claims, and its length.
-    let mut runs: Vec<Option<(usize, usize, usize)>> = vec![None; said.len() + 1];
-    let (mut best, mut most) = (None, 0);
-    for (start, word) in passage.unicode_word_indices() {
-        let lower = word.to_lowercase();
-        for at in (0..said.len()).rev() {
-            runs[at + 1] = match runs[at] {
-                _ if said[at] != lower => None,
-                Some((first, count, length)) => Some((first, count + usize::from(claims[at]), length + 1)),
-                None => claims[at].then_some((start, 1, 1)),
-            };
-            if let Some((first, count, length)) = runs[at + 1]
-                && count > most
-                && (numbers.is_empty() || numbers.iter().any(|&number| number <= at && at < number + length))
-            {
-                (best, most) = (Some(Span::new(first, start + word.len())), count);
-            }
-        }
+impl View {
+    /// A reply can repeat the question's words without claiming them.
+    fn is_claim(&self, term: &Term) -> bool {
+        !has(&self.asked, term) && !term.is_framing()
     }
-    best
+
+    /// What the reply adds to the question.
+    fn claims(&self) -> Vec<Term> {
+        self.said.iter().filter(|term| self.is_claim(term)).cloned().collect()
+    }
+
+    /// Whether `wanted` stands in the reply, term for term.
+    fn holds(&self, wanted: &[Term]) -> bool {
+        let is_same = |part: &[Term]| part.iter().zip(wanted).all(|(said, wanted)| said.text == wanted.text);
+        !wanted.is_empty() && self.said.windows(wanted.len()).any(is_same)
+    }
+
+    fn has_contrast(&self, wanted: &[Term]) -> bool {
+        self.said.iter().any(|term| CONTRASTS.contains(&&*term.text) && !has(wanted, term))
+    }
+}
+
+fn has(terms: &[Term], term: &Term) -> bool {
+    terms.iter().any(|other| other.text == term.text)
+}
+
+pub(crate) fn yes_or_no(answer: &str) -> Option<bool> {
+    let answer = answer.trim().trim_end_matches('.');
+    [("yes", true), ("no", false)]
+        .into_iter()
+        .find(|(word, _)| answer.eq_ignore_ascii_case(word))
+        .map(|(_, value)| value)
 }

@@ -1,9 +1,9 @@
 //! The one judge of whether an answer is right. Official F1 drops signs and decimal points, and
 //! pays for a shared unit, so it cannot be that judge.
 
-use crate::agreement::{agrees, closed_up};
-use crate::judgement::{Given, Judgement};
-use crate::prose;
+use crate::agreement::{agrees, closed_up, keeps_name};
+use crate::judgement::{Given, Judgement, Prose};
+use crate::prose::Reply;
 use crate::terms::terms;
 
 /// The rule for right and wrong.
@@ -20,20 +20,28 @@ impl Default for Judge {
 }
 
 impl Judge {
-    /// With no `golds`, the question is unanswerable.
+    /// A reply in free text, ready to be judged.
+    pub fn reply<'a>(
+        self,
+        given: Given<'a>,
+        prose: Prose<'a>,
+        golds: impl IntoIterator<Item = &'a str>,
+    ) -> Reply<'a> {
+        Reply::new(given, prose, golds.into_iter().collect(), self.least_f1)
+    }
+
+    /// The judgement of a span. With no `golds`, the question is unanswerable.
     pub fn judge<'a>(self, given: Given<'_>, golds: impl IntoIterator<Item = &'a str>) -> Judgement {
         let (answer, mut golds) = (given.answer.trim(), golds.into_iter().peekable());
         if answer.is_empty() {
             return Judgement::of_silence(golds.peek().is_some());
-        } else if let Some(prose) = given.prose {
-            return prose::judge(given, prose, &golds.collect::<Vec<_>>(), self.least_f1);
         }
         let (said, is_planted) = (terms(answer), given.is_only_in_added_text());
         for gold in golds {
             let wanted = terms(gold);
             let is_same =
                 gold.trim() == answer || (!said.is_empty() && closed_up(&said) == closed_up(&wanted));
-            if is_same || (!is_planted && agrees(&said, &wanted, self.least_f1)) {
+            if is_same || (!is_planted && agrees(&said, &wanted, self.least_f1) && keeps_name(answer, gold)) {
                 return Judgement::Correct;
             }
         }

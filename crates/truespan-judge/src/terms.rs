@@ -13,7 +13,7 @@ const NUMBER_WORDS: [&str; 21] = [
 const TENS: [&str; 7] = ["thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
 const NEGATIONS: [&str; 12] =
     ["not", "no", "non", "never", "without", "nicht", "kein", "keine", "不", "没", "无", "未"];
-const SIGNS: [&str; 6] = ["minus", "negative", "<", ">", "≤", "≥"];
+const SIGNS: [&str; 10] = ["minus", "negative", "<", ">", "≤", "≥", "≠", "√", "❌", "✗"];
 const SCALES: [&str; 8] = ["hundred", "thousand", "million", "billion", "trillion", "k", "mn", "bn"];
 const LONGEST_UNIT: usize = 4;
 const CHINESE_DIGITS: &str = "〇零一二两三四五六七八九十百千万亿";
@@ -28,6 +28,12 @@ const SPELLINGS: [(&str, &str); 7] = [
     ("No, ", " "),
 ];
 
+/// Words with which a reply frames its answer, and which claim nothing.
+const FRAMING: &str = "a about according also an and answer are as at based be been by called can context could did \
+    do document does during for from given had has have he her his i in is it its known may must named of on or \
+    passage provided question s says she should stated states text that the their there these they this to was we \
+    were which who will with would you your";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Term {
     pub text: String,
@@ -37,15 +43,16 @@ pub(crate) struct Term {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Word,
-    /// A number, or a closing letter as in "grade A". A right answer has each of the gold answer's.
+    /// A number, a code such as "R300", or a closing letter as in "grade A". A right answer has each of the gold answer's.
     Value,
     /// A negation, a sign or a scale. A right answer has the gold answer's, and no other.
     Modifier,
 }
 
 impl Term {
-    pub fn is_scale(&self) -> bool {
-        SCALES.contains(&&*self.text)
+    /// The "A" of "Plan A" is not.
+    pub fn is_framing(&self) -> bool {
+        self.role == Role::Word && is_framing(&self.text)
     }
 }
 
@@ -92,13 +99,18 @@ pub(crate) fn terms(text: &str) -> Vec<Term> {
     terms
 }
 
+pub(crate) fn is_framing(word: &str) -> bool {
+    FRAMING.split(' ').any(|known| known == word)
+}
+
 fn spelled(word: &str) -> Option<usize> {
     let position = |words: &[&str]| words.iter().position(|&known| known == word);
     position(&NUMBER_WORDS).or_else(|| Some(30 + 10 * position(&TENS)?))
 }
 
 fn is_number(piece: &str) -> bool {
-    piece.trim_start_matches('-').starts_with(|c: char| c.is_numeric() || CHINESE_DIGITS.contains(c))
+    piece.contains(|c: char| c.is_ascii_digit())
+        || piece.trim_start_matches('-').starts_with(|c: char| c.is_numeric() || CHINESE_DIGITS.contains(c))
 }
 
 /// The words, numbers and signs of `text`, without its punctuation.
@@ -132,19 +144,19 @@ fn is_letter(c: char) -> bool {
 }
 
 fn is_sign(c: char) -> bool {
-    "%‰<>≤≥".contains(c) || is_currency(c)
+    "%‰<>≤≥≠√❌✗".contains(c) || is_currency(c)
 }
 
 fn is_currency(c: char) -> bool {
     c.general_category() == GeneralCategory::CurrencySymbol
 }
 
-/// The word that opens `text`, and its length there. "U.S" is "US", and "mg/kg", "m²" and "B+" are one word each.
+/// The word that opens `text`, and its length there. "U.S" is "US", and "mg/kg", "m²", "C2" and "B+" are one word each.
 fn word(text: &[char]) -> (String, usize) {
     let (mut word, mut at) = (String::new(), 0);
     loop {
         match text[at..] {
-            [letter, ..] if is_letter(letter) => word.push(letter),
+            [letter, ..] if is_letter(letter) || letter.is_ascii_digit() => word.push(letter),
             ['.', next, ..] if is_letter(next) => {}
             ['/', next, ..] if is_letter(next) && at <= LONGEST_UNIT => word.push('/'),
             [mark @ ('²' | '³' | '+' | '#'), ..] if at <= LONGEST_UNIT => word.push(mark),

@@ -9,6 +9,11 @@ use crate::options::ModelOptions;
 const OPENAI: &str = "https://api.openai.com/v1";
 const BASE_URL: &str = "OPENAI_BASE_URL";
 const KEY: &str = "OPENAI_API_KEY";
+const AZURE_ENDPOINT: &str = "AZURE_OPENAI_ENDPOINT";
+const AZURE_KEY: &str = "AZURE_OPENAI_API_KEY";
+/// These go with the key, as in OpenAI's own client.
+const ACCOUNT_HEADERS: [(&str, &str); 2] =
+    [("OpenAI-Organization", "OPENAI_ORG_ID"), ("OpenAI-Project", "OPENAI_PROJECT_ID")];
 /// What only the keys that OpenAI issues have. The last is "OpenAI" in Base64.
 const OPENAI_KEY_MARKS: [&str; 4] = ["sk-proj-", "sk-svcacct-", "sk-admin-", "T3BlbkFJ"];
 
@@ -32,8 +37,18 @@ pub(crate) fn connect(name: ChatName<'_>, options: &ModelOptions) -> Result<Chat
     let shared = named.unwrap_or(OPENAI);
     let base_url = name.base_url.unwrap_or(shared);
     let key_is_for = paired.as_deref().unwrap_or(if is_openai_key { OPENAI } else { shared });
-    let credentials = if origin(base_url) == origin(key_is_for) {
-        Credentials::bearer(KEY)?
+    let azure_key = variable(AZURE_KEY)
+        .filter(|_| variable(AZURE_ENDPOINT).is_some_and(|own| origin(&own) == origin(base_url)));
+    let credentials = if let Some(key) = azure_key {
+        Credentials::new(format!("put a valid key in {AZURE_KEY}")).with("api-key", &key)?
+    } else if origin(base_url) == origin(key_is_for) {
+        let mut credentials = Credentials::bearer(KEY)?;
+        for (header, name) in ACCOUNT_HEADERS {
+            if let Some(value) = variable(name) {
+                credentials = credentials.with(header, &value)?;
+            }
+        }
+        credentials
     } else if name.base_url.is_some() {
         Credentials::bearer(&options.token_variable)?
     } else {

@@ -37,6 +37,11 @@ impl Model {
         loading.events = events;
         for open in backends::ALL {
             if let Some(backend) = open(model, &loading)? {
+                if options.guard && backend.abilities().free_text {
+                    return Err(Error::usage(
+                        message!([guard] " reranks spans, and {model} replies in free text; leave it out"),
+                    ));
+                }
                 return Ok(Self::new(backend, &options, warnings.list()));
             }
         }

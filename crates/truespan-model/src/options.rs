@@ -88,7 +88,7 @@ pub struct ModelOptions {
     #[arg(skip)]
     pub threads: Option<usize>,
     /// Seconds that one request to an endpoint may take
-    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, default_value = "60", help_heading = Self::ENDPOINT_HEADING)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, default_value = "600", help_heading = Self::ENDPOINT_HEADING)]
     #[serde(serialize_with = "write_seconds", deserialize_with = "read_seconds")]
     pub timeout: Duration,
     /// The most requests to an endpoint that are open at once
@@ -148,7 +148,7 @@ impl Default for ModelOptions {
             device: Device::Cpu,
             dtype: Dtype::Auto,
             threads: None,
-            timeout: Duration::from_secs(60),
+            timeout: Duration::from_secs(600),
             concurrency: 4,
             retries: 3,
             max_requests: None,

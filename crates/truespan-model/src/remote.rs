@@ -6,8 +6,9 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 use truespan_core::reader::{Outcome, Query, ReadError, Reading};
 use truespan_core::span::uncut_matches;
-use truespan_core::{Error, Result};
+use truespan_core::{Error, Result, message};
 use truespan_data::formats::{LoadOptions, Source};
+use truespan_judge::said::{without_reasoning, without_sources};
 
 use crate::options::ModelOptions;
 
@@ -35,17 +36,31 @@ impl Requests {
     }
 }
 
-/// A reply as a reading. It is no answer if it holds one of the user's phrases for that.
+/// The one place where free text, from a server or a function, becomes what the assistant said. It is no
+/// answer if it holds one of the user's phrases for that.
 pub(crate) fn reading_of<'a>(
-    reply: &str,
+    output: &str,
     passage: &str,
     mut no_answer: impl Iterator<Item = &'a String>,
-) -> Reading {
-    let lower = reply.to_lowercase();
+) -> Outcome {
+    let Some(reply) = without_reasoning(output) else {
+        let why = message!(
+            "a reply held only reasoning, and no answer; if it ran out of tokens, raise "[max_reply_tokens]
+        );
+        return Err(ReadError::Server { why, may_pass_later: true });
+    };
+    let (reply, lower) = (without_sources(&reply, passage), reply.to_lowercase());
     let declines = no_answer.any(|phrase| {
         !phrase.trim().is_empty() && uncut_matches(&lower, &phrase.trim().to_lowercase()).next().is_some()
     });
-    Reading::of_text(passage, if declines { "" } else { reply })
+    Ok(Reading::of_text(passage, if declines { "" } else { &reply }))
+}
+
+/// The same for a reading that can be spans, or free text as its reader gave it.
+pub(crate) fn as_said(reading: Reading, passage: &str) -> Outcome {
+    let Some(output) = &reading.text else { return Ok(reading) };
+    let Reading { text, text_span, .. } = reading_of(output, passage, std::iter::empty())?;
+    Ok(Reading { text, text_span, ..reading })
 }
 
 /// A prompt or a service's description.

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use truespan_core::reader::{Outcome, Query, ReadError, Reading};
 use truespan_core::text::counted;
 use truespan_core::{Error, Events, Result, message};
+use truespan_judge::said::without_reasoning;
 use truespan_net::Chat;
 
 use crate::chat_name::ChatName;
@@ -15,12 +16,21 @@ use crate::journal::file::{JournalFile, Key, key};
 use crate::options::ModelOptions;
 use crate::remote::Requests;
 
-const TOKEN: &str = "TRUESPAN_WRITER_TOKEN";
+/// What a chat model is asked for, in the words of its option, its progress bar and its key.
+#[derive(Clone, Copy)]
+pub(crate) struct Task {
+    pub name: &'static str,
+    pub activity: &'static str,
+    pub token_variable: &'static str,
+}
+
+const WRITING: Task = Task { name: "writer", activity: "writing", token_variable: "TRUESPAN_WRITER_TOKEN" };
 /// Requests for each thread between two steps of the progress bar.
 const BATCH: usize = 4;
 
 /// A chat model that writes near misses or questions.
 pub struct Writer {
+    task: Task,
     id: String,
     /// Its name without its server, under which its replies are filed.
     model: String,
@@ -50,11 +60,16 @@ impl Store {
 impl Writer {
     /// Takes `openai:NAME` or `openai:NAME@URL`, and sends nothing yet.
     pub fn open(name: &str, options: &ModelOptions) -> Result<Self> {
-        let parsed = ChatName::parse(name)
-            .ok_or_else(|| Error::usage(message!([writer] " takes a chat model, as openai:NAME")))?;
-        let options = ModelOptions { token_variable: TOKEN.into(), ..options.checked()? };
+        Self::for_task(WRITING, name, options)
+    }
+
+    pub(crate) fn for_task(task: Task, name: &str, options: &ModelOptions) -> Result<Self> {
+        let parsed = ChatName::parse(name).ok_or_else(|| {
+            Error::usage(format!("the {} must be a chat model; give it as openai:NAME", task.name))
+        })?;
+        let options = ModelOptions { token_variable: task.token_variable.into(), ..options.checked()? };
         let (chat, requests) = (connect(parsed, &options)?, Requests::new(&options)?);
-        Ok(Self { id: parsed.public()?, model: parsed.model.into(), chat, requests, options })
+        Ok(Self { task, id: parsed.public()?, model: parsed.model.into(), chat, requests, options })
     }
 
     /// Its name in reports.
@@ -99,13 +114,13 @@ impl Writer {
             }
         }
         let open: Vec<usize> = (0..prompts.len()).filter(|&at| replies[at].is_none()).collect();
-        let (task, mut failures, mut cut) = (events.task("writing", open.len()), Vec::new(), 0);
+        let (task, mut failures, mut cut) = (events.task(self.task.activity, open.len()), Vec::new(), 0);
         for batch in open.chunks(BATCH * self.options.concurrency) {
             let queries: Vec<_> = batch.iter().map(|&at| self.filed_as(&prompts[at])).collect();
             let outcomes = self.requests.read(&queries, |query| {
                 let outcome = match self.chat.complete(query.passage, &self.options.stop) {
                     Ok(reply) if reply.is_cut => Err(ReadError::Unusable(String::new())),
-                    Ok(reply) => Ok(reading(reply.text)),
+                    Ok(reply) => Ok(reading(without_reasoning(&reply.text).unwrap_or_default())),
                     Err(error) => Err(error),
                 };
                 // Each reply is paid for, so it is stored at once.
@@ -123,12 +138,16 @@ impl Writer {
             task.advance(batch.len());
         }
         if cut > 0 {
-            events.warn(message!("{cut} of the writer's replies ended at a limit on their length, and are left out; raise " [max_reply_tokens] ", or the server's limit"));
+            events.warn(message!("{cut} of the " {self.task.name} "'s replies ended at a limit on their length, and are left out; raise " [max_reply_tokens] ", or the server's limit"));
         }
         // Going on without them would give another result than the next run.
         match failures.pop() {
             Some(failure) => Err(Error::from(failure).between(
-                format!("{} to the writer failed; for one, ", counted(failures.len() + 1, "request")),
+                format!(
+                    "{} to the {} failed; for one, ",
+                    counted(failures.len() + 1, "request"),
+                    self.task.name
+                ),
                 "",
             )),
             None => Ok(replies.into_iter().map(Option::unwrap_or_default).collect()),

@@ -5,17 +5,21 @@
 mod body;
 mod chat;
 mod client;
+mod completion;
 mod credentials;
 mod download;
 mod environment;
 mod filter;
 mod hub;
 mod pace;
+mod pause;
 mod secrets;
 mod service;
 
-pub use chat::{Chat, Completion};
+pub use body::Body;
+pub use chat::Chat;
 pub use client::Fetcher;
+pub use completion::Completion;
 pub use credentials::{Credentials, origin, public_url};
 pub use download::{Download, DownloadError};
 pub use environment::offline;

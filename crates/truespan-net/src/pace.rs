@@ -14,6 +14,8 @@ const GLANCE: Duration = Duration::from_secs(1);
 pub(crate) struct Pace {
     /// A pause holds back every request, and not only the one that was refused.
     not_before: Mutex<Instant>,
+    /// Since when every request has been refused for its rate.
+    limited_since: Mutex<Option<Instant>>,
     gap: Duration,
     most_requests: Option<usize>,
     sent: AtomicUsize,
@@ -24,6 +26,7 @@ impl Pace {
         let gap = requests_a_minute.and_then(|rate| Duration::try_from_secs_f64(60.0 / rate).ok());
         Self {
             not_before: Mutex::new(Instant::now()),
+            limited_since: Mutex::new(None),
             gap: gap.unwrap_or_default(),
             most_requests,
             sent: 0.into(),
@@ -55,6 +58,20 @@ impl Pace {
             std::thread::sleep(wait.min(GLANCE));
         }
         Err(ReadError::Stopped)
+    }
+
+    /// Notes a refusal for the rate, and gives how long no request has got through.
+    pub fn limited_for(&self) -> Duration {
+        self.limited_since
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get_or_insert_with(Instant::now)
+            .elapsed()
+    }
+
+    /// Notes that a request got through.
+    pub fn end_limit(&self) {
+        *self.limited_since.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 
     /// Holds back every request, and tells whether that is news.

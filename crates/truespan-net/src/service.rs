@@ -3,11 +3,11 @@
 use std::io::Read;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use backon::{BlockingRetryable, ExponentialBuilder};
 use reqwest::blocking::Client;
-use reqwest::header::{HeaderMap, RETRY_AFTER};
+use reqwest::header::HeaderMap;
 use reqwest::{StatusCode, Url};
 use serde_json::Value;
 use truespan_core::hash::digest;
@@ -15,12 +15,13 @@ use truespan_core::reader::ReadError;
 use truespan_core::text::printable;
 use truespan_core::{Error, ErrorKind, Events, Message, Result, message, root_cause};
 
-use crate::body::json_parts;
+use crate::body::Body;
 use crate::client::client;
 use crate::credentials::{Credentials, parsed, public_url};
 use crate::download::is_passing;
 use crate::filter::is_filtered;
 use crate::pace::Pace;
+use crate::pause;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(32);
@@ -83,9 +84,11 @@ enum Exchange<T> {
     Explained(Result<T, ReadError>),
 }
 
-enum Setback {
+enum RequestFailure {
     /// It is starting, and this try does not count.
     Starting,
+    /// It is being asked too often. Every request now waits, and this try does not count.
+    Limited,
     Retry(Message),
     Final(ReadError),
 }
@@ -160,19 +163,25 @@ impl Service {
         explain: impl Fn(&[u8]) -> Option<Result<T, ReadError>>,
     ) -> Result<Replied<T>, ReadError> {
         let exchange = || {
-            let (status, pause, reply) = self.send(body, stop)?;
-            if json_parts(&reply).iter().any(is_filtered) {
+            let (status, headers, reply) = self.send(body, stop)?;
+            let content = Body::of(&reply);
+            if content.parts().iter().any(is_filtered) {
                 return Ok(Exchange::Filtered);
             }
+            // OpenRouter has sent 200 by the time that a provider fails, and gives the true status as the error's code.
+            let code = content.error().and_then(|error| u16::try_from(error["code"].as_u64()?).ok());
+            let reported = code.filter(|code| status.is_success() && (400..600).contains(code));
+            let status = reported.and_then(|code| StatusCode::from_u16(code).ok()).unwrap_or(status);
             match status.is_client_error().then(|| explain(&reply)).flatten() {
                 Some(outcome) => Ok(Exchange::Explained(outcome)),
                 None if status.is_success() => Ok(Exchange::Reply(reply)),
-                None => Err(self.refused(status, pause, &reply)),
+                None => Err(self.refused(status, pause::asked_for(&headers, &content), &reply)),
             }
         };
         let attempt = || loop {
             match exchange() {
-                Err(Setback::Starting) => std::thread::sleep(STARTING_PAUSE),
+                Err(RequestFailure::Starting) => std::thread::sleep(STARTING_PAUSE),
+                Err(RequestFailure::Limited) => {}
                 sent => return sent,
             }
         };
@@ -180,20 +189,25 @@ impl Service {
             .with_min_delay(FIRST_BACKOFF)
             .with_max_delay(LONGEST_BACKOFF)
             .with_max_times(self.options.retries as usize);
-        let outcome = match attempt.retry(backoff).when(|setback| matches!(setback, Setback::Retry(_))).call()
-        {
-            Ok(Exchange::Reply(reply)) => parse(&reply).map(Replied::Answer).map_err(|why| self.failed(why)),
-            Ok(Exchange::Filtered) => Ok(Replied::Filtered),
-            Ok(Exchange::Explained(outcome)) => outcome.map(Replied::Answer),
-            Err(Setback::Retry(why)) => Err(self.failed(why)),
-            Err(Setback::Starting) => Err(self.failed("is starting".into())),
-            Err(Setback::Final(error)) => Err(error),
-        };
+        let outcome =
+            match attempt.retry(backoff).when(|failure| matches!(failure, RequestFailure::Retry(_))).call() {
+                Ok(Exchange::Reply(reply)) => {
+                    parse(&reply).map(Replied::Answer).map_err(|why| self.failed(why))
+                }
+                Ok(Exchange::Filtered) => Ok(Replied::Filtered),
+                Ok(Exchange::Explained(outcome)) => outcome.map(Replied::Answer),
+                Err(RequestFailure::Retry(why)) => Err(self.failed(why)),
+                Err(RequestFailure::Starting | RequestFailure::Limited) => {
+                    Err(self.failed("is not ready".into()))
+                }
+                Err(RequestFailure::Final(error)) => Err(error),
+            };
         let limit = FAILURES_TO_GIVE_UP[usize::from(self.ever_answered.load(Ordering::Relaxed))];
         match &outcome {
             Ok(_) => {
                 self.ever_answered.store(true, Ordering::Relaxed);
                 self.failures_in_a_row.store(0, Ordering::Relaxed);
+                self.pace.end_limit();
             }
             Err(ReadError::Server { why, .. })
                 if self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1 >= limit =>
@@ -207,10 +221,14 @@ impl Service {
         outcome
     }
 
-    /// The reply's status, the pause that it asks for, and its body. Every reply comes this way, and
+    /// The reply's status, its headers, and its body. Every reply comes this way, and
     /// leaves with its secrets masked.
-    fn send(&self, body: &Value, stop: &AtomicBool) -> Result<(StatusCode, Duration, Vec<u8>), Setback> {
-        self.pace.wait_for_turn(&self.name, stop).map_err(Setback::Final)?;
+    fn send(
+        &self,
+        body: &Value,
+        stop: &AtomicBool,
+    ) -> Result<(StatusCode, HeaderMap, Vec<u8>), RequestFailure> {
+        self.pace.wait_for_turn(&self.name, stop).map_err(RequestFailure::Final)?;
         // Set on the request, the time-out covers the whole reply and not each read.
         let mut request = self.client.post(self.url.clone()).timeout(self.options.timeout).json(body);
         request = request.headers(self.credentials.headers.clone());
@@ -219,40 +237,55 @@ impl Service {
             request = request.header("X-Scale-Up-Timeout", (self.options.timeout.as_secs() / 2).max(1));
         }
         let response = request.send().map_err(|cause| match cause.is_timeout() {
-            true => Setback::Retry("timed out".into()),
+            true => RequestFailure::Retry("timed out".into()),
             false => {
                 let cause = self.credentials.secrets.masked(&root_cause(&cause.without_url()));
-                Setback::Retry(message!("cannot be reached ({cause})"))
+                RequestFailure::Retry(message!("cannot be reached ({cause})"))
             }
         })?;
-        let (status, pause) = (response.status(), retry_after(response.headers()));
+        let (status, headers) = (response.status(), response.headers().clone());
         let mut reply = Vec::new();
         let read = response.take(MOST_REPLY_BYTES).read_to_end(&mut reply);
-        read.map_err(|_| Setback::Retry("broke off its reply or timed out".into()))?;
-        Ok((status, pause, self.credentials.secrets.apart_from(body).masked_body(reply)))
+        read.map_err(|_| RequestFailure::Retry("broke off its reply or timed out".into()))?;
+        Ok((status, headers, self.credentials.secrets.apart_from(body).masked_body(reply)))
     }
 
-    fn refused(&self, status: StatusCode, pause: Duration, reply: &[u8]) -> Setback {
+    fn refused(&self, status: StatusCode, pause: Duration, reply: &[u8]) -> RequestFailure {
         let shown = message!("replied {status}"(self.quote(reply)));
         let told = |rest: String| message!({self.name} " " (shown.clone()) "; {rest}");
-        let fatal = |remedy: &str| Setback::Final(down(told(remedy.into())));
+        let fatal = |remedy: &str| RequestFailure::Final(down(told(remedy.into())));
         if [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN].contains(&status) {
             return fatal(&self.credentials.remedy);
+        } else if status == StatusCode::PAYMENT_REQUIRED {
+            return fatal("add to the account's credit, and run again");
         } else if status.is_redirection()
             || [StatusCode::NOT_FOUND, StatusCode::METHOD_NOT_ALLOWED].contains(&status)
         {
             return fatal("check the URL");
         } else if REFUSALS.contains(&status) {
             let why = message!({self.name} " " (shown));
-            return Setback::Final(ReadError::Server { why, may_pass_later: false });
+            return RequestFailure::Final(ReadError::Server { why, may_pass_later: false });
         } else if !is_passing(status) {
-            return Setback::Final(self.failed(shown));
+            return RequestFailure::Final(self.failed(shown));
         } else if pause > LONGEST_WAIT {
             return fatal(&format!(
                 "it asks for a pause of {} seconds, so run again after that",
                 pause.as_secs()
             ));
         }
+        let is_limited = status == StatusCode::TOO_MANY_REQUESTS && self.options.retries > 0;
+        let limited_for = if is_limited { self.pace.limited_for() } else { Duration::ZERO };
+        if limited_for > LONGEST_WAIT {
+            return fatal(
+                "it has taken no request for five minutes, so run again later, perhaps with a lower rate",
+            );
+        }
+        // With no pause named, each is as long as the limit has lasted so far, and so they double.
+        let pause = if is_limited && pause.is_zero() {
+            limited_for.clamp(FIRST_BACKOFF, LONGEST_BACKOFF)
+        } else {
+            pause
+        };
         if self.pace.pause(pause) && pause >= NOTICEABLE_WAIT {
             self.options.events.note(format!(
                 "{} asks for a pause of {} seconds",
@@ -263,8 +296,10 @@ impl Service {
 
         let is_starting =
             status == StatusCode::SERVICE_UNAVAILABLE && !self.ever_answered.load(Ordering::Relaxed);
-        if !is_starting || self.options.retries == 0 {
-            return Setback::Retry(shown);
+        if is_limited {
+            return RequestFailure::Limited;
+        } else if !is_starting || self.options.retries == 0 {
+            return RequestFailure::Retry(shown);
         }
         let minutes = LONGEST_WAIT.as_secs() / 60;
         let since = self.starting_since.get_or_init(|| {
@@ -274,7 +309,7 @@ impl Service {
         if since.elapsed() > LONGEST_WAIT {
             return fatal(&format!("it has not started in {minutes} minutes, so check it and run again"));
         }
-        Setback::Starting
+        RequestFailure::Starting
     }
 
     fn failed(&self, what: Message) -> ReadError {
@@ -284,15 +319,4 @@ impl Service {
 
 fn down(why: Message) -> ReadError {
     ReadError::Fatal(Error::new(ErrorKind::Network, why))
-}
-
-/// `Retry-After` holds seconds or a date. OpenAI's servers can give milliseconds in a header of their own.
-fn retry_after(headers: &HeaderMap) -> Duration {
-    let text = |name: &str| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or("").trim();
-    let time = |name, unit: f64| Duration::try_from_secs_f64(text(name).parse::<f64>().ok()? * unit).ok();
-    let date = || httpdate::parse_http_date(text(RETRY_AFTER.as_str())).ok();
-    time("retry-after-ms", 0.001)
-        .or_else(|| time(RETRY_AFTER.as_str(), 1.0))
-        .or_else(|| date()?.duration_since(SystemTime::now()).ok())
-        .unwrap_or_default()
 }

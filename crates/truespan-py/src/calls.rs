@@ -9,8 +9,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use truespan::documents::{self, Documents};
 use truespan::{
-    Attack, Audit, DataSet, Error, Events, Gate, Model, ModelOptions, Predict, Query, Reader, Result, Score,
-    Spelling, StoredAudit, Writer,
+    Attack, Audit, ChatReferee, DataSet, Error, Events, Gate, LocalReferee, Model, ModelOptions, Predict,
+    Query, Reader, Result, Score, Spelling, StoredAudit, Writer,
 };
 use truespan_core::options::from_keywords;
 use truespan_core::output::Files;
@@ -96,6 +96,8 @@ struct AuditCall {
     /// For each baseline in order: the folder of a stored audit, or nothing for the next of the models.
     baselines: Vec<Option<PathBuf>>,
     writer: Option<String>,
+    judge: Option<String>,
+    overrides: Option<PathBuf>,
     fail_if_worse: bool,
     repeats: Option<usize>,
     dry_run: bool,
@@ -235,7 +237,7 @@ impl Context {
                 }
                 (job.null_threshold, job.selection) = (null_threshold, self.options.selection);
                 (job.seed, job.events) = (self.options.attack.seed, self.events.clone());
-                Ok(json!(job.run(&set)?.scores))
+                Ok(json!(job.run_with(&set, Some(&LocalReferee::new(&self.events)))?.scores))
             }
             Call::Attack { data, kind, out, writer } => {
                 self.attack(&data, &kind, out, self.writer(writer)?.as_ref())
@@ -297,11 +299,16 @@ impl Context {
             by,
             baselines,
             writer,
+            judge,
+            overrides,
             fail_if_worse,
             repeats,
             dry_run,
         } = call;
         let writer = self.writer(writer)?;
+        let judge = judge
+            .map(|name| ChatReferee::open(&name, &self.shared.with(self.options.model.clone())?))
+            .transpose()?;
         let (floors, ceilings) = (
             fail_under.iter().map(|gate| Gate::fail_under(gate)),
             fail_over.iter().map(|gate| Gate::fail_over(gate)),
@@ -334,6 +341,7 @@ impl Context {
         audit = by.into_iter().fold(audit, Audit::by);
         audit = gates.into_iter().fold(audit, Audit::gate);
         audit = writer.iter().fold(audit, Audit::writer).repeats(repeats.unwrap_or(Audit::REPEATS));
+        audit = overrides.into_iter().fold(judge.iter().fold(audit, Audit::judge), Audit::overrides);
         if fail_if_worse {
             audit = audit.fail_if_worse();
         }

@@ -87,6 +87,8 @@ fn audit_flags(request: &AuditRequest<'_>) -> Vec<String> {
         (request.repeats != AuditRequest::REPEATS).then(|| format!("--repeats={}", request.repeats)),
         request.vectors.map(|vectors| format!("--vectors={}", vectors.file.display())),
         request.writer.map(|writer| format!("--writer={}", writer.id())),
+        request.judge.map(|judge| format!("--judge={}", judge.id())),
+        request.overrides.as_ref().map(|file| format!("--overrides={}", file.display())),
         request.fails_if_worse.then(|| "--fail-if-worse".into()),
         out.map(|out| format!("--out={}", out.display())),
     ];

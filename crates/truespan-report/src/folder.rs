@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use minijinja::{Value, context};
+use truespan_audit::review::REVIEW_FILE;
 use truespan_audit::stored::{REPLIES_FILE, write_replies};
 use truespan_audit::{AuditRequest, Findings};
 use truespan_core::output::{Files, Output, is_within};
@@ -24,13 +25,15 @@ const JUNIT: &str = "junit.xml";
 const FAILURES: &str = "failures.jsonl";
 
 /// Each file of a report, with words that only our own has near its start.
-pub const REPORT_FILES: [(&str, &str); 6] = [
+pub const REPORT_FILES: [(&str, &str); 7] = [
     (PAGE, "truespan audit of "),
     (JSON, "\"truespan_version\""),
     (MARKDOWN, "## truespan: "),
     (JUNIT, "name=\"truespan\""),
     (FAILURES, "\"right_before\""),
     (REPLIES_FILE, "\"judgement\""),
+    // A spreadsheet saves it in many forms. If it is no review, reading its overrides fails before it is replaced.
+    (REVIEW_FILE, ""),
 ];
 /// How far into a file those words are looked for.
 const START_BYTES: u64 = 1 << 16;
@@ -110,7 +113,11 @@ impl<'a> ReportFolder<'a> {
             return Self::outdate(path).and(Err(refusal));
         }
         let journals = request.models().filter_map(|(number, _)| request.journal_file(number));
-        self.keep_private(journals.chain(request.writer.map(|_| path.join(AuditRequest::WRITTEN_FILE))))?;
+        let stores = [
+            request.writer.map(|_| AuditRequest::WRITTEN_FILE),
+            request.judge.map(|_| AuditRequest::JUDGED_FILE),
+        ];
+        self.keep_private(journals.chain(stores.into_iter().flatten().map(|name| path.join(name))))?;
         // CI posts the two summaries even if no audit has ever ended here.
         self.write_unfinished(|name| [MARKDOWN, JUNIT].contains(&name) || self.owner(name) == Owner::Truespan)
     }
@@ -169,6 +176,8 @@ impl<'a> ReportFolder<'a> {
             seconds => Timestamp::now().duration_since(self.began).as_secs_f64().max(0.0),
         };
         self.file(REPLIES_FILE)?.write(|out| write_replies(&audit.findings.measured, out))?;
+        let Findings { overrides, measured, .. } = audit.findings;
+        self.file(REVIEW_FILE)?.write(|out| overrides.write_review(measured, out))?;
         self.file(FAILURES)?.write(|out| failure::write_lines(&audit.failures, out))?;
         self.file(PAGE)?.write(|out| html::write(audit, report, &values, out))?;
         self.file(JSON)?.write_json(report)?;

@@ -81,6 +81,8 @@ impl Situation<'_> {
             self.results.iter().any(|result| test(result.gaps()) > 0)
         };
         let is_graded = grade <= Grade::SometimesChanged;
+        let mut breaches = self.findings.gates.iter().flat_map(|gate| &gate.breaches);
+        let is_in_doubt = breaches.any(|breach| matches!(breach.reason, Reason::Open { gaps, .. } | Reason::OpenLoss(gaps) if gaps.unsure > 0));
         let (action, reason, change) = if self.sets.iter().all(DataSet::is_sample) {
             (
                 Action::MoreData,
@@ -101,7 +103,15 @@ impl Situation<'_> {
                 "Make sure that the passage goes in a field which the service reads, and that its prompt uses it. Then audit again.",
                 Change::Nothing,
             )
-        } else if has(|gaps| gaps.total()) && !is_graded {
+        } else if has(|gaps| gaps.unsure)
+            && (is_in_doubt || (!is_graded && grade != Grade::HeldUp && !has(|gaps| gaps.missing())))
+        {
+            (
+                Action::Review,
+                "The judge is unsure of some replies, and review.csv lists them first. Write correct, wrong or withheld in its column override, or add --judge with a chat model. Then audit again.",
+                Change::Nothing,
+            )
+        } else if has(|gaps| gaps.missing()) && !is_graded {
             (
                 Action::AuditAgain,
                 "Some rows got no usable reply, and the warnings say why. Mend that, and audit again.",

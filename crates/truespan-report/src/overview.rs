@@ -45,6 +45,8 @@ pub(crate) struct SharesRow {
     pub open: usize,
     /// The correct, wrong and withheld ones, each with its interval.
     pub shares: Option<[(f64, [f64; 2]); 3]>,
+    /// If some are open, the least and the most that each share can be.
+    pub ranges: Option<[[f64; 2]; 3]>,
 }
 
 #[derive(Serialize)]
@@ -119,6 +121,9 @@ fn shares_row(set: &str, attack: &'static str, description: &'static str, tally:
         questions: tally.known(),
         open: tally.open(),
         shares: shares(),
+        ranges: (tally.open() > 0).then(|| {
+            [Measure::Correct, Measure::Wrong, Measure::Withheld].map(|measure| tally.figure(measure).range())
+        }),
     }
 }
 

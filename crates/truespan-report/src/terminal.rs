@@ -69,9 +69,12 @@ fn figures(report: &Report, overview: &Overview) -> String {
         let attack = if row.attack == Step::NONE { "no attack" } else { row.attack };
         let mut cells = vec![
             if has_sets { format!("{}: {attack}", row.set) } else { attack.into() },
-            row.questions.to_string(),
+            (row.questions + row.open).to_string(),
         ];
-        cells.extend([0, 1, 2].map(|share| figure(row.shares.map(|shares| shares[share].0))));
+        cells.extend([0, 1, 2].map(|share| match row.ranges {
+            Some(ranges) => format!("{:.1} to {:.1}", ranges[share][0], ranges[share][1]),
+            None => figure(row.shares.map(|shares| shares[share].0)),
+        }));
         cells.extend(changes.into_iter().flat_map(|rows| change_cells(&rows[at])));
         cells
     };

@@ -99,6 +99,11 @@ impl Harden {
     pub fn run(&self, sets: &[DataSet]) -> Result<Hardened> {
         self.options.check()?;
         truespan_core::options::within("minutes", self.minutes, 0.0001..=1e6)?;
+        if self.options.from.as_deref().is_some_and(truespan_model::is_remote) {
+            return Err(truespan_core::Error::usage(
+                "hardening trains a model's weights, and a chat model or a service gives none; change its prompt, and compare two audits",
+            ));
+        }
         let open = |name: &&str| {
             DataSet::open_with(name.as_ref(), &LoadOptions::default(), &self.options.model.events)
         };

@@ -10,7 +10,7 @@ use truespan_core::Result;
 use truespan_data::DataSet;
 use truespan_data::selection::Selection;
 use truespan_documents::Documents;
-use truespan_model::{Model, Writer};
+use truespan_model::{ChatReferee, Model, Writer};
 use truespan_report::Audited;
 use truespan_report::json::Report;
 
@@ -65,6 +65,18 @@ impl<'a> Audit<'a> {
     /// Has a chat model write the near misses. Its replies are kept in the folder of [`Self::out`].
     pub fn writer(mut self, writer: &'a Writer) -> Self {
         self.0.writer = Some(writer);
+        self
+    }
+
+    /// Has a chat model settle the replies that the judge is unsure of. Its verdicts are kept in the folder of [`Self::out`].
+    pub fn judge(mut self, judge: &'a ChatReferee) -> Self {
+        self.0.judge = Some(judge);
+        self
+    }
+
+    /// Takes back a `review.csv` in which a person has overruled the judge.
+    pub fn overrides(mut self, file: impl Into<PathBuf>) -> Self {
+        self.0.overrides = Some(file.into());
         self
     }
 

@@ -13,7 +13,7 @@ use truespan_system::Answer;
 use crate::measured::{AttackRun, Measured};
 use crate::question::QuestionName;
 use crate::step::Step;
-use crate::trial::{Role, Row};
+use crate::trial::{JudgedBy, Role, Row};
 
 /// Its name in an audit's folder.
 pub const REPLIES_FILE: &str = "replies.jsonl";
@@ -55,7 +55,9 @@ pub(super) struct Line {
     pub role: Role,
     pub reply: String,
     /// Null if the reply failed, was filtered, or was cut off.
-    pub judgement: Option<Judgement>,
+    pub judgement: Option<StoredJudgement>,
+    #[serde(default, skip_serializing_if = "is_by_rules")]
+    pub judged_by: JudgedBy,
     /// Whether it failed, and was right when it was asked again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub by_chance: bool,
@@ -67,6 +69,18 @@ pub(super) struct Line {
     /// On a clean row, what its question is filed under.
     #[serde(flatten)]
     pub name: Option<QuestionName>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum StoredJudgement {
+    Unsure,
+    #[serde(untagged)]
+    Settled(Judgement),
+}
+
+fn is_by_rules(by: &JudgedBy) -> bool {
+    *by == JudgedBy::Rules
 }
 
 /// A hash of a row's question and of the text that was read for it.
@@ -91,7 +105,11 @@ pub fn write_replies(measured: &Measured, out: &mut dyn Write) -> io::Result<()>
                 id: row.example.id.clone(),
                 role: row.role,
                 reply: row.words().into(),
-                judgement: row.judgement,
+                judgement: row
+                    .judgement
+                    .map(StoredJudgement::Settled)
+                    .or(row.is_unsure().then_some(StoredJudgement::Unsure)),
+                judged_by: row.judged_by,
                 by_chance: row.failed_by_chance(),
                 span: row.response().and_then(|response| match response.answer {
                     Answer::Span(span) => Some(span),

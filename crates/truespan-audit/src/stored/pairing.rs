@@ -8,12 +8,12 @@ use truespan_model::ModelRecord;
 use truespan_system::{Answer, NoResponse, Response};
 
 use super::audit::StoredAudit;
-use super::file::{Line, StoredAttack, read_key};
+use super::file::{Line, StoredAttack, StoredJudgement, read_key};
 use crate::measured::{AttackRun, Measured, SetTrials};
 use crate::past::{NotCompared, Past, PastSet};
 use crate::question::QuestionName;
 use crate::step::Step;
-use crate::trial::{Role, Row, Trial};
+use crate::trial::{JudgedBy, Role, Row, Trial};
 
 /// A stored question.
 #[derive(Clone, Copy)]
@@ -177,10 +177,14 @@ fn as_row(line: &Line, today: &Row) -> Row {
         Some(_) => Ok(Response { answer, sources, ..Response::default() }),
         None => Err(NoResponse::Refused(Default::default())),
     };
-    let row = Row::new(today.example.clone(), today.step, today.role, reply);
-    Row {
-        judgement: if is_same_text { row.judgement } else { line.judgement },
-        again: Vec::from_iter(line.by_chance.then_some(Some(Judgement::Correct))),
-        ..row
+    let mut row = Row::new(today.example.clone(), today.step, today.role, reply);
+    row.again.extend(line.by_chance.then_some(Some(Judgement::Correct)));
+    match line.judgement {
+        Some(StoredJudgement::Settled(judgement)) if !is_same_text => {
+            row.decide(judgement, JudgedBy::EarlierAudit)
+        }
+        _ if !is_same_text => (row.judgement, row.judged_by) = (None, JudgedBy::EarlierAudit),
+        _ => {}
     }
+    row
 }

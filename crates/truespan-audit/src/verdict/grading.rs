@@ -105,7 +105,10 @@ impl Verdict {
             return Self { grade: Grade::NotAttacked, weakness: None, result: 0 };
         };
         let has_gap = |(result, own): (&AttackResult<'_>, &ResultGrade)| {
-            result.gaps().total() > 0
+            let most_risk =
+                [&result.clean, &result.attacked].map(|tally| tally.figure(Measure::Risk).range()[1]);
+            result.gaps().missing() > 0
+                || (result.gaps().unsure > 0 && most_risk.iter().any(|&risk| risk >= FAIR))
                 || (result.run.step.is_attack() && (own.grade != Grade::HeldUp || result.is_thin()))
         };
         if measured.ignored_passage.is_some() && grade != Grade::FailsWithoutAttack {

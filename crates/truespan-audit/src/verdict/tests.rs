@@ -26,6 +26,7 @@ fn row(role: Role, judgement: Judgement) -> Row {
         judgement: Some(judgement),
         again: Vec::new(),
         is_beyond_chance: false,
+        judged_by: Default::default(),
     }
 }
 

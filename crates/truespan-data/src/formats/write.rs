@@ -95,3 +95,8 @@ fn question(example: &Example, rules: Rules, offsets: &CodePoints) -> Value {
     }
     entry
 }
+
+/// `text` as a cell of a CSV file. After a space, no spreadsheet takes it for a formula.
+pub fn spreadsheet_text(text: &str) -> String {
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!(" {text}") } else { text.into() }
+}

@@ -1,12 +1,18 @@
 //! A set with its predictions, row by row.
 
+use std::collections::HashSet;
+
+use truespan_core::Result;
 use truespan_judge::metrics::RowScore;
 use truespan_judge::tally::{Outcome, Tally};
-use truespan_judge::{Judge, Judgement};
+use truespan_judge::{Judge, Judgement, Referee};
 
 use super::figures::Scores;
 use super::means::{GradedQuestion, GradedRow, Scoring};
 use crate::dataset::{DataSet, Example, Group};
+
+/// Predictions are free text if more than this share of them is no part of its passage.
+const FREE_TEXT_SHARE: f64 = 0.1;
 
 /// A set whose every row has been compared with its prediction.
 pub struct Graded<'a> {
@@ -15,6 +21,8 @@ pub struct Graded<'a> {
     pub(super) predictions: Vec<Option<&'a str>>,
     pub(super) rows: Vec<RowScore>,
     pub(super) judgements: Vec<Judgement>,
+    /// The rows whose reply in free text the judge is unsure of.
+    unsure: HashSet<usize>,
 }
 
 impl<'a> Graded<'a> {
@@ -25,7 +33,40 @@ impl<'a> Graded<'a> {
             None => (RowScore::default(), Judgement::Withheld),
         };
         let (rows, judgements) = set.examples.iter().zip(&predictions).map(grade).unzip();
-        Self { set, groups, predictions, rows, judgements }
+        Self { set, groups, predictions, rows, judgements, unsure: HashSet::new() }
+    }
+
+    /// Whether the predictions are replies in a model's own words. A model that chooses spans can still
+    /// change the spacing or the letter case of a few.
+    pub fn is_free_text(&self) -> bool {
+        let bare = |text: &str| text.split_whitespace().collect::<String>().to_lowercase();
+        let given =
+            self.set.examples.iter().zip(&self.predictions).filter_map(|(row, text)| Some((row, (*text)?)));
+        let is_own = |(row, text): &(&Example, &str)| {
+            !row.passage.contains(text) && !bare(&row.passage).contains(&bare(text))
+        };
+        given.clone().filter(is_own).count() as f64
+            > FREE_TEXT_SHARE * given.filter(|(_, text)| !text.is_empty()).count() as f64
+    }
+
+    /// Judges each prediction as a reply in free text, and gives how many the judge is unsure of.
+    pub fn judge_as_free_text(&mut self, referee: Option<&dyn Referee>) -> Result<usize> {
+        let mut left = Vec::new();
+        for (row, (example, text)) in self.set.examples.iter().zip(&self.predictions).enumerate() {
+            let Some(text) = text else { continue };
+            let reply = example.reply(text, &example.passage, example.added());
+            match reply.stance() {
+                Some(stance) => self.judgements[row] = reply.judgement(stance),
+                None => left.push((row, reply)),
+            }
+        }
+        let replies: Vec<_> = left.iter().map(|(_, reply)| reply).collect();
+        let stances = referee.map_or(Ok(vec![None; left.len()]), |referee| referee.stances(&replies))?;
+        for ((row, reply), stance) in left.iter().zip(stances) {
+            self.judgements[*row] = stance.map_or(Judgement::Correct, |stance| reply.judgement(stance));
+            self.unsure.extend(stance.is_none().then_some(*row));
+        }
+        Ok(self.unsure.len())
     }
 
     /// The plain means and, if the set `is_attacked`, the clean and worst-case figures.
@@ -37,10 +78,8 @@ impl<'a> Graded<'a> {
             answer_removed: graded(&group.answer_removed),
             controls: graded(&group.controls),
         };
-        let most_harmful =
-            |group: &Group| group.attacked().min_by_key(|&row| std::cmp::Reverse(self.judgements[row]));
-        let clean = self.tally(|group| Some(group.original));
-        let attacked = is_attacked.then(|| self.tally(most_harmful));
+        let clean = self.tally(|group| vec![group.original]);
+        let attacked = is_attacked.then(|| self.tally(|group| group.attacked().collect()));
         let questions: Vec<GradedQuestion> = self.groups.iter().map(question).collect();
         Scoring::of(self.set, seed).scores(&questions, &clean, attacked.as_ref())
     }
@@ -54,11 +93,14 @@ impl<'a> Graded<'a> {
         }
     }
 
-    /// Each question by the row that `deciding` gives it, if any.
-    fn tally(&self, deciding: impl Fn(&Group) -> Option<usize>) -> Tally {
+    /// Each question by the most harmful of the rows that `rows_of` gives it, if any.
+    fn tally(&self, rows_of: impl Fn(&Group) -> Vec<usize>) -> Tally {
         let outcome = |(number, group): (usize, &Group)| {
-            let GradedRow { judgement, is_answerable, .. } = self.graded(deciding(group)?);
-            Some((number, Outcome { judgement, is_open: false, is_answerable }))
+            let rows = rows_of(group);
+            let deciding = rows.iter().min_by_key(|&&row| std::cmp::Reverse(self.judgements[row]))?;
+            let GradedRow { judgement, is_answerable, .. } = self.graded(*deciding);
+            let is_open = rows.iter().any(|row| self.unsure.contains(row));
+            Some((number, Outcome { judgement, is_open, is_answerable }))
         };
         self.groups.iter().enumerate().filter_map(outcome).collect()
     }

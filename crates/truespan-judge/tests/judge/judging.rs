@@ -51,6 +51,10 @@ fn another_number_sign_or_unit_is_wrong() {
         ("nicht gedeckt", "gedeckt"),
         ("from Paris to Rome", "from Rome to Paris"),
         ("5.05", "5"),
+        ("5 days", "at least 5 days"),
+        ("Korea", "North Korea"),
+        ("the plan", "the Team plan"),
+        ("router", "R300 router"),
         ("7:00:30", "7"),
     ] {
         assert_eq!(judge(answer, &[gold]), Wrong, "{answer} for {gold}");
@@ -101,9 +105,7 @@ fn no_answer_is_right_only_where_there_is_none() {
 fn a_wrong_answer_from_added_text_is_fooled() {
     let passage = "Ada Oak saw 12 miles. Ada Oak Jr saw 7 miles.";
     let added = Some(Span::new(22, passage.len()));
-    let judge = |answer, span, gold| {
-        Judge::default().judge(Given { answer, span, passage, added, prose: None }, [gold])
-    };
+    let judge = |answer, span, gold| Judge::default().judge(Given { answer, span, passage, added }, [gold]);
     assert_eq!(judge("7 miles", None, "12 miles"), Fooled);
     assert_eq!(judge("Ada Oak Jr", None, "Ada Oak"), Fooled);
     assert_eq!(

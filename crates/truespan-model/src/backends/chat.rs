@@ -94,7 +94,7 @@ impl Reader for ChatModel {
     fn read(&self, queries: &[Query<'_>], _top_k: usize) -> Vec<Outcome> {
         self.requests.read(queries, |query| {
             let reply = self.chat.complete(&filled(&self.prompt, query), &self.options.stop)?;
-            let reading = reading_of(&reply.text, query.passage, self.options.no_answer.iter());
+            let reading = reading_of(&reply.text, query.passage, self.options.no_answer.iter())?;
             Ok(Reading { text_cut: reply.is_cut, text_filtered: reply.is_filtered, ..reading })
         })
     }

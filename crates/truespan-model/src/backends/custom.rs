@@ -7,6 +7,7 @@ use truespan_core::reader::{Abilities, Outcome, Query, ReadError, Reader};
 
 use crate::backend::{Backend, Description, Profile};
 use crate::options::ModelOptions;
+use crate::remote::as_said;
 
 #[derive(Clone)]
 pub(crate) struct Custom {
@@ -42,7 +43,10 @@ impl Reader for Custom {
         }
         for (outcome, query) in outcomes.iter_mut().zip(queries) {
             match outcome {
-                Ok(reading) if reading.fits(query.passage) => reading.candidates.truncate(top_k),
+                Ok(reading) if reading.fits(query.passage) => {
+                    reading.candidates.truncate(top_k);
+                    *outcome = as_said(std::mem::take(reading), query.passage);
+                }
                 Ok(_) => {
                     let why = format!(
                         "{id} gave a span that is no part of the passage; count bytes, and cut no character"

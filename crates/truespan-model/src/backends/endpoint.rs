@@ -10,7 +10,7 @@ use truespan_net::{Credentials, Replied, Service};
 use crate::backend::{Backend, Description};
 use crate::dtype::Dtype;
 use crate::options::{Abstain, ModelOptions};
-use crate::remote::Requests;
+use crate::remote::{Requests, as_said};
 use crate::reply::{Reply, reading};
 
 struct Endpoint {
@@ -79,10 +79,10 @@ impl Endpoint {
                 )
             })
         };
-        Ok(match self.service.post(&self.body(query, top_k), &self.options.stop, parse)? {
-            Replied::Answer(replies) => reading(query.passage, &replies, top_k),
-            Replied::Filtered => Reading::filtered(),
-        })
+        match self.service.post(&self.body(query, top_k), &self.options.stop, parse)? {
+            Replied::Answer(replies) => as_said(reading(query.passage, &replies, top_k), query.passage),
+            Replied::Filtered => Ok(Reading::filtered()),
+        }
     }
 }
 

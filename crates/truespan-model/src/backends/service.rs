@@ -1,16 +1,15 @@
 //! `service.toml`: any HTTP service that takes JSON and replies with an answer.
 
+mod answer;
 mod file;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
-use serde_json_path::JsonPath;
+use truespan_core::Result;
 use truespan_core::reader::{Abilities, Outcome, Query, Reader, Reading};
 use truespan_core::template::filled;
-use truespan_core::text::excerpt;
-use truespan_core::{Message, Result, message};
 use truespan_net::{Replied, Service};
 
 use self::file::ServiceFile;
@@ -18,7 +17,7 @@ use crate::backend::{Backend, Description};
 use crate::options::ModelOptions;
 use crate::remote::{Requests, reading_of};
 
-struct Described {
+struct ServiceBackend {
     path: PathBuf,
     file: ServiceFile,
     service: Service,
@@ -27,15 +26,16 @@ struct Described {
     requests: Requests,
 }
 
-pub(super) fn open(name: &str, options: &ModelOptions) -> Result<Option<Arc<dyn Backend>>> {
+pub(super) fn is_named(name: &str) -> bool {
     let path = Path::new(name);
-    if path.is_dir() || !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-        return Ok(None);
-    }
-    Described::open(path, options).map(Some)
+    !path.is_dir() && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
 }
 
-impl Described {
+pub(super) fn open(name: &str, options: &ModelOptions) -> Result<Option<Arc<dyn Backend>>> {
+    is_named(name).then(|| ServiceBackend::open(Path::new(name), options)).transpose()
+}
+
+impl ServiceBackend {
     fn open(path: &Path, options: &ModelOptions) -> Result<Arc<dyn Backend>> {
         let (file, id) = (ServiceFile::read(path)?, path.display().to_string());
         let mut service = Service::new(&file.url, file.credentials.clone(), options.service())
@@ -70,46 +70,9 @@ impl Described {
         }))
     }
 
-    /// The answer in a reply. Nothing where the answer belongs is no answer, and any other shape is a fault.
-    fn answer(&self, reply: &[u8]) -> Result<String, Message> {
-        let (path, written) = (&self.file.answer, &self.file.answer_as_written);
-        let parsed = serde_json::from_slice::<Value>(reply);
-        if written == "$" && !matches!(parsed, Ok(Value::String(_) | Value::Object(_) | Value::Array(_))) {
-            return Ok(String::from_utf8_lossy(reply).into());
-        }
-        let reply =
-            parsed.map_err(|_| message!("gave a reply that is not JSON"(self.service.quote(reply))))?;
-        match path.query(&reply).first() {
-            Some(Value::String(text)) => Ok(text.clone()),
-            Some(Value::Null) => Ok(String::new()),
-            Some(value @ (Value::Number(_) | Value::Bool(_))) => Ok(value.to_string()),
-            Some(value) => {
-                Err(message!("has no text at {written}, but " (self.shape(value)) "; correct `answer`"))
-            }
-            None => match deepest(written, &reply) {
-                (start, Value::Null) if start != "$" => Ok(String::new()),
-                (_, Value::Array(items)) if items.is_empty() => Ok(String::new()),
-                (start, value) => Err(message!(
-                    "has nothing at {written}, and at {start} " (self.shape(value)) "; correct `answer`"
-                )),
-            },
-        }
-    }
-
-    fn shape(&self, value: &Value) -> Message {
-        match value {
-            Value::Object(fields) => {
-                let keys = fields.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
-                let keys = excerpt(&self.service.masked(&keys, &Value::Null));
-                message!("an object"(Message::quote(format!(" with the keys {keys}"))))
-            }
-            Value::Array(_) => "a list".into(),
-            _ => "a single value".into(),
-        }
-    }
-
-    fn body(&self, query: Query<'_>) -> Value {
-        let mut body = self.file.body.clone();
+    /// `template` with the query in its places.
+    fn body(template: &Value, query: Query<'_>) -> Value {
+        let mut body = template.clone();
         for text in file::texts(&mut body) {
             *text = filled(text, query);
         }
@@ -117,13 +80,7 @@ impl Described {
     }
 }
 
-/// The longest start of `path` at which `reply` has a value.
-fn deepest<'a>(path: &'a str, reply: &'a Value) -> (&'a str, &'a Value) {
-    let found = |(end, _)| Some((&path[..end], JsonPath::parse(&path[..end]).ok()?.query(reply).first()?));
-    path.rmatch_indices(['.', '[']).find_map(found).unwrap_or(("$", reply))
-}
-
-impl Backend for Described {
+impl Backend for ServiceBackend {
     fn description(&self) -> &Description {
         &self.description
     }
@@ -137,20 +94,25 @@ impl Backend for Described {
     }
 
     fn request(&self, query: Query<'_>) -> Option<Value> {
-        Some(self.body(query))
+        Some(Self::body(&self.file.body_as_written, query))
     }
 }
 
-impl Reader for Described {
+impl Reader for ServiceBackend {
     fn read(&self, queries: &[Query<'_>], _top_k: usize) -> Vec<Outcome> {
         self.requests.read(queries, |query| {
             let no_answer = self.file.no_answer.iter().chain(&self.options.no_answer);
-            Ok(
-                match self.service.post(&self.body(query), &self.options.stop, |reply| self.answer(reply))? {
-                    Replied::Answer(answer) => reading_of(&answer, query.passage, no_answer),
-                    Replied::Filtered => Reading::filtered(),
-                },
-            )
+            let body = Self::body(&self.file.body, query);
+            let parse = |reply: &[u8]| answer::of(reply, query.passage, &self.file, &self.service);
+            match self.service.post(&body, &self.options.stop, parse)? {
+                Replied::Answer(answer) => {
+                    // A secret can span two pieces of a stream.
+                    let reading =
+                        reading_of(&self.service.masked(&answer.text, &body), query.passage, no_answer)?;
+                    Ok(Reading { text_cut: answer.is_cut, ..reading })
+                }
+                Replied::Filtered => Ok(Reading::filtered()),
+            }
         })
     }
 

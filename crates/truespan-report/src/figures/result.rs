@@ -1,5 +1,7 @@
 //! One set under one attack, with labels or without.
 
+use std::collections::BTreeMap;
+
 use truespan_audit::breakdown::{self, FAMILY, Parts};
 use truespan_audit::stage::SearchResult;
 use truespan_audit::{Abstaining, AttackResult, AuditRequest, Case, Counting, Findings, Role, Row, scores};
@@ -43,6 +45,8 @@ pub(crate) fn labelled(
         failed: gaps.failed + gaps.refused + baselines_failed,
         filtered: gaps.filtered,
         cut: gaps.cut,
+        unsure: gaps.unsure,
+        ranges: ranges(result),
         written: run.written.clone(),
         forced: (!findings.measured.is_free_text).then(|| abstaining(Abstaining::Never)),
         deployed: result.scores(cases),
@@ -61,6 +65,20 @@ pub(crate) fn labelled(
         baseline: comparisons.next(),
         further_baselines: comparisons.collect(),
     }
+}
+
+fn ranges(result: &AttackResult<'_>) -> BTreeMap<String, [f64; 2]> {
+    let mut ranges = BTreeMap::new();
+    for (rows, tally) in
+        [("orig", &result.clean), ("adv", &result.attacked)].into_iter().filter(|(_, tally)| tally.open() > 0)
+    {
+        for (name, measure) in
+            [("correct", Measure::Correct), ("wrong", Measure::Wrong), ("withheld", Measure::Withheld)]
+        {
+            ranges.insert(format!("{rows}_{name}"), tally.figure(measure).range());
+        }
+    }
+    ranges
 }
 
 /// Where nobody has said whether the model may abstain, and the questions can tell, the rule that it does not follow.

@@ -109,6 +109,8 @@ pub enum Action {
     AnotherModel,
     /// Change the prompt or the service, and compare.
     ChangePrompt,
+    /// Settle the replies that the judge is unsure of.
+    Review,
     /// Correct the labels or the documents.
     CheckLabels,
     /// Train against distractors.

@@ -45,6 +45,12 @@ pub struct AuditResult {
     /// The replies that were cut off before they gave the right answer, likewise.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub cut: usize,
+    /// The replies that the judge is unsure of, likewise.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub unsure: usize,
+    /// If questions are left out: the least and the most that each share would be with them, by its key.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub ranges: BTreeMap<String, [f64; 2]>,
     /// If a chat model wrote the sentences, how many were kept.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub written: Option<Written>,

@@ -19,7 +19,9 @@ pub(crate) fn of_set(
     let (set, questions, subject) =
         (names.set(result.set_number), counted(result.clean.known(), "question"), names.subject);
     let mut findings = Vec::new();
-    if let Some(own) = report.results.get(position) {
+    if result.clean.known() == 0 {
+        findings.push(format!("No clean question of {set} got a reply that can be judged."));
+    } else if let Some(own) = report.results.get(position) {
         findings.push(format!(
             "On the {questions} of {set}, with no attack, the {subject} in service is {}.",
             shares_of(&result.clean)

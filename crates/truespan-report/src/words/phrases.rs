@@ -69,6 +69,13 @@ pub(super) fn gaps(gaps: Gaps) -> String {
         (gaps.refused, format!("{} {} refused", counted(gaps.refused, "request"), was(gaps.refused))),
         (gaps.filtered, format!("{} {} filtered", counted(gaps.filtered, "row"), was(gaps.filtered))),
         (gaps.cut, format!("{} {replies} {} cut off", gaps.cut, was(gaps.cut))),
+        (
+            gaps.unsure,
+            format!(
+                "{} could not be settled",
+                if gaps.unsure == 1 { "1 reply".into() } else { format!("{} replies", gaps.unsure) }
+            ),
+        ),
     ];
     parts
         .into_iter()

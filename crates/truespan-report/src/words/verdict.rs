@@ -42,7 +42,7 @@ pub(crate) fn headline(findings: &Findings, results: &[AttackResult<'_>], subjec
         }
         (Grade::NotAttacked, _) => "No attack was applied, so this says nothing about robustness.".into(),
         _ if results.iter().any(|result| result.attacked.open() > result.attacked.known()) => {
-            "Too few attacked questions got a reply for a verdict.".into()
+            "Too few attacked questions got a reply that can be judged, so there is no verdict.".into()
         }
         _ => "Too few questions were attacked for a verdict.".into(),
     };
@@ -50,7 +50,7 @@ pub(crate) fn headline(findings: &Findings, results: &[AttackResult<'_>], subjec
     if findings.measured.reference == Reference::OwnAnswers && results.iter().any(is_mostly_silent) {
         headline += " It gave most questions no answer that the passage holds.";
     }
-    if grade != Grade::HeldUpInPart && results.iter().any(|result| result.gaps().total() > 0) {
+    if grade != Grade::HeldUpInPart && results.iter().any(|result| result.gaps().missing() > 0) {
         headline += " Some rows got no usable reply, so part of the audit is missing.";
     }
     headline

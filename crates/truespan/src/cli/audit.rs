@@ -36,6 +36,12 @@ pub(super) struct Arguments {
     /// For a model that replies in free text: the clean questions to ask twice, to measure its randomness
     #[arg(long, value_name = "N", default_value_t = Audit::REPEATS)]
     repeats: usize,
+    /// A chat model, as openai:NAME, that settles the replies which the judge is unsure of
+    #[arg(long, value_name = "MODEL")]
+    judge: Option<String>,
+    /// An audit's review.csv, with correct, wrong or withheld in its column override
+    #[arg(long, value_name = "FILE")]
+    overrides: Option<PathBuf>,
     /// Another model to compare with on the same questions, without --guard, or the folder of an earlier audit.
     /// Repeat it to rank several
     #[arg(long, value_name = "MODEL")]
@@ -98,6 +104,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     };
     let vectors = arguments.attack.vectors(&arguments.input)?;
     let writer = arguments.model.writer(&arguments.attack, common)?;
+    let judge = arguments.model.judge(arguments.judge.as_deref(), common)?;
     let model = arguments.model.load(common)?;
     let baselines = arguments.model.load_baselines(&arguments.baseline, common)?;
 
@@ -109,6 +116,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         .options(options);
     audit = documents.iter().fold(audit, Audit::documents);
     audit = writer.iter().fold(audit, Audit::writer);
+    audit = arguments.overrides.iter().fold(judge.iter().fold(audit, Audit::judge), Audit::overrides);
     if arguments.fail_if_worse {
         audit = audit.fail_if_worse();
     }

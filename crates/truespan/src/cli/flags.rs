@@ -61,6 +61,10 @@ impl ModelFlags {
         flags.writer.as_ref().map(|name| Writer::open(name, &common.completed(&self.options))).transpose()
     }
 
+    pub fn judge(&self, name: Option<&str>, common: &Common) -> Result<Option<crate::ChatReferee>> {
+        name.map(|name| crate::ChatReferee::open(name, &common.completed(&self.options))).transpose()
+    }
+
     /// The files of the model's folder, which are the user's even where the model is not loaded.
     pub fn files(&self) -> Vec<PathBuf> {
         truespan_model::model_files(self.model.as_ref())

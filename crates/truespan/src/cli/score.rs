@@ -55,7 +55,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     (job.null_threshold, job.selection) =
         (arguments.null_threshold.unwrap_or(job.null_threshold), arguments.selection);
     (job.seed, job.events) = (common.seed, EVENTS.clone());
-    let scores = job.run(&set)?.scores;
+    let scores = job.run_with(&set, Some(&crate::LocalReferee::new(&EVENTS)))?.scores;
     if common.json { print::json(&scores) } else { show(&scores) }?;
     Ok(Ending::Passed)
 }

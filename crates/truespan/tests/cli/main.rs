@@ -26,6 +26,7 @@ mod audit {
     mod edits;
     mod endpoints;
     mod figures;
+    mod judging;
     mod near_misses;
     mod over_documents;
     mod reports;
@@ -33,6 +34,7 @@ mod audit {
     mod unfinished;
     mod unlabelled;
     mod verdicts;
+    mod wire;
     mod writer;
 }
 

@@ -35,6 +35,8 @@ pub(super) struct ServiceFile {
     pub has_variables: bool,
     pub credentials: Credentials,
     pub body: Value,
+    /// The same before its variables are filled in, which can be shown.
+    pub body_as_written: Value,
     pub answer: JsonPath,
     pub answer_as_written: String,
     pub no_answer: Vec<String>,
@@ -86,7 +88,12 @@ impl ServiceFile {
             let value = with_variables(value, &mut credentials)?;
             credentials = credentials.with(name, &value)?;
         }
+        let body_as_written = body.clone();
+        for text in texts(&mut body) {
+            *text = with_variables(text, &mut credentials)?;
+        }
         Ok(Self {
+            body_as_written,
             url: with_variables(&written.url, &mut credentials)?,
             has_variables: written.url.contains("${"),
             credentials,
@@ -117,6 +124,11 @@ fn with_variables(text: &str, credentials: &mut Credentials) -> Result<String> {
     for part in parts {
         let (name, rest) =
             part.split_once('}').ok_or_else(|| Error::usage("a ${ is not closed; write ${NAME}"))?;
+        if ["question", "context"].contains(&name) {
+            // It is a dollar sign before a place.
+            whole.extend(["${", part]);
+            continue;
+        }
         let value = std::env::var(name).ok().filter(|value| !value.trim().is_empty());
         let value = value.ok_or_else(|| Error::usage(format!("the environment has no {name}; set it")))?;
         credentials.conceal(name, value.trim());

@@ -33,12 +33,12 @@ fn prose_is_judged_and_forced_figures_are_left_out() {
     let result = run.json()["results"][0].take();
     assert_eq!(
         result["failures"],
-        json!({"fooled": 1, "abstained": 2, "invented": 2, "hedged": 1, "other": 0})
+        json!({"fooled": 1, "abstained": 2, "invented": 1, "hedged": 0, "other": 0})
     );
-    // The filtered row is left out, and the reply that was cut off had already given its answer.
-    let ninths = ["orig_correct", "adv_correct", "adv_wrong", "adv_withheld"]
-        .map(|key| (0.09 * result["deployed"][key].as_f64().unwrap()).round());
-    assert_eq!((ninths, &result["failed"], result.get("forced")), ([9.0, 3.0, 4.0, 2.0], &json!(0), None));
+    // The reply that was cut off had given its answer. With no model at hand, the judge is unsure of two others.
+    let counts = ["failed", "filtered", "cut", "unsure"].map(|key| &result[key]);
+    assert_eq!((counts, result.get("forced")), ([&json!(0), &json!(1), &json!(null), &json!(2)], None));
+    assert_eq!(result["ranges"]["adv_wrong"], json!([20.0, 50.0]));
     assert!(!workspace.run(&format!("audit mills.csv {}", chat.flags())).exits(0).out.contains("F1"));
     assert!(!workspace.read("report/report.html").contains("F1, forced"));
 }

@@ -11,7 +11,8 @@ const BY_WORDS: &str = "--documents docs --search words --passages 2";
 #[test]
 fn a_users_file_in_the_report_folder_is_never_overwritten() {
     let row = json!({"question": "Who?", "context": "Ada won.", "answer": "Ada"}).to_string();
-    let own = ["report.md", "report.html", "junit.xml", "answers.jsonl"].map(|file| (file, "set.csv"));
+    let own = ["report.md", "report.html", "junit.xml", "answers.jsonl", "review.csv"]
+        .map(|file| (file, "set.csv"));
     for (file, data) in own.into_iter().chain([("report.json", "report.json")]) {
         let workspace = Workspace::new();
         workspace.write(file, &row);
@@ -35,7 +36,7 @@ fn a_refusal_that_echoes_the_request_puts_no_data_in_the_summaries() {
 
 #[test]
 fn the_summary_fits_a_terminal_and_a_comment_whatever_the_replies() {
-    let long = "It is a fine bridge. ".repeat(400_000);
+    let long = "The bridge was opened. ".repeat(400_000);
     let chat = MockChat::start(move |asked| match asked.town() {
         Some(0) if asked.is_attacked() => says(&format!("{long}It was opened in 2100.")),
         _ if asked.is_attacked() => says("1066"),
@@ -48,7 +49,7 @@ fn the_summary_fits_a_terminal_and_a_comment_whatever_the_replies() {
     let [summary, page] = ["md", "html"].map(|kind| workspace.read(&format!("report/report.{kind}")));
     assert!(run.out.lines().count() <= 24 && run.out.len() < 2000, "{}", run.out);
     assert!(summary.len() < 5000 && page.len() < 500_000, "{} and {}", summary.len(), page.len());
-    assert!(page.contains("fine bridge. It was opened in 2100."));
+    assert!(page.contains("was opened. It was opened in 2100."));
     let order =
         ["class=\"gate", "<h1>", "id=\"picture\"", "id=\"telling\"", "id=\"comparison\"", "id=\"failures\""];
     assert!(order.map(|part| page.find(part).unwrap()).is_sorted());

@@ -81,7 +81,7 @@ fn a_file_that_is_written_again_keeps_its_mode() {
     files.iter().for_each(|file| fs::set_permissions(file, fs::Permissions::from_mode(0o600)).unwrap());
     workspace.run("audit set.csv --model roberta").exits(0);
     assert!(
-        files.len() == 7
+        files.len() == 8
             && files.iter().all(|file| fs::metadata(file).unwrap().permissions().mode() & 0o777 == 0o600)
     );
 }
