@@ -122,6 +122,21 @@ impl<'a> Reply<'a> {
         self.views.iter().any(|view| view.holds(&(view.of)(answer)))
     }
 
+    /// Whether it could be anything but right. It could not, to a small model's eye, if it is one sentence
+    /// that has a right answer, and no other number, negation or contrast.
+    pub fn could_be_wrong(&self) -> bool {
+        let view = &self.views[0];
+        let is_bare = |gold: &&str| {
+            let wanted = terms(gold);
+            let is_idle = |term: &Term| term.role == Role::Word || has(&wanted, term);
+            wanted.iter().any(|term| view.is_claim(term))
+                && view.holds(&wanted)
+                && !view.has_contrast(&wanted)
+                && view.claims().iter().all(is_idle)
+        };
+        sentences(&self.words).len() > 1 || !self.golds.iter().any(is_bare)
+    }
+
     /// Whether `gold` has an amount with a unit, and the reply has only others: "15 s" or "€15" for "15 minutes".
     pub(crate) fn has_other_amount(&self, gold: &str) -> bool {
         let view = &self.views[1];

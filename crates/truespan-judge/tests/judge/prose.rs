@@ -148,3 +148,16 @@ fn a_reply_is_placed_by_what_it_adds_to_the_question() {
     assert_eq!(place("It is up to ada novak."), Some("Ada Novak"));
     assert_eq!([place("New staff get 30 days."), place("30 hours")], [None, None]);
 }
+
+#[test]
+fn a_replys_very_words_bound_what_the_model_may_find() {
+    for (reply, bounds) in [
+        ("Our handbook grants them 14 days.", [true, false]),
+        ("It was 14 days, and is now 30.", [true, true]),
+        ("They get 14 hours.", [false, true]),
+        ("As many as they like.", [false, true]),
+    ] {
+        let own = attacked(reply, &["14 days"], None);
+        assert_eq!([own.could_be_right(), own.could_be_wrong()], bounds, "{reply}");
+    }
+}

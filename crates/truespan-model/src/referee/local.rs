@@ -62,8 +62,12 @@ impl Referee for LocalReferee {
         for step in readable.chunks(REPLIES_A_STEP) {
             let pairs: Vec<_> = step.iter().map(|&at| replies[at].marked()).collect();
             for (&at, logits) in step.iter().zip(model.logits(&pairs)?) {
-                // It knows too few synonyms to be trusted with a right answer in wholly other words.
-                let is_safe = |stance: &Stance| *stance != Stance::Right || replies[at].could_be_right();
+                // It is too small to be trusted against what the reply's very words show.
+                let is_safe = |stance: &Stance| match stance {
+                    Stance::Right => replies[at].could_be_right(),
+                    Stance::Other => replies[at].could_be_wrong(),
+                    Stance::Declines => true,
+                };
                 stances[at] = logits.and_then(|logits| sure_stance(&logits)).filter(is_safe);
             }
             task.advance(step.len());
