@@ -266,7 +266,7 @@ fn an_endpoints_null_odds_come_from_its_scores() {
 fn an_endpoint_that_is_starting_is_waited_for() {
     let requests = AtomicUsize::new(0);
     let server = Server::start(move |request| match requests.fetch_add(1, SeqCst) {
-        0..3 if header(request, "X-Scale-Up-Timeout") == "30" => reply(503, &[], "starting"),
+        0..3 if header(request, "X-Scale-Up-Timeout") == "300" => reply(503, &[], "starting"),
         0..3 => reply(400, &[], ""),
         _ => answers(&body(request), &["red"]),
     });
