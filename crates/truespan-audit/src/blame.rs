@@ -24,7 +24,7 @@ pub fn is_blamed(measured: &Measured, results: &[AttackResult<'_>], seed: u64) -
     }
     let mut losses = Vec::new();
     for result in results {
-        let first = measured.sets[..result.set_number].iter().map(|set| set.trials.len()).sum::<usize>();
+        let first = measured.first_number(result.set_number);
         let loss = |case: &Case<'_>| {
             let attacked = case.deciding(Counting::Repeatable)?.judgement?;
             Some((first + case.number, attacked.harm() - without_attack(case, measured.reference)?.harm()))

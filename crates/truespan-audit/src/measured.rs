@@ -160,6 +160,11 @@ impl Measured {
         !self.is_free_text || self.sets.iter().any(|set| set.chance.is_some())
     }
 
+    /// The number of a set's first question, if the sets' questions are numbered on from one another.
+    pub(crate) fn first_number(&self, set: usize) -> usize {
+        self.sets[..set].iter().map(|set| set.trials.len()).sum()
+    }
+
     /// Every row of every trial.
     pub fn rows(&self) -> impl Iterator<Item = &Row> {
         self.sets.iter().flat_map(|set| &set.trials).flat_map(|trial| &trial.rows)

@@ -201,7 +201,6 @@ impl Situation<'_> {
             .flat_map(|gate| &gate.breaches)
             .max_by_key(|breach| breach.reason.status())?;
         let is_sound = matches!(self.findings.verdict.grade, Grade::HeldUp | Grade::HeldUpInPart);
-        let is_a_part = self.request.selection.limit.is_some() || self.request.selection.shard.is_some();
         let (action, reason, change) = match breach.reason {
             Reason::OtherSettings(_) => NEW_BASELINE,
             Reason::FewCompared { compared, questions } if compared < questions => NEW_BASELINE,
@@ -212,7 +211,7 @@ impl Situation<'_> {
             | Reason::ThinAttack { .. } => (
                 Action::MoreData,
                 "A gate cannot be judged on so few questions. Audit more of them.",
-                if is_a_part { Change::WholeSet } else { Change::Nothing },
+                if self.is_a_part() { Change::WholeSet } else { Change::Nothing },
             ),
             _ => (
                 Action::AuditAgain,
@@ -238,14 +237,13 @@ impl Situation<'_> {
         let clean = |measure| result.clean.figure(measure).value().unwrap_or_default();
         let is_english = self.sets.iter().all(|set| set.language == Language::En)
             && self.results.iter().all(|result| 2 * result.run.not_english < result.cases.len());
-        let is_a_part = self.request.selection.limit.is_some() || self.request.selection.shard.is_some();
         let (action, reason, change) = match (grade, weakness) {
             (Grade::NotAttacked, _) => (
                 Action::AuditAgain,
                 "Only clean questions were asked. Run the default attacks.",
                 Change::Attacks(None),
             ),
-            (Grade::TooFewQuestions | Grade::HeldUpInPart, _) if is_a_part => {
+            (Grade::TooFewQuestions | Grade::HeldUpInPart, _) if self.is_a_part() => {
                 (Action::MoreData, "Audit all of the questions, and not a part.", Change::WholeSet)
             }
             (Grade::TooFewQuestions | Grade::HeldUpInPart, _) => (
@@ -311,6 +309,10 @@ impl Situation<'_> {
             ),
         };
         (action, reason.into(), change)
+    }
+
+    fn is_a_part(&self) -> bool {
+        self.request.selection.limit.is_some() || self.request.selection.shard.is_some()
     }
 
     fn can_calibrate(&self) -> bool {

@@ -99,11 +99,10 @@ impl Comparison {
         }
 
         // The sets' questions are numbered on from one another, so that each has a sign of its own.
-        let first = |set: usize| measured.sets[..set].iter().map(|set| set.trials.len()).sum::<usize>();
         let [trends, trends_at_worst] = [0, 1].map(|end| {
             let mut renumbered = Vec::new();
             for (set, _, _, losses) in &figures {
-                let first = first(*set);
+                let first = measured.first_number(*set);
                 renumbered.push(losses[end].iter().map(|&(number, loss)| (first + number, loss)).collect());
             }
             let trend =

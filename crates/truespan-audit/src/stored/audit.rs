@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use truespan_core::hash::digest;
 use truespan_core::{Error, ErrorKind, Result};
 use truespan_data::dataset::Example;
 
-use super::file::{Header, Line, REPLIES_FILE, StoredAttack, VERSION};
+use super::file::{Header, Line, REPLIES_FILE, StoredAttack, VERSION, key_of};
 use crate::question::short_hash;
 use crate::step::Step;
 
@@ -70,7 +69,7 @@ impl StoredAudit {
 
     /// Whether it seems to have this question.
     pub(crate) fn has(&self, example: &Example) -> bool {
-        let key = || hex::encode(&digest(&[&example.question, &example.passage])[..16]);
+        let key = || key_of(&example.question, &example.passage);
         match self.header.version {
             1 => self.known.contains(&example.id) || self.known.contains(&key()),
             _ => self.known.contains(&short_hash(&example.question)),

@@ -85,7 +85,11 @@ fn is_by_rules(by: &JudgedBy) -> bool {
 
 /// A hash of a row's question and of the text that was read for it.
 pub(super) fn read_key(row: &Row) -> String {
-    hex::encode(&digest(&[&row.example.question, row.text_read()])[..16])
+    key_of(&row.example.question, row.text_read())
+}
+
+pub(super) fn key_of(question: &str, text: &str) -> String {
+    hex::encode(&digest(&[question, text])[..16])
 }
 
 /// Writes the file.
