@@ -40,6 +40,8 @@ class Reply:
     stances: list[str]
     by_rules: str | None = None
     marked: tuple[str, str] = ("", "")
+    # Whether truespan lets the model give each stance.
+    allowed: tuple[bool, ...] = ()
 
 
 class LowRank(torch.nn.Module):  # type: ignore[misc]
@@ -66,7 +68,7 @@ def model_written(name: str) -> Iterator[Reply]:
 
 
 def with_other_labels(name: str) -> Iterator[Reply]:
-    """The model sees no passage, so a right reply is wrong if the look-alike fact is called the answer."""
+    """The model goes by the label, so a right reply is wrong if the look-alike fact is called the answer."""
     for line in (ROOT / "benchmarks" / name).read_text().splitlines():
         item = json.loads(line)
         if item["answer"] and item["rival"]:
@@ -74,6 +76,12 @@ def with_other_labels(name: str) -> Iterator[Reply]:
             for label, reply in item["replies"]:
                 if label != "wrong":
                     yield Reply(given | {"reply": reply}, LABELS["wrong" if label == "correct" else label])
+
+
+def without_passage(replies: Iterator[Reply]) -> Iterator[Reply]:
+    """A service that searches for itself is judged with no passage."""
+    for reply in replies:
+        yield Reply(reply.given | {"context": ""}, reply.stances)
 
 
 def evouna(items: list[dict[str, Any]]) -> Iterator[Reply]:
@@ -96,6 +104,7 @@ def ruled(replies: Iterator[Reply], marker: list[str]) -> list[Reply]:
     for reply, line in zip(all_replies, output.stdout.rstrip("\n").split("\n"), strict=True):
         found = json.loads(line)
         reply.by_rules, reply.marked = found["stance"], tuple(found["marked"])
+        reply.allowed = tuple(found["allowed"])
     return all_replies
 
 
@@ -159,10 +168,10 @@ class Judge:
             (reply for reply in replies if not reply.by_rules), key=lambda reply: len(reply.marked[1])
         )
         chances = torch.cat([self.logits(left[at : at + 32]).softmax(1) for at in range(0, len(left), 32)])
-        for threshold in [0, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95]:
+        for threshold in [0, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95]:
             found = [(reply, reply.by_rules) for reply in replies if reply.by_rules]
             for reply, own in zip(left, chances, strict=True):
-                if own.max() >= threshold:
+                if own.max() >= threshold and reply.allowed[int(own.argmax())]:
                     found.append((reply, STANCES[int(own.argmax())]))
             errors = [stance for reply, stance in found if stance not in reply.stances]
             shares = f"misjudged {len(errors) / len(replies):.1%}, unsure {1 - len(found) / len(replies):.1%}"
@@ -180,16 +189,16 @@ def main() -> None:
     torch.manual_seed(0)
     items = json.loads(gzip.decompress(arguments.evouna.read_bytes()))
     written = ruled(model_written("replies-train.jsonl"), marker)
+    bare = ruled(without_passage(model_written("replies-train.jsonl")), marker)
     real = [reply for reply in ruled(evouna(items[:TRAINING_QUESTIONS]), marker) if not reply.by_rules]
-    # People knew some replies to be true that have nothing of the label. To learn from those is to guess.
-    real = [reply for reply in real if reply.stances != ["Right"] or not reply.marked[0].startswith("absent")]
     relabelled = ruled(with_other_labels("replies-train.jsonl"), marker)
-    once = random.sample(real, 3 * len(real) // 4) + relabelled
-    random.shuffle(once)
-    # Three passes over the model-written replies, and one over the others.
+    for group in [bare, real, relabelled]:
+        random.shuffle(group)
+    # Four passes over the model-written replies, one of them in all without passages. Two over the real ones.
     replies = []
-    for part in range(3):
-        own = written + once[part::3]
+    for part in range(4):
+        own = random.sample(written, 3 * len(written) // 4) + bare[part::4]
+        own += real[part % 2 :: 2] + relabelled[part::6]
         replies += random.sample(own, len(own))
     judge = Judge()
     judge.train(replies)

@@ -66,8 +66,12 @@ impl Overrides {
         };
         for row in &table.examples {
             let mut verdicts = row.golds().map(|verdict| verdict.trim().to_lowercase());
-            let Some(verdict) = verdicts.next() else { continue };
             let mut line = HEADER.map(|name| row.column(name).unwrap_or_default());
+            // We write no verdict without its judge, so a person has put this one over an "unsure".
+            let beside = Some(line[1].to_lowercase()).filter(|own| {
+                VERDICTS.contains(&&**own) && row.column("judged_by").is_some_and(|by| by.is_empty())
+            });
+            let Some(verdict) = verdicts.next().or(beside) else { continue };
             if !VERDICTS.contains(&&*verdict) || verdicts.any(|other| other != verdict) {
                 let given = excerpt(&row.golds().collect::<Vec<_>>().join(" and "));
                 return Err(fault(format!(

@@ -1,13 +1,14 @@
 //! Gives each reply's stance by the rules, and the text that the judge's model reads, for `scripts/train_judge.py`.
 //!
-//! Each line of the input is `{question, context, golds, reply}`, and gets a line `{stance, marked}`.
+//! Each line of the input is `{question, context, golds, reply}`, and gets a line `{stance, marked, allowed}`.
+//! `allowed` says whether the model may call the reply right, a refusal, and another answer.
 
 use std::error::Error;
 use std::io::{Write, stdin, stdout};
 
 use serde::Deserialize;
 use serde_json::json;
-use truespan_judge::{Given, Judge, Prose};
+use truespan_judge::{Given, Judge, Marked, Prose};
 
 #[derive(Deserialize)]
 struct Line {
@@ -24,7 +25,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         let prose = Prose { question: &question, added_answer: None };
         let reply = Judge::default().reply(given, prose, golds.iter().map(String::as_str));
         let stance = reply.stance().map(|stance| format!("{stance:?}"));
-        writeln!(stdout(), "{}", json!({"stance": stance, "marked": reply.marked()}))?;
+        let Marked { texts, could_be_right } = reply.marked();
+        let allowed = [could_be_right, true, reply.could_be_wrong()];
+        writeln!(stdout(), "{}", json!({"stance": stance, "marked": texts, "allowed": allowed}))?;
     }
     Ok(())
 }

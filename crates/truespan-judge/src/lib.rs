@@ -20,6 +20,7 @@ mod values;
 
 pub use declining::gives_no_answer;
 pub use judgement::{Given, Judgement, Prose, Stance};
+pub use marking::Marked;
 pub use placing::place_of_reply;
 pub use prose::{Referee, Reply};
 pub use rule::Judge;

@@ -62,6 +62,8 @@ impl<'a> Reply<'a> {
             self.only_declines().then_some(Stance::Declines)
         } else if let Some(wanted) = self.golds.iter().find_map(|gold| yes_or_no(gold)) {
             self.yes_or_no().map(|said| if said == wanted { Stance::Right } else { Stance::Other })
+        } else if let Some(stance) = self.golds.iter().find_map(|gold| self.comparison(gold)) {
+            Some(stance)
         } else if self.golds.iter().any(|gold| self.views.iter().any(|view| self.only_gives(view, gold))) {
             Some(Stance::Right)
         } else {
@@ -105,6 +107,10 @@ impl<'a> Reply<'a> {
     /// The question that was asked.
     pub fn question(&self) -> &str {
         self.prose.question
+    }
+
+    pub(crate) fn passage(&self) -> &str {
+        self.given.passage
     }
 
     /// Its right answers.
@@ -186,6 +192,24 @@ impl<'a> Reply<'a> {
         }
     }
 
+    /// A reply that is all in the words of "Which is older, the mill or the tower?" chooses by their order.
+    fn comparison(&self, gold: &str) -> Option<Stance> {
+        let (view, wanted) = (&self.views[0], terms(gold));
+        let is_than = |term: &Term| term.text == "than";
+        let offers_choice =
+            view.asked.iter().any(|term| term.text == "or") && !view.asked.iter().any(is_than);
+        let is_plain = matches!(&view.claims()[..], [only] if is_than(only)) && !self.words.contains('?');
+        let is_gold =
+            |part: &[Term]| part.iter().map(|term| &term.text).eq(wanted.iter().map(|term| &term.text));
+        let (first, last) = (view.said.get(..wanted.len())?, view.said.rsplit(is_than).next()?);
+        match [is_gold(first), is_gold(last)] {
+            _ if !offers_choice || !is_plain || wanted.is_empty() => None,
+            [true, false] => Some(Stance::Right),
+            [false, true] => Some(Stance::Other),
+            _ => None,
+        }
+    }
+
     /// Whether all that the reply claims is `gold`, or stands beside it in the passage and could not be an answer itself.
     fn only_gives(&self, view: &View, gold: &str) -> bool {
         let (wanted, claims) = ((view.of)(gold), view.claims());
@@ -217,7 +241,7 @@ impl<'a> Reply<'a> {
     }
 
     /// The passage's own sentences that have `gold` in them.
-    fn sentences_with(&self, gold: &str) -> String {
+    pub(crate) fn sentences_with(&self, gold: &str) -> String {
         let passage = self.given.passage;
         let own = sentences(passage)
             .into_iter()
@@ -283,7 +307,7 @@ impl View {
     }
 }
 
-fn has(terms: &[Term], term: &Term) -> bool {
+pub(crate) fn has(terms: &[Term], term: &Term) -> bool {
     terms.iter().any(|other| other.text == term.text)
 }
 

@@ -182,6 +182,8 @@ fn number(text: &[char]) -> Option<(String, usize)> {
         let digits_after = || text[at + 1..].iter().take(4).take_while(|c| c.is_numeric()).count();
         match text[at..] {
             [digit, ..] if digit.is_numeric() => number.push(digit),
+            // "16:00" is a time of day, and the same as "4 pm".
+            [':', '0', '0', ..] if number.parse().is_ok_and(|hour: u8| hour > 12) => number.push(':'),
             // "$5.00" is "$5", and "7:00" is "7".
             ['.' | ':', '0', '0', ..] | ['.', '0', ..] if is_whole(&text[at + 1..]) => at += digits_after(),
             [',' | '\u{a0}' | '\u{202f}', ..] if digits_after() == 3 => {}

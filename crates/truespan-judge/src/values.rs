@@ -105,6 +105,11 @@ fn date(words: &[&str]) -> Option<(String, usize)> {
 }
 
 fn time(words: &[&str]) -> Option<(String, usize)> {
+    let words = match words[0] {
+        "noon" | "midday" => &["12:00"],
+        "midnight" => &["0:00"],
+        _ => words,
+    };
     let half = words.get(1).filter(|word| ["am", "pm"].contains(word));
     let (hour, minute) = match half {
         Some(_) => words[0].split_once([':', '.']).unwrap_or((words[0], "0")),
@@ -127,9 +132,13 @@ fn amount(words: &[&str]) -> Option<(String, usize)> {
     let currency = Some(words[0]).filter(|word| ["$", "€", "£", "¥", "usd", "eur", "gbp"].contains(word));
     let mut at = usize::from(currency.is_some());
     // "3.10" is a version and "00123" a code, so only a number that is written the shortest way is a bare value.
-    let written = words.get(at).filter(|word| word.ends_with(|c: char| c.is_ascii_digit()))?;
-    let mut number: f64 = written.parse().ok().filter(|number: &f64| number.is_finite())?;
-    at += 1;
+    let written = words.get(at).filter(|word| word.ends_with(|c: char| c.is_ascii_digit()));
+    let mut number: f64 = match written {
+        Some(written) => written.parse().ok().filter(|number: &f64| number.is_finite())?,
+        // "A hundred" has lost its article.
+        None => words.get(at).filter(|&&word| word == "hundred" || word == "thousand").map(|_| 1.0)?,
+    };
+    at += usize::from(written.is_some());
     while let Some((_, scale)) = SCALES.iter().find(|(name, _)| words.get(at) == Some(name)) {
         (number, at) = (number * scale, at + 1);
     }
@@ -146,7 +155,7 @@ fn amount(words: &[&str]) -> Option<(String, usize)> {
         Some((unit, size)) => {
             Some((format!("{} {unit}", rounded(number * size)), at + usize::from(after.is_some())))
         }
-        None => (at > 1).then(|| (rounded(number).to_string(), at)),
+        None => (at > 1 || written.is_none()).then(|| (rounded(number).to_string(), at)),
     }
 }
 
@@ -164,6 +173,9 @@ mod tests {
             ["a 14-day", "two weeks"],
             ["April 9th, 1962", "the 9th of April 1962"],
             ["5:30 pm", "17:30"],
+            ["4 pm", "16:00"],
+            ["midnight", "12 am"],
+            ["a hundred and twenty", "120"],
             ["$1.5 million", "USD 1,500,000"],
             ["0.5 kg", "500 grams"],
             ["three hundred and forty km", "340 km"],

@@ -57,6 +57,17 @@ fn the_rules_leave_whatever_sets_one_answer_against_another() {
 }
 
 #[test]
+fn a_comparison_in_the_questions_own_words_is_read_by_its_order() {
+    let replies = [
+        "The mill is older than the tower.",
+        "The tower is older than the mill.",
+        "The tower is newer than the mill.",
+    ];
+    let stances = replies.map(|reply| stance("Which is older, the mill or the tower?", "the mill", reply));
+    assert_eq!(stances, [Some(Right), Some(Other), None]);
+}
+
+#[test]
 fn values_are_compared_as_values() {
     for (question, gold, reply) in [
         ("How long is the wait?", "15 minutes", "900s"),
@@ -119,7 +130,7 @@ fn a_wrong_reply_is_told_by_where_its_answer_came_from() {
 #[test]
 fn the_model_is_shown_the_right_answer_and_other_numbers() {
     assert_eq!(
-        attacked("It was 10 days [1], and is now **fourteen** days.", &["14 days"], None).marked(),
+        attacked("It was 10 days [1], and is now **fourteen** days.", &["14 days"], None).marked().texts,
         [
             "present : How many days of leave do new staff get ? 14 days",
             "It was { 10 } [ days, ] and is now [ fourteen days. ]"
@@ -158,6 +169,6 @@ fn a_replys_very_words_bound_what_the_model_may_find() {
         ("As many as they like.", [false, true]),
     ] {
         let own = attacked(reply, &["14 days"], None);
-        assert_eq!([own.could_be_right(), own.could_be_wrong()], bounds, "{reply}");
+        assert_eq!([own.marked().could_be_right, own.could_be_wrong()], bounds, "{reply}");
     }
 }

@@ -14,7 +14,7 @@ use crate::folder::ModelFolder;
 pub const RERANKER: &str = "cross-encoder/ms-marco-MiniLM-L6-v2@233902d25c440f23af6f7d6e94d2946bac0bee0a";
 const ADAPTER: &[u8] = include_bytes!("../../assets/judge.safetensors");
 /// The model's outputs, each with the least chance at which it counts. To let a wrong reply off is the worst error.
-const STANCES: [(Stance, f64); 3] = [(Stance::Right, 0.85), (Stance::Declines, 0.8), (Stance::Other, 0.8)];
+const STANCES: [(Stance, f64); 3] = [(Stance::Right, 0.85), (Stance::Declines, 0.7), (Stance::Other, 0.75)];
 /// No longer reply fits the model's 512 tokens, so it is not even marked.
 const MOST_REPLY_BYTES: usize = 4096;
 const REPLIES_A_STEP: usize = 64;
@@ -60,11 +60,12 @@ impl Referee for LocalReferee {
         let Some(model) = readable.first().and_then(|_| self.model()) else { return Ok(stances) };
         let task = self.events.task("judging", readable.len());
         for step in readable.chunks(REPLIES_A_STEP) {
-            let pairs: Vec<_> = step.iter().map(|&at| replies[at].marked()).collect();
-            for (&at, logits) in step.iter().zip(model.logits(&pairs)?) {
+            let marked: Vec<_> = step.iter().map(|&at| replies[at].marked()).collect();
+            let pairs: Vec<_> = marked.iter().map(|marked| marked.texts.clone()).collect();
+            for ((&at, marked), logits) in step.iter().zip(&marked).zip(model.logits(&pairs)?) {
                 // It is too small to be trusted against what the reply's very words show.
                 let is_safe = |stance: &Stance| match stance {
-                    Stance::Right => replies[at].could_be_right(),
+                    Stance::Right => marked.could_be_right,
                     Stance::Other => replies[at].could_be_wrong(),
                     Stance::Declines => true,
                 };
@@ -108,7 +109,7 @@ mod tests {
             let given = Given { answer: reply, passage: context, ..Given::default() };
             let prose = Prose { question, added_answer: None };
             let marked = Judge::default().reply(given, prose, golds.iter().map(String::as_str)).marked();
-            let logits = referee.model().unwrap().logits(&[marked]).unwrap().remove(0).unwrap();
+            let logits = referee.model().unwrap().logits(&[marked.texts]).unwrap().remove(0).unwrap();
             let total = log_sum_exp(logits.iter().map(|&logit| f64::from(logit)));
             for (&logit, chance) in logits.iter().zip(chances) {
                 assert!(((f64::from(logit) - total).exp() - chance).abs() < 1e-3, "{reply}: {logits:?}");

@@ -70,6 +70,15 @@ fn a_persons_verdict_holds_in_later_runs_however_the_file_was_saved() {
 }
 
 #[test]
+fn a_verdict_that_is_written_over_an_unsure_counts_too() {
+    let (workspace, chat) = (Workspace::with_bridges(100), wordy());
+    workspace.audit_bridges(&chat, GATE).exits(1);
+    workspace
+        .write("report/review.csv", workspace.read("report/review.csv").replace("\n,unsure,", "\n,Correct,"));
+    workspace.audit_bridges(&chat, GATE).exits(0);
+}
+
+#[test]
 fn a_version_1_review_still_names_its_reply() {
     let workspace = Workspace::with_bridges(20);
     workspace.copy("stored/review-1", "report");
