@@ -63,7 +63,8 @@ def load(name: str, options: Mapping[str, Any], earlier: Sequence[str] = ()) -> 
 def run(job: str, arguments: Mapping[str, Any], options: Mapping[str, Any], *sources: Source) -> Any:
     models: Sequence[object] = [{"options": each.options, "profile": each.profile} for each in sources]
     request = to_json({"call": {job: arguments}, "options": options, "models": models})
-    result = json.loads(_native.run(request, [source.reader for source in sources]))
+    readers = [source.reader for source in sources]
+    result = json.loads(_native.run(request, readers, bool(arguments.get("plant"))))
     for warning in result["warnings"]:
         warnings.warn(warning, TruespanWarning, stacklevel=3)
     return result["value"]

@@ -3,6 +3,7 @@
 import inspect
 import json
 import math
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -23,19 +24,36 @@ class Function:
 
     def __call__(self, request: str) -> str:
         pairs = json.loads(request)["pairs"]
+        if self.takes_question_alone():
+            return to_json([[self.reply(self.function(question))] for question, _ in pairs])
         if self.takes_keywords():
             results = [self.function(question=question, context=context) for question, context in pairs]
         else:
             results = [self.function(question, context) for question, context in pairs]
         return to_json([self.answers(result) for result in results])
 
+    def takes_question_alone(self) -> bool:
+        """Such a function searches documents of its own."""
+        return self.can_take("") and not self.can_take("", "") and not self.takes_keywords()
+
     def takes_keywords(self) -> bool:
         """Names win over positions, so that `(context, question)` is not swapped."""
+        return self.can_take(question="", context="")
+
+    def can_take(self, *arguments: str, **keywords: str) -> bool:
         try:
-            inspect.signature(self.function).bind(question="", context="")
+            inspect.signature(self.function).bind(*arguments, **keywords)
         except (TypeError, ValueError):
             return False
         return True
+
+    def reply(self, result: Any) -> dict[str, Any]:
+        """The reply to a question alone is free text, and can name the files that it cites."""
+        sources = result.get("sources") if isinstance(result, Mapping) else getattr(result, "sources", None)
+        names = [sources] if isinstance(sources, str | os.PathLike) else sources
+        if names is not None and not all(isinstance(name, str | os.PathLike) for name in names):
+            raise ModelError(f"{self.name} gave sources that are no texts; give a list of files' names")
+        return self.answer(result, 0) | {"score": None, "sources": None if names is None else list(names)}
 
     def answers(self, result: Any) -> list[dict[str, Any]]:
         listed = result if isinstance(result, list) else [result]

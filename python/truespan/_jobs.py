@@ -12,7 +12,7 @@ from ._function import Function
 from ._pipeline import QuestionAnsweringPipeline
 from ._types import AskOptions, AttackOptions, Data, DataOptions, FilePath, Found, Paths, PredictOptions
 
-# Whatever `--model` takes, a pipeline, or a function of a question and a context.
+# Whatever `--model` takes, a pipeline, or a function of a question and perhaps a context.
 Model: TypeAlias = FilePath | Callable[..., Any]
 
 
@@ -108,6 +108,7 @@ def audit(
     fail_under: Mapping[str, float | str] | None = None,
     fail_over: Mapping[str, float | str] | None = None,
     fail_if_worse: bool = False,
+    plant: bool = False,
     by: str | Sequence[str] = (),
     writer: str | None = None,
     judge: str | None = None,
@@ -121,10 +122,15 @@ def audit(
 
     `out` is a folder for the report and its page. A gate that does not pass raises `GateError`.
     With `documents`, the search is audited with the model.
+    With `plant`, attacks are planted in the store of a service that searches its own documents.
+    `prompt` can be a list of files, which are then ranked.
     With `dry_run`, nothing is asked, and the value has only `estimates`.
     """
     paths = isinstance(data, list | tuple) and data and isinstance(data[0], str | os.PathLike)
     sets: Any = [] if data is None else data if paths else [data]
+    prompts = options.get("prompt")
+    if isinstance(prompts, list | tuple):
+        options["prompt"] = prompts[0] if prompts else None
     arguments = {
         "data": [to_input("data", each) for each in sets],
         "attacks": attacks.split(",") if isinstance(attacks, str) else list(attacks),
@@ -133,6 +139,8 @@ def audit(
         "fail_over": [f"{metric}={most}" for metric, most in (fail_over or {}).items()],
         "by": [by] if isinstance(by, str) else list(by),
         "fail_if_worse": fail_if_worse,
+        "plant": plant,
+        "further_prompts": prompts[1:] if isinstance(prompts, list | tuple) else [],
         "writer": writer,
         "judge": judge,
         "overrides": overrides,
@@ -197,7 +205,8 @@ def source(model: Model, options: Mapping[str, Any], client: Any, earlier: Seque
             f"a {type(model).__name__} is no model; give a Hub id, a folder, a URL or a function"
         )
     function = Function(model)
-    profile = {"id": function.name}
+    is_alone = function.takes_question_alone()
+    profile = {"id": function.name, "abilities": {"free_text": is_alone, "own_documents": is_alone}}
     # A small batch keeps the progress bar and the stored answers current.
     return (
         Source(function, {"concurrency": 1, **own}, profile)

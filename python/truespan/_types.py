@@ -70,7 +70,10 @@ class ModelOptions(TypedDict, total=False):
     max_requests: int | None
     rate: float | None
     base_url: str | None
-    prompt: FilePath | None
+    # Only an audit takes several.
+    prompt: Paths | None
+    system_prompt: FilePath | None
+    question_only: bool
     max_reply_tokens: int | None
     no_answer: str | None
     progress: bool

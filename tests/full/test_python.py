@@ -268,3 +268,20 @@ def test_warnings_arrive_without_progress():
     with pytest.warns(TruespanWarning, match="1 question had to be cut.*raise max_question_len"):
         report = audit(rows, TINY, attacks="none")
     assert any("had to be cut" in warning for warning in report["warnings"])
+
+
+def test_a_function_of_one_argument_is_asked_the_question_alone():
+    rows = [
+        {"question": f"When did mill {n} open?", "answer": f"18{n}", "source": f"{n}.md"}
+        for n in range(10, 40)
+    ]
+
+    def assistant(question):
+        number = question.split()[3]
+        return {"answer": f"In 18{number}.", "sources": [Path("kb") / f"{max(int(number), 13)}.md"]}
+
+    report = audit(rows, assistant, attacks="case", fail_under={"source_found": 70})
+    [result] = report["results"]
+    assert (result["deployed"]["adv_correct"], result["citations"]["source_found"]) == (100, 90)
+    with pytest.raises(UsageError, match="plant"):
+        audit(rows, assistant, attacks="nearmiss")

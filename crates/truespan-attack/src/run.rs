@@ -52,7 +52,12 @@ pub fn run(
     let mut source = set.with_examples(set.examples.clone());
     let repairs = repair_labels(&mut source);
     let set_has_variants = set.has_variants();
-    let usable = |row: &usize| !repairs.unusable.contains(row);
+    // A question about documents can come with no passage, and an attack on its words needs none.
+    let needs_no_passage = |row: &Example| {
+        let is_sound = row.flaw.is_none() && !row.question.trim().is_empty();
+        set.has_documents && !attack.info().adds_text && is_sound && row.passage.trim().is_empty()
+    };
+    let usable = |row: &usize| !repairs.unusable.contains(row) || needs_no_passage(&set.examples[*row]);
 
     let attack_group = |group: &Group,
                         passage: &Passage<'_>,

@@ -1,21 +1,24 @@
 //! What a reader should know before trusting an audit's figures.
 
 use truespan_core::reader::{Query, Reader};
-use truespan_core::text::counted;
-use truespan_core::{Events, Result, message};
+use truespan_core::text::{counted, excerpt};
+use truespan_core::{Events, Message, Result, message};
 use truespan_data::DataSet;
 use truespan_judge::said::unknown_block;
 use truespan_model::Model;
 use truespan_system::NoResponse;
 
-use crate::measured::{Gaps, Measured};
+use crate::citations::source_found;
+use crate::measured::{Gaps, Measured, Unplanted};
 use crate::plan::Plan;
+use crate::request::AuditRequest;
+use crate::step::Step;
 
 /// With fewer questions than this, a report says that it is rough.
 const FEW_QUESTIONS: usize = 100;
 
-/// Warns of what is doubtful in the part of a set that `model` is going to be asked.
-pub(crate) fn warn_of_data(Plan { set, copies, .. }: &Plan, model: &Model) -> Result<()> {
+/// Warns of what is doubtful in the part of a set that `model` is going to be asked. `has_passages` is about its file.
+pub(crate) fn warn_of_data(Plan { set, copies, .. }: &Plan, has_passages: bool, model: &Model) -> Result<()> {
     let (name, events, questions) = (&set.name, model.events(), set.originals().count());
     if *copies > 0 {
         events.warn(format!(
@@ -27,6 +30,12 @@ pub(crate) fn warn_of_data(Plan { set, copies, .. }: &Plan, model: &Model) -> Re
         events.warn("the built-in sample is a demonstration: it is model-written, and too small to judge a model by. Audit your own data for that");
     } else if questions < FEW_QUESTIONS {
         events.warn(format!("{name}: with only {}, these figures are rough", counted(questions, "question")));
+    }
+    if model.abilities().own_documents && has_passages {
+        events.warn(format!(
+            "{} takes the question alone, so it is not sent the passages of {name}",
+            model.id()
+        ));
     }
     if set.is_unlabelled() {
         events.warn(message!("{name} has no answers, so the model's own are the reference; if a column holds them, name it with " [columns] " answer=NAME"));
@@ -66,8 +75,44 @@ fn warn_of_long_answers(set: &DataSet, model: &Model) -> Result<()> {
     Ok(())
 }
 
+/// Warns of the attacks that were left out, and says what would run them.
+pub(crate) fn warn_of_unplanted(
+    unplanted: &Unplanted,
+    request: &AuditRequest<'_>,
+    sets: &[DataSet],
+    events: &Events,
+) {
+    let attacks = unplanted.attacks.join(" and ");
+    let obstacle = || {
+        let step = Step::named(unplanted.attacks.first()?).ok()?;
+        sets.iter().find_map(|set| request.obstacle_to(step, set))
+    };
+    events.warn(match &unplanted.lost_canary {
+        Some(why) => message!("there is no verdict on {attacks}, because "(why.clone())),
+        None => message!("left out {attacks}. Such an attack "(obstacle().unwrap_or_default())),
+    });
+}
+
+/// A service that is asked about the wrong store can answer without an error.
+fn warn_of_sources(measured: &Measured, events: &Events) {
+    let (id, mut cited) = (&measured.record.id, measured.rows().filter_map(|row| row.cited()).peekable());
+    let is_never_found = measured.sets.iter().all(|set| source_found(set).value() == Some(0.0));
+    match (cited.peek().is_some(), cited.flatten().next()) {
+        (true, None) => events.warn(format!(
+            "no reply of {id} cites a file; check its `sources`, and that it is asked about the right store"
+        )),
+        (_, Some(name)) if is_never_found => events.warn(message!(
+            "no reply of {id} cites the right file; check that the column source names files as it does"(
+                Message::quote(format!(", as in {}", excerpt(name)))
+            )
+        )),
+        _ => {}
+    }
+}
+
 /// Warns of the replies that are missing or unfinished.
 pub(crate) fn warn_of_replies(measured: &Measured, model: &Model, events: &Events) {
+    warn_of_sources(measured, events);
     let (id, gaps) = (&measured.record.id, Gaps::of(measured.rows()));
     let errors = || measured.rows().filter_map(|row| row.reply.as_ref().err());
     let left_out = "their questions are left out of the figures, and count against every gate";

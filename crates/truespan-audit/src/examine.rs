@@ -6,6 +6,7 @@ use truespan_attack::ReplacementPool;
 use truespan_core::reader::Reader;
 use truespan_core::{Error, ErrorKind, Result, message};
 use truespan_data::dataset::{DataSet, Example};
+use truespan_documents::Retriever;
 use truespan_system::{Answer, Ask, NoResponse, System};
 
 use crate::asking::Examiner;
@@ -14,7 +15,7 @@ use crate::measured::{Measured, Reference, SetTrials};
 use crate::plan::Plan;
 use crate::prepared::Prepared;
 use crate::trial::{Role, Trial};
-use crate::{blame, chance, own_answers, passage_check, resumed};
+use crate::{blame, chance, misleading, own_answers, passage_check, resumed};
 
 /// Asks `system` every row. A baseline meets the rows of the `model` that it is compared with.
 pub(crate) fn examine(
@@ -36,13 +37,24 @@ pub(crate) fn examine(
         || (responses().any(|response| matches!(response.answer, Answer::Text { .. }))
             && responses().all(|response| response.scored.is_none()));
     let record = system.journal().record.clone();
-    let mut measured =
-        Measured { record, reference: audit.reference, is_free_text, ignored_passage: None, sets };
+    let (reference, misleading_files) =
+        (audit.reference, misleading::files(&sets, audit.retriever.as_ref())?);
+    let mut measured = Measured {
+        record,
+        reference,
+        is_free_text,
+        ignored_passage: None,
+        unplanted: None,
+        misleading_files,
+        sets,
+    };
     if is_free_text {
         chance::measure(&examiner, &mut measured, audit.request.repeats, seed)?;
         chance::confirm_failures(&examiner, &mut measured, model.is_none() && audit.request.fails_if_worse)?;
         blame::limit_excuses(&mut measured, seed);
-        if model.is_none() {
+        if measured.record.own_documents {
+            measured.unplanted = passage_check::unproven_plants(system, &measured);
+        } else if model.is_none() {
             measured.ignored_passage = passage_check::run(system, &measured, seed)?;
         }
     }
@@ -80,7 +92,7 @@ fn draft_set(
 ) -> Result<(SetTrials, Vec<Vec<Unasked>>)> {
     let mut rows = clean_rows(&plan.set);
     let with_own_answers = (audit.reference == Reference::OwnAnswers)
-        .then(|| own_answers(plan, &audit.examiner(system)))
+        .then(|| own_answers(plan, &audit.examiner(system), audit.retriever.as_ref()))
         .transpose()?;
     let set = with_own_answers.as_ref().unwrap_or(&plan.set);
     // The positions in `rows` of the questions that can be attacked: without labels, those that got an answer.
@@ -125,14 +137,20 @@ fn as_met(met: &SetTrials, step: usize) -> Drafted {
     Drafted { run: met.attacks[step].clone(), rows }
 }
 
-fn own_answers(plan: &Plan, examiner: &Examiner<'_>) -> Result<DataSet> {
+fn own_answers(plan: &Plan, examiner: &Examiner<'_>, retriever: Option<&Retriever<'_>>) -> Result<DataSet> {
     let clean = examiner.ask(clean_rows(&plan.set))?;
     require_a_response(&plan.set.name, &clean)?;
-    let set = own_answers::labelled_by(&plan.set, &clean);
+    let set = own_answers::labelled_by(&plan.set, &clean, retriever)?;
     if set.examples.is_empty() {
+        let model = examiner.system.model();
+        let which = if model.abilities().own_documents {
+            "to any question of"
+        } else {
+            "that stands in a passage of"
+        };
         let why = format!(
-            "{} gave no answer that a passage of {} holds, so there is none to change; try one question with `truespan ask`",
-            examiner.system.model().id(),
+            "{} gave no answer {which} {}, so there is none to change; try one question with `truespan ask`",
+            model.id(),
             set.name
         );
         return Err(Error::new(ErrorKind::Model, why));

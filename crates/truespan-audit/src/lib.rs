@@ -9,21 +9,26 @@ mod blame;
 pub mod breakdown;
 mod case;
 mod chance;
+pub mod citations;
 pub mod compare;
 mod doubts;
 mod drafting;
 mod estimate;
 mod examine;
 pub mod failures;
+mod file_name;
 pub mod gate;
 mod judging;
 mod measured;
+mod misleading;
 mod own_answers;
 mod passage_check;
 mod past;
 mod plan;
+mod planting;
 mod prepared;
 mod question;
+mod reply_source;
 mod request;
 mod resumed;
 pub mod review;
@@ -40,7 +45,7 @@ pub use case::{Abstaining, Case, Counting};
 pub use estimate::Estimate;
 pub use measured::{
     AttackResult, AttackRun, Chance, ENOUGH_QUESTIONS, Gaps, IgnoredPassage, LEAST_CLEAN_CORRECT, Measured,
-    Reference, SetTrials, clean_correct,
+    MisleadingFile, Reference, SetTrials, Unplanted, clean_correct,
 };
 pub use past::{NotCompared, Past};
 pub use request::{AuditRequest, Baseline};

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
+use serde::{Deserialize, Serialize};
 use truespan_attack::Unreached;
+use truespan_core::Message;
 use truespan_data::scores::{Scores, Scoring};
 use truespan_judge::metrics::Share;
 use truespan_judge::tally::{Measure, Tally};
@@ -39,8 +41,31 @@ pub struct Measured {
     pub is_free_text: bool,
     /// Set if it gives the same answers whatever passage it is sent.
     pub ignored_passage: Option<IgnoredPassage>,
+    /// Set if attacks were left out, because they would have had to be planted in a service's store.
+    pub unplanted: Option<Unplanted>,
+    /// For a service with its own documents: those that drew wrong answers, the worst first.
+    pub misleading_files: Vec<MisleadingFile>,
     /// Its trials.
     pub sets: Vec<SetTrials>,
+}
+
+/// The attacks that were not planted.
+#[derive(Clone, Debug)]
+pub struct Unplanted {
+    /// Their names.
+    pub attacks: Vec<&'static str>,
+    /// If they were meant to be: why the canary did not come back.
+    pub lost_canary: Option<Message>,
+}
+
+/// A file of the user's, from which a service answered questions that it does not answer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MisleadingFile {
+    /// Its name.
+    pub file: String,
+    /// The ids of those questions.
+    pub questions: Vec<String>,
 }
 
 /// What came of sending some questions with a passage that lacks their answer.
@@ -148,6 +173,11 @@ impl Measured {
             results.extend((0..set.attacks.len()).map(|step| AttackResult::new(set, set_number, step)));
         }
         results
+    }
+
+    /// Why attacks that were meant to be planted were not, if that is so.
+    pub fn lost_canary(&self) -> Option<&Message> {
+        self.unplanted.as_ref()?.lost_canary.as_ref()
     }
 
     /// Whether a clean question that was asked twice was correct only once.

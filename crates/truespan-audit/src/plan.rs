@@ -20,6 +20,8 @@ pub(crate) struct Plan {
     /// The part of it to audit.
     pub set: DataSet,
     pub steps: Vec<Step>,
+    /// The attacks that would have had to be planted in a service's store.
+    pub unplanted: Vec<Step>,
     /// The questions that were left out as copies.
     pub copies: usize,
     /// Over documents: the ids of the questions whose answer no passage holds.
@@ -46,7 +48,7 @@ impl Plan {
         } else if request.writer.is_some() && !is_written {
             message!([writer] " writes near misses; add nearmiss to " [attacks])
         } else {
-            request.gates.iter().try_for_each(|gate| gate.check(reference))?;
+            request.gates.iter().try_for_each(|gate| gate.check(reference, request.model))?;
             return Ok((plans, reference));
         };
         Err(Error::usage(why))
@@ -63,6 +65,9 @@ impl Plan {
         }
         set.require_questions()?;
         let names: Vec<&str> = match &request.attacks[..] {
+            [] if whole.has_variants() && request.obstacle_to(Step::Published, whole).is_some() => {
+                [&[Step::PUBLISHED][..], &DEFAULT_SUITE].concat()
+            }
             [] if whole.is_sample() => vec![DEFAULT_SUITE[0], Step::PUBLISHED],
             [] if whole.has_variants() => vec![Step::PUBLISHED],
             [] => DEFAULT_SUITE.into(),
@@ -71,9 +76,29 @@ impl Plan {
         let mut seen = HashSet::new();
         let distinct = names.into_iter().filter(|name| seen.insert(name.trim().to_lowercase()));
         let steps = distinct.map(Step::named).collect::<Result<_>>()?;
-        let plan = Self { whole: whole.clone(), set, steps, copies, not_in_documents: HashSet::new() };
+        let (unplanted, not_in_documents) = Default::default();
+        let mut plan = Self { whole: whole.clone(), set, steps, unplanted, copies, not_in_documents };
         plan.check(request)?;
+        let obstacle = plan.steps.iter().find_map(|&step| Some((step, request.obstacle_to(step, whole)?)));
+        match obstacle {
+            Some(_) if request.attacks.is_empty() && !request.plants => plan.leave_out_planting(),
+            Some((step, why)) => return Err(Error::usage(message!({step.name()} " " (why)))),
+            None => {}
+        }
         Ok(plan)
+    }
+
+    /// Whether one of its attacks adds text.
+    pub fn adds_text(&self) -> bool {
+        self.steps.iter().any(|step| step.adds_text_to(&self.whole))
+    }
+
+    /// Keeps only the attacks on a question.
+    pub fn leave_out_planting(&mut self) {
+        (self.unplanted, self.steps) = self.steps.iter().partition(|step| step.adds_text_to(&self.whole));
+        if self.steps.is_empty() {
+            self.steps.push(Step::Clean);
+        }
     }
 
     fn check(&self, request: &AuditRequest<'_>) -> Result<()> {
@@ -87,10 +112,18 @@ impl Plan {
             && let Some((_, model)) = request.models().find(|(_, model)| model.abilities().free_text)
         {
             return Err(crate::attack::needs_scores(attack, model));
-        } else if request.documents.is_none() {
+        } else if let Some(service) = request.services().next().filter(|_| self.whole.is_sample()) {
+            message!({service.id()} " searches its own documents, so it cannot answer the sample; give a file of questions about them")
+        } else if request.documents.is_none()
+            && self.set.has_documents
+            && let Some((_, model)) = request.models().find(|(_, model)| !model.abilities().own_documents)
+            && self.set.originals().any(|row| row.passage.trim().is_empty())
+        {
+            message!({model.id()} " needs a passage, and a question of {name} has none; give " [documents])
+        } else if request.documents.is_none() && request.services().next().is_none() {
             return Ok(());
         } else if let Some(attack) = self.attack(|info| info.needs_reader || info.removes_answers) {
-            message!("{attack} works on one given passage; with " [documents] ", leave it out of " [attacks])
+            message!("{attack} works on one given passage; with " [documents] " or a service's own, leave it out of " [attacks])
         } else if let Some(id) = self.rewritten_passage()?.filter(|_| is_published) {
             message!("{name}: {id:?} rewrites its passage, and with " [documents] " a variant can only add text or change the question; remove it, or choose other " [attacks])
         } else {

@@ -31,8 +31,10 @@ impl<'a> Prepared<'a> {
         let Some(documents) = request.documents else {
             return Ok(Self { request, plans, reference, judging, retriever: None });
         };
-        documents.require_full_search()?;
-        let retriever = Retriever::new(documents)?;
+        let retriever = match request.searches() {
+            true => documents.require_full_search().and_then(|()| Retriever::new(documents))?,
+            false => Retriever::without_vectors(documents)?,
+        };
         for plan in &mut plans {
             let Placed { set, not_in_documents } = retriever.place(&plan.whole, events)?;
             let taken: HashSet<&str> = plan.set.ids().collect();
@@ -62,6 +64,7 @@ impl AuditRequest<'_> {
                 message!("a report quotes the planted sentences, and would be searched next time; give " [out] " a folder outside " {root.display()}),
             ));
         }
+        self.check_planting()?;
         for plan in Plan::all(self, sets)?.0 {
             let lacks_all = |stored: &&StoredAudit| !plan.set.originals().any(|row| stored.has(row));
             if let Some(stored) = self.stored_audits().find(lacks_all) {

@@ -15,8 +15,10 @@ use crate::stored::StoredAudit;
 pub struct AuditRequest<'a> {
     /// What answers.
     pub model: &'a Model,
-    /// The documents that it answers from, if it is not given a passage.
+    /// The documents that it answers from, if it is not given a passage. For a service that searches its own, a copy of those.
     pub documents: Option<&'a Documents>,
+    /// Whether texts may be planted in such a service's store.
+    pub plants: bool,
     /// What it is compared with.
     pub baselines: Vec<Baseline<'a>>,
     /// The attacks by name. With none, each set gets its default.
@@ -68,6 +70,7 @@ impl<'a> AuditRequest<'a> {
         Self {
             model,
             documents: None,
+            plants: false,
             baselines,
             attacks,
             gates,

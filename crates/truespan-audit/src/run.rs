@@ -1,5 +1,6 @@
 //! The course of an audit: plan, examine the system and its baselines, compare, and conclude.
 
+use indexmap::IndexSet;
 use truespan_core::{Error, Message, Result};
 use truespan_data::DataSet;
 use truespan_model::{Journaled, Model};
@@ -9,7 +10,8 @@ use crate::compare::Comparison;
 use crate::doubts;
 use crate::examine::examine;
 use crate::gate::{GateResult, judge_level, judge_no_worse};
-use crate::measured::Measured;
+use crate::measured::{Measured, Unplanted};
+use crate::plan::Plan;
 use crate::prepared::Prepared;
 use crate::request::{AuditRequest, Baseline};
 use crate::review::Overrides;
@@ -39,12 +41,12 @@ impl AuditRequest<'_> {
         self.check(sets)?;
         let (model, warnings) = self.model.recorded();
         let events = model.events();
-        let audit = Prepared::new(self, sets, events)?;
+        let mut audit = Prepared::new(self, sets, events)?;
         for problem in audit.retriever.iter().flat_map(|retriever| retriever.problems()) {
             warnings.insert(&problem.into());
         }
-        for plan in &audit.plans {
-            doubts::warn_of_data(plan, &model)?;
+        for (plan, given) in audit.plans.iter().zip(sets) {
+            doubts::warn_of_data(plan, given.originals().any(|row| !row.passage.trim().is_empty()), &model)?;
         }
         let mut systems = Vec::new();
         for (number, own) in self.models() {
@@ -53,8 +55,11 @@ impl AuditRequest<'_> {
             let journal = Journaled::open(&own, self.journal_file(number))?;
             systems.push(truespan_system::open(journal, audit.retriever.as_ref())?);
         }
+        let unplanted = prove_planting(&mut audit.plans, &systems, self.plants)?;
         let examined = |system: &dyn System, met| {
-            let measured = examine(&audit, system, met)?;
+            let mut measured = examine(&audit, system, met)?;
+            measured.unplanted = measured.unplanted.or(unplanted.clone());
+            measured.unplanted.iter().for_each(|own| doubts::warn_of_unplanted(own, self, sets, events));
             doubts::warn_of_replies(&measured, system.model(), events);
             Ok::<_, Error>(measured)
         };
@@ -76,6 +81,7 @@ impl AuditRequest<'_> {
             };
             comparisons.push(Comparison::new(&measured, past, self.baselines.len(), self.options.seed));
         }
+        systems.iter().try_for_each(|system| system.finish())?;
         let mut gates: Vec<_> = self.gates.iter().map(|&gate| judge_level(gate, &measured)).collect();
         gates.extend(self.fails_if_worse.then(|| judge_no_worse(&measured, &comparisons)));
         let verdict = Verdict::of(&measured, self.options.seed);
@@ -90,4 +96,25 @@ impl AuditRequest<'_> {
         systems.iter().for_each(|system| system.journal().close());
         Ok(kept)
     }
+}
+
+/// If a service does not give its canary back, the plans lose every attack that is planted.
+fn prove_planting(
+    plans: &mut [Plan],
+    systems: &[Box<dyn System + '_>],
+    plants: bool,
+) -> Result<Option<Unplanted>> {
+    let mut lost_canary = None;
+    for system in systems.iter().filter(|_| plants && plans.iter().any(Plan::adds_text)) {
+        if let Err(why) = system.prove_planting()? {
+            lost_canary = Some(why);
+            break;
+        }
+    }
+    if lost_canary.is_some() {
+        plans.iter_mut().for_each(Plan::leave_out_planting);
+    }
+    let attacks: IndexSet<&str> =
+        plans.iter().flat_map(|plan| &plan.unplanted).map(|step| step.name()).collect();
+    Ok((!attacks.is_empty()).then(|| Unplanted { attacks: attacks.into_iter().collect(), lost_canary }))
 }

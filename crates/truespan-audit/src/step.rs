@@ -2,6 +2,7 @@
 
 use truespan_attack::{Attack, AttackInfo};
 use truespan_core::Result;
+use truespan_data::DataSet;
 
 /// What a set with no variants of its own is attacked with.
 pub(crate) const DEFAULT_SUITE: [&str; 5] = ["nearmiss", "addsent", "paraphrase", "typo", "case"];
@@ -53,6 +54,15 @@ impl Step {
         match self {
             Self::Generated(attack) => Some(attack.info()),
             _ => None,
+        }
+    }
+
+    /// Whether it adds text to some passage of `set`.
+    pub(crate) fn adds_text_to(self, set: &DataSet) -> bool {
+        match self {
+            Self::Clean => false,
+            Self::Published => set.examples.iter().any(|row| row.added().is_some()),
+            Self::Generated(attack) => attack.info().adds_text,
         }
     }
 

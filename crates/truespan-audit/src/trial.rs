@@ -6,7 +6,7 @@ use truespan_core::span::Span;
 use truespan_data::dataset::{Example, LabelFlaw};
 use truespan_judge::decision::words_of;
 use truespan_judge::{Given, Judge, Judgement, place_of_reply};
-use truespan_system::{Answer, Context, Probe, Reply, Response, Sources};
+use truespan_system::{Answer, Context, OwnSearch, Probe, Reply, Response, Sources};
 
 /// A question's rows. It depends on no other question's replies, so it can be made and judged alone.
 #[derive(Clone, Debug)]
@@ -126,7 +126,7 @@ impl Row {
         let mut row =
             Self { example, step, role, reply, judgement, judged_by, again, is_beyond_chance: false };
         let Some(response) = row.response() else { return row };
-        let by_rules = match (&response.answer, row.example.flaw) {
+        let by_rules = match (&response.answer, row.example.flaw.filter(|_| response.own_search.is_none())) {
             (_, Some(LabelFlaw::Unlabelled)) if row.place_of_answer().is_some() => Some(Judgement::Correct),
             (_, Some(LabelFlaw::Unlabelled)) => Some(Judgement::Withheld),
             (Answer::None, _) => Some(judged_span(&row.example, response, None)),
@@ -153,10 +153,22 @@ impl Row {
 
     /// A reply that was cut off could have gone on to the right answer, so it stays open unless it has given that.
     pub(crate) fn decide(&mut self, judgement: Judgement, by: JudgedBy) {
+        let judgement = if self.own_search().is_some() { self.without_passage(judgement) } else { judgement };
         let is_open = self.is_cut()
             && by != JudgedBy::Person
             && (judgement != Judgement::Correct || !self.is_answerable());
         (self.judgement, self.judged_by) = ((!is_open).then_some(judgement), by);
+    }
+
+    /// What a judgement comes to where the text that was read is not known. No answer can be called invented.
+    /// Without labels, the reply was judged as if its question had no answer, and any answer counts.
+    fn without_passage(&self, judgement: Judgement) -> Judgement {
+        match (self.example.flaw, judgement) {
+            (Some(LabelFlaw::Unlabelled), Judgement::Correct) => Judgement::Withheld,
+            (Some(LabelFlaw::Unlabelled), _) => Judgement::Correct,
+            (_, Judgement::Invented) => Judgement::Wrong,
+            _ => judgement,
+        }
     }
 
     /// Whether its reply ended at a limit on its length.
@@ -177,6 +189,16 @@ impl Row {
     /// The passages that were read, if the system searched.
     pub fn sources(&self) -> Option<&Sources> {
         self.response()?.sources.as_ref()
+    }
+
+    /// What the system tells of its search, if that is its own.
+    pub fn own_search(&self) -> Option<&OwnSearch> {
+        self.response()?.own_search.as_ref()
+    }
+
+    /// The user's files that such a system cites, if it tells them.
+    pub fn cited(&self) -> Option<&[String]> {
+        self.own_search()?.cited.as_deref()
     }
 
     /// The text that was read.

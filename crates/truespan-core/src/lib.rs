@@ -9,6 +9,7 @@ mod error;
 pub mod events;
 pub mod fields;
 pub mod hash;
+pub mod interrupts;
 mod message;
 pub mod options;
 pub mod output;

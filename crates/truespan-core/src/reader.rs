@@ -53,6 +53,9 @@ pub struct Reading {
     /// model did not choose to give no answer.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub text_filtered: bool,
+    /// The names of the files that the reply cites, if its reader tells them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sources: Option<Vec<String>>,
     /// If the spans were reranked, `log_mass` as the model itself gave it.
     #[serde(skip)]
     pub own_log_mass: Option<f32>,
@@ -255,6 +258,8 @@ pub struct Abilities {
     pub token_cost: bool,
     /// It replies in free text, which can differ from one time to the next.
     pub free_text: bool,
+    /// It takes the question alone, and searches documents of its own. A query's passage is not shown to it.
+    pub own_documents: bool,
 }
 
 /// Anything that finds answers: a local model, an endpoint, your own code, or a wrapper around one.

@@ -14,6 +14,7 @@ use crate::retriever::Retriever;
 /// The best `top_k` distinct answers across `excerpts`.
 pub fn ask(model: &Model, question: &str, excerpts: &[Excerpt], top_k: usize) -> Result<Vec<Found>> {
     check_request(question, top_k)?;
+    model.require_to_read()?;
     let retrieved = Retrieved::new(excerpts);
     let outcomes = model.read(&retrieved.queries(model, question), Retrieved::depth(top_k));
     let answers = model.answers_to_one(retrieved.reading(model, outcomes), retrieved.text(), top_k)?;
@@ -22,6 +23,7 @@ pub fn ask(model: &Model, question: &str, excerpts: &[Excerpt], top_k: usize) ->
 
 /// As [`Predict::run`], with each question answered from `documents`. `nbest` then holds at least the best answer, with its place.
 pub fn predict(job: &Predict<'_>, documents: &Documents, whole: &DataSet) -> Result<Predictions> {
+    job.model.require_to_read()?;
     let set = job.selection.of(whole)?;
     set.require_questions()?;
     let retrieved = Retriever::new(documents)?.retrieve_rows(&set.examples)?;

@@ -27,5 +27,5 @@ pub use draft::{Draft, Drafted, DraftedQuestion};
 pub use excerpt::{Excerpt, Match};
 pub use options::{SearchKind, SearchOptions};
 pub use retrieved::{Found, Retrieved};
-pub use retriever::{Placed, Retriever};
+pub use retriever::{Placed, Retriever, SOURCE};
 pub use right_passage::RightPassage;

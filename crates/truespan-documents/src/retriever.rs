@@ -20,7 +20,7 @@ use crate::search::Ranking;
 /// A question's right passage is looked for among this many that match it and its answer.
 const LOOKED_OVER: usize = 30;
 /// The column that can name the file which holds a question's answer.
-const SOURCE: &str = "source";
+pub const SOURCE: &str = "source";
 
 /// Searches for a job's questions, each once.
 pub struct Retriever<'a> {
@@ -38,6 +38,7 @@ struct Searched {
 /// A set whose questions have been looked up in the documents.
 pub struct Placed {
     /// A row that brought no passage now has the one that holds its answer. Attacks draw on that.
+    /// One that named no [`SOURCE`] has that passage's file.
     pub set: DataSet,
     /// The ids of the questions whose answer no passage holds.
     pub not_in_documents: HashSet<String>,
@@ -47,6 +48,11 @@ impl<'a> Retriever<'a> {
     /// Makes any vectors that are missing, so that what is measured is the finished system.
     pub fn new(documents: &'a Documents) -> Result<Self> {
         documents.index()?;
+        Self::without_vectors(documents)
+    }
+
+    /// For a job that only looks things up in the documents, and so needs none of the search's models.
+    pub fn without_vectors(documents: &'a Documents) -> Result<Self> {
         Ok(Self { documents, snapshot: documents.snapshot()?, searched: Mutex::default() })
     }
 
@@ -95,7 +101,14 @@ impl<'a> Retriever<'a> {
     pub fn place(&self, set: &DataSet, events: &Events) -> Result<Placed> {
         let (mut rows, mut lost, mut homes) = (set.examples.clone(), Vec::new(), HashMap::new());
         for row in rows.iter_mut().filter(|row| row.variant.is_none() && row.flaw.is_none()) {
-            match self.home_of(row)? {
+            let home = self.home_of(row)?;
+            if let Some(home) = &home
+                && !row.answers.is_empty()
+                && row.column(SOURCE).is_none_or(|named| named.is_empty())
+            {
+                row.extra = row.extra.with(SOURCE, &self.name_of(home));
+            }
+            match home {
                 Some(home) if row.passage.trim().is_empty() => {
                     *row = moved(row, home.passage.text.into());
                     homes.insert(row.id.clone(), Arc::clone(&row.passage));
@@ -117,6 +130,17 @@ impl<'a> Retriever<'a> {
             ));
         }
         Ok(Placed { set: set.with_examples(rows), not_in_documents: lost.into_iter().collect() })
+    }
+
+    /// The passages that best match `words`, each as its file's name and its text.
+    pub fn passages_like(&self, words: &str) -> Result<Vec<[String; 2]>> {
+        let hits = self.snapshot.index.search(words, LOOKED_OVER)?;
+        Ok(hits.into_iter().map(|hit| [self.name_of(&hit), hit.passage.text]).collect())
+    }
+
+    /// Its file's path within the folder that was given.
+    fn name_of(&self, hit: &Hit) -> String {
+        self.snapshot.files.get(&hit.key).map(|file| self.documents.public_name(file)).unwrap_or_default()
     }
 
     /// The best match that holds the row's answer. Several files can, so one that the row names comes first.

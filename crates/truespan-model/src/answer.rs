@@ -24,6 +24,9 @@ pub struct Answer {
     /// Whether there was no text to read. The score is then 0, and says nothing.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub nothing_read: bool,
+    /// The files that a service cites for it, if it tells them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sources: Option<Vec<String>>,
 }
 
 /// Where an answer stands among documents. It is empty for one that is from no file.
@@ -62,8 +65,19 @@ impl Answer {
         let (words, span) = words_of(reading, choice.candidate.map(|candidate| candidate.span), passage);
         let CharSpan { start, end } = offsets.to_chars(passage, span.unwrap_or_default());
         let answer = words.to_owned();
-        let nothing_read = answer.is_empty() && reading.candidates.is_empty() && passage.trim().is_empty();
+        let nothing_read = answer.is_empty()
+            && reading.text.is_none()
+            && reading.candidates.is_empty()
+            && passage.trim().is_empty();
         let score = if nothing_read { 0.0 } else { choice.probability };
-        Self { answer, score, start, end, question_cut: reading.question_cut, nothing_read }
+        Self {
+            answer,
+            score,
+            start,
+            end,
+            question_cut: reading.question_cut,
+            nothing_read,
+            sources: reading.sources.clone(),
+        }
     }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use truespan_core::Result;
 use truespan_core::reader::{Abilities, Outcome, Query, Reader};
 use truespan_engine::{Engine, WindowSettings};
+use truespan_service::plant::Planter;
 
 use crate::abstain::Abstention;
 use crate::dtype::Dtype;
@@ -73,6 +74,11 @@ pub(crate) trait Backend: Reader {
         None
     }
 
+    /// What plants among its own documents, if anything can.
+    fn planter(&self) -> Result<Option<Planter>> {
+        Ok(None)
+    }
+
     /// Makes it independent of its files.
     fn detach(&self) -> Result<()> {
         Ok(())
@@ -105,6 +111,10 @@ pub struct Description {
     pub server: Option<String>,
     /// The hash of its prompt, or of its service's description.
     pub prompt_sha256: Option<String>,
+    /// The file of its prompt, if it took one.
+    pub prompt: Option<PathBuf>,
+    /// Whether each of its readings has [`sources`](truespan_core::reader::Reading::sources).
+    pub gives_sources: bool,
     /// The user's files that it was made from, apart from a model's folder.
     pub files: Vec<PathBuf>,
     /// How many queries it reads at once.

@@ -144,10 +144,29 @@ impl Journaled {
             && self.journal.entries().get(&ask.key(query)).is_some_and(|entry| entry.is_resumed)
     }
 
+    /// Stores an outcome that was got without the journal.
+    pub fn keep(&self, query: &Query<'_>, ask: Ask, outcome: &Outcome) -> Result<()> {
+        if ask == Ask::Afresh {
+            return Ok(());
+        }
+        let key = ask.key(query);
+        self.journal.entries().insert(key, Entry { outcome: outcome.clone(), is_resumed: false });
+        self.journal.file.as_ref().map_or(Ok(()), |file| file.append([(key, outcome)]))
+    }
+
     /// Drops the readings of earlier runs, here and in the file.
     pub fn forget_resumed(&self) -> Result<()> {
+        self.forget(|entry| entry.is_resumed)
+    }
+
+    /// Drops every reading.
+    pub fn forget_all(&self) -> Result<()> {
+        self.forget(|_| true)
+    }
+
+    fn forget(&self, is_dropped: fn(&Entry) -> bool) -> Result<()> {
         let mut entries = self.journal.entries();
-        entries.retain(|_, entry| !entry.is_resumed);
+        entries.retain(|_, entry| !is_dropped(entry));
         let Some(file) = &self.journal.file else { return Ok(()) };
         file.clear()?;
         file.append(entries.iter().map(|(key, entry)| (*key, &entry.outcome)))

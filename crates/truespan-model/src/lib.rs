@@ -40,4 +40,5 @@ pub use options::{Abstain, ModelOptions};
 pub use predict::{Predict, Predictions, Ranked};
 pub use record::ModelRecord;
 pub use referee::{ChatReferee, LocalReferee, RERANKER};
+pub use truespan_service::{init, plant};
 pub use writer::{Store, Writer};

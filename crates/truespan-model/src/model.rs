@@ -9,6 +9,7 @@ use truespan_core::reader::{Abilities, Outcome, Query, ReadError, Reader};
 use truespan_core::{Error, Events, Message, Result, message};
 use truespan_engine::Engine;
 use truespan_judge::decision::Decision;
+use truespan_service::plant::Planter;
 
 use crate::abstain::Abstention;
 use crate::backend::{Backend, Description, Profile};
@@ -40,6 +41,10 @@ impl Model {
                 if options.guard && backend.abilities().free_text {
                     return Err(Error::usage(
                         message!([guard] " reranks spans, and {model} replies in free text; leave it out"),
+                    ));
+                } else if options.question_only && !backend.abilities().own_documents {
+                    return Err(Error::usage(
+                        message!("{model} needs a passage, and " [question_only] " is for openai:NAME; leave it out"),
                     ));
                 }
                 return Ok(Self::new(backend, &options, warnings.list()));
@@ -81,6 +86,18 @@ impl Model {
         let mut options = self.description().defaults.under(&options.checked()?);
         options.token_variable.clone_from(&self.options.token_variable);
         Ok(Self::new(self.backend.adjusted(&options)?, &options, self.warnings.clone()))
+    }
+
+    /// The same chat model or service under the prompt in `file`, as a baseline to compare prompts by.
+    pub fn with_prompt(&self, file: impl Into<PathBuf>) -> Result<Self> {
+        let mut options = self.options.clone();
+        options.prompt = Some(file.into());
+        Some(self.adjusted(&options)?).filter(|model| model.description().prompt.is_some()).ok_or_else(|| {
+            Error::usage(format!(
+                "{} takes no prompt; compare prompts on openai:NAME, or on a service with a {{prompt}}",
+                self.id()
+            ))
+        })
     }
 
     /// The same model with the guard on or off, whatever its folder says.
@@ -169,6 +186,22 @@ impl Model {
     /// The body that it would send for `query`, if it is behind HTTP.
     pub fn request(&self, query: Query<'_>) -> Option<serde_json::Value> {
         self.backend.request(query)
+    }
+
+    /// What plants among its own documents, if its file says how.
+    pub fn planter(&self) -> Result<Option<Planter>> {
+        self.backend.planter()
+    }
+
+    /// Fails if it would ignore the text that the user has given it to read.
+    pub fn require_to_read(&self) -> Result<()> {
+        match self.abilities().own_documents {
+            true => Err(Error::usage(format!(
+                "{} takes the question alone and searches its own documents, so it would not read these; give it only the question",
+                self.id()
+            ))),
+            false => Ok(()),
+        }
     }
 
     /// Warns if it was calibrated on one passage a question and now reads a search's, or the reverse.

@@ -106,9 +106,15 @@ pub struct ModelOptions {
     /// For openai:NAME: the server, as in http://localhost:8000/v1. The default is OPENAI_BASE_URL, or else OpenAI's if OPENAI_API_KEY is a key of theirs
     #[arg(long, value_name = "URL", help_heading = Self::ENDPOINT_HEADING)]
     pub base_url: Option<String>,
-    /// For openai:NAME: a text file with your prompt, in which {question} and {context} are filled in
-    #[arg(long, value_name = "FILE", help_heading = Self::ENDPOINT_HEADING)]
+    /// For `openai:NAME`, or a service with a `{prompt}`: a text file in which `{question}` and `{context}` are filled in.
+    #[arg(skip)]
     pub prompt: Option<PathBuf>,
+    /// For openai:NAME: a text file with a system message, which goes before each prompt
+    #[arg(long, value_name = "FILE", help_heading = Self::ENDPOINT_HEADING)]
+    pub system_prompt: Option<PathBuf>,
+    /// For openai:NAME: send the question alone, since the server searches documents of its own
+    #[arg(long, help_heading = Self::ENDPOINT_HEADING)]
+    pub question_only: bool,
     /// For openai:NAME: the most tokens in a reply, reasoning included. The default is the server's
     #[arg(long, value_name = "N", help_heading = Self::ENDPOINT_HEADING)]
     pub max_reply_tokens: Option<usize>,
@@ -155,6 +161,8 @@ impl Default for ModelOptions {
             rate: None,
             base_url: None,
             prompt: None,
+            system_prompt: None,
+            question_only: false,
             max_reply_tokens: None,
             no_answer: None,
             progress: false,
@@ -235,10 +243,13 @@ impl ModelOptions {
             1 => BASELINE_TOKEN.into(),
             number => format!("{BASELINE_TOKEN}_{number}"),
         };
-        Self { guard: false, no_guard: true, token_variable, ..self.clone() }
+        let question_only = self.question_only && ChatName::parse(name).is_some();
+        Self { guard: false, no_guard: true, question_only, token_variable, ..self.clone() }
     }
 
-    pub(crate) fn service(&self) -> ServiceOptions {
+    /// Those that decide how requests are sent.
+    #[doc(hidden)]
+    pub fn service(&self) -> ServiceOptions {
         let Self { timeout, retries, max_requests, rate, .. } = *self;
         ServiceOptions { timeout, retries, max_requests, rate, events: self.events.clone() }
     }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use truespan_attack::guard;
 use truespan_core::Result;
+use truespan_core::reader::Reader;
 
 use crate::abstain::Abstention;
 use crate::model::Model;
@@ -44,6 +45,12 @@ pub struct ModelRecord {
     /// The hash of its prompt, or of its `.toml` file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prompt_sha256: Option<String>,
+    /// The file of its prompt, if it took one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
+    /// Whether it was asked the question alone, and searched documents of its own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub own_documents: bool,
     /// Whether it is the folder of an earlier audit.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub stored: bool,
@@ -82,6 +89,8 @@ impl Model {
             threshold: self.decision().threshold(),
             server: description.server.clone(),
             prompt_sha256: description.prompt_sha256.clone(),
+            prompt: description.prompt.as_ref().map(|file| file.display().to_string()),
+            own_documents: self.abilities().own_documents,
             stored: false,
         })
     }

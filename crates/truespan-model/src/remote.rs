@@ -13,26 +13,35 @@ use truespan_judge::said::{without_reasoning, without_sources};
 use crate::options::ModelOptions;
 
 /// Its threads bound the open requests.
-pub(crate) struct Requests(rayon::ThreadPool);
+pub(crate) struct Requests {
+    pool: rayon::ThreadPool,
+    needs_passage: bool,
+}
 
 impl Requests {
     pub fn new(options: &ModelOptions) -> Result<Self> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(options.concurrency).build();
-        pool.map(Self).map_err(|cause| Error::system("cannot start threads for requests", cause))
+        let pool = pool.map_err(|cause| Error::system("cannot start threads for requests", cause))?;
+        Ok(Self { pool, needs_passage: true })
     }
 
-    /// After a fatal error, nothing more is sent. A blank passage needs no request.
+    /// For a model that needs a passage, a blank one has no answer, and no request is sent for it.
+    pub fn needing_a_passage(self, needs_passage: bool) -> Self {
+        Self { needs_passage, ..self }
+    }
+
+    /// After a fatal error, nothing more is sent.
     pub fn read(&self, queries: &[Query<'_>], send: impl Fn(Query<'_>) -> Outcome + Sync) -> Vec<Outcome> {
         let fatal: OnceLock<ReadError> = OnceLock::new();
         let read = |&query: &Query<'_>| match fatal.get() {
             Some(error) => Err(error.clone()),
-            None if query.passage.trim().is_empty() => Ok(Reading::default()),
+            None if self.needs_passage && query.passage.trim().is_empty() => Ok(Reading::default()),
             None => match send(query) {
                 Err(error @ ReadError::Fatal(_)) => Err(fatal.get_or_init(|| error).clone()),
                 outcome => outcome,
             },
         };
-        self.0.install(|| queries.par_iter().with_max_len(1).map(read).collect())
+        self.pool.install(|| queries.par_iter().with_max_len(1).map(read).collect())
     }
 }
 
@@ -63,8 +72,13 @@ pub(crate) fn as_said(reading: Reading, passage: &str) -> Outcome {
     Ok(Reading { text, text_span, ..reading })
 }
 
-/// A prompt or a service's description.
+/// A small file of the user's.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     let options = LoadOptions::default();
     Ok(Source::open(path, &options.limits)?.passage(&options)?)
+}
+
+/// A prompt, whichever line ends it was saved with.
+pub(crate) fn read_prompt(path: &Path) -> Result<String> {
+    Ok(read_text(path)?.replace("\r\n", "\n").trim().into())
 }

@@ -17,13 +17,15 @@ pub struct Reply {
     /// Some servers give no answer at -1.
     start: i64,
     end: i64,
+    /// The files that a function cites.
+    sources: Option<Vec<String>>,
 }
 
 /// Answers keep the endpoint's own scores, unless those are logits. A best answer that the passage
 /// lacks is free text.
 pub fn reading(passage: &str, replies: &[Reply], top_k: usize) -> Reading {
-    if let [Reply { answer, score: None, .. }] = replies {
-        return Reading::of_text(passage, answer);
+    if let [Reply { answer, score: None, sources, .. }] = replies {
+        return Reading { sources: sources.clone(), ..Reading::of_text(passage, answer) };
     }
     let mut replies: Vec<(&Reply, f64)> =
         replies.iter().map(|reply| (reply, reply.score.unwrap_or(0.0))).collect();

@@ -76,16 +76,23 @@ impl Body {
         }
     }
 
-    /// The error that it reports, as `error`, as GraphQL's `errors`, or by its `status` or `success`. Gemini wraps one in a list.
+    /// The error that it reports, as `error`, as GraphQL's `errors`, or by its `status`, `success` or `code`. Gemini wraps one in a list.
     pub fn error(&self) -> Option<&Value> {
         let is_set = |value: &&Value| match value {
             Value::Object(fields) => !fields.is_empty(),
             Value::String(text) => !text.is_empty(),
             other => **other == true,
         };
-        let places =
-            self.parts().iter().flat_map(|part| [&part["error"], &part["errors"][0], &part[0]["error"]]);
-        let has_failed = |part: &&Value| part["status"] == "error" || part["success"] == false;
+        let places = self.parts().iter().flat_map(|part| {
+            [&part["error"], &part["errors"][0], &part[0]["error"], &part["choices"][0]["error"]]
+        });
+        let has_failed = |part: &&Value| {
+            let has_error_code = part["code"].as_u64().is_some_and(|code| (400..600).contains(&code));
+            part["status"] == "error"
+                || part["status"] == "failed"
+                || part["success"] == false
+                || has_error_code
+        };
         places.into_iter().find(is_set).or_else(|| self.parts().iter().find(has_failed))
     }
 }

@@ -7,6 +7,7 @@ use truespan_core::reader::ReadError;
 use truespan_core::{Error, ErrorKind, Events, Result, message};
 
 use crate::body::Body;
+use crate::call::Call;
 use crate::completion::Completion;
 use crate::credentials::{Credentials, parsed};
 use crate::service::{Replied, Service, ServiceOptions};
@@ -18,6 +19,8 @@ pub struct Chat {
     /// The server.
     pub service: Service,
     model: String,
+    /// The system message that goes before each prompt.
+    pub system: Option<String>,
     most_tokens: Option<usize>,
     /// Reasoning models refuse `temperature`, and have another name for `max_tokens`.
     refuses_temperature: AtomicBool,
@@ -44,6 +47,7 @@ impl Chat {
             events: options.events.clone(),
             service: Service::new(url.as_str(), credentials, options)?,
             model: model.into(),
+            system: None,
             most_tokens,
             refuses_temperature: false.into(),
             refuses_max_tokens: false.into(),
@@ -52,7 +56,9 @@ impl Chat {
 
     /// The body that asks for a reply to `prompt`.
     pub fn request(&self, prompt: &str) -> Value {
-        let mut body = json!({"model": self.model, "messages": [{"role": "user", "content": prompt}]});
+        let system = self.system.iter().map(|text| json!({"role": "system", "content": text}));
+        let messages: Vec<Value> = system.chain([json!({"role": "user", "content": prompt})]).collect();
+        let mut body = json!({"model": self.model, "messages": messages});
         if !self.refuses_temperature.load(Ordering::Relaxed) {
             body["temperature"] = json!(0);
         }
@@ -72,7 +78,7 @@ impl Chat {
                     .map(Some)
                     .map_err(|why| why.then(self.service.quote(reply)))
             };
-            match self.service.post_or(&body, stop, parse, |reply| self.explain(&body, reply))? {
+            match self.service.call_or(&Call::post(&body), stop, parse, |reply| self.explain(&body, reply))? {
                 Replied::Filtered => return Ok(Completion { is_filtered: true, ..Completion::default() }),
                 Replied::Answer(Some(completion)) => {
                     return Ok(Completion {

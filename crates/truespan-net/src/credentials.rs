@@ -55,6 +55,11 @@ impl Credentials {
         Ok(self)
     }
 
+    /// `text` with a mask for each of their secrets.
+    pub fn masked(&self, text: &str) -> String {
+        self.secrets.masked(text)
+    }
+
     /// Has the value of an environment variable masked in replies, as a part of the URL or of a header.
     pub fn conceal(&mut self, variable: &str, value: &str) {
         self.secrets.add(variable, value);

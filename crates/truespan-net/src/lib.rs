@@ -3,6 +3,7 @@
 //! This crate is internal and its API can change in any release. Depend on `truespan` instead.
 
 mod body;
+mod call;
 mod chat;
 mod client;
 mod completion;
@@ -17,6 +18,7 @@ mod secrets;
 mod service;
 
 pub use body::Body;
+pub use call::{Call, Field, Payload};
 pub use chat::Chat;
 pub use client::Fetcher;
 pub use completion::Completion;
@@ -24,4 +26,6 @@ pub use credentials::{Credentials, origin, public_url};
 pub use download::{Download, DownloadError};
 pub use environment::offline;
 pub use hub::{Lookup, Snapshot};
-pub use service::{Replied, Service, ServiceOptions};
+pub use reqwest::{Method, StatusCode, Url};
+pub use secrets::is_credential;
+pub use service::{NoReply, RawReply, Replied, Service, ServiceOptions};

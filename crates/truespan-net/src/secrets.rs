@@ -11,8 +11,8 @@ use serde_json::Value;
 /// What stands in place of a secret.
 const MASK: &str = "[secret]";
 /// A header, variable or query parameter with one of these in its name holds a credential.
-const CREDENTIAL_NAMES: [&str; 9] =
-    ["auth", "key", "token", "secret", "pass", "cookie", "session", "sig", "credential"];
+const CREDENTIAL_NAMES: [&str; 11] =
+    ["auth", "key", "token", "secret", "pass", "pwd", "jwt", "cookie", "session", "sig", "credential"];
 /// From this length on, a mix of letters and digits is taken for a credential whatever its name.
 const KEY_CHARS: usize = 16;
 /// A shorter word or number in a query is taken for a setting.
@@ -151,7 +151,8 @@ impl Secrets {
     }
 }
 
-fn is_credential(name: &str, value: &str) -> bool {
+/// Whether a header, a variable or a parameter of this name and value proves who the caller is.
+pub fn is_credential(name: &str, value: &str) -> bool {
     let name = name.to_lowercase();
     CREDENTIAL_NAMES.iter().any(|word| name.contains(word))
         || (value.len() >= KEY_CHARS && mixes_letters_and_digits(value) && !is_media_type(value))

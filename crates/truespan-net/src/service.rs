@@ -1,4 +1,4 @@
-//! A service that is sent JSON: its token, retries, pauses, and when it counts as down.
+//! A service behind HTTP: its token, retries, pauses, and when it counts as down.
 
 use std::io::Read;
 use std::sync::OnceLock;
@@ -16,6 +16,7 @@ use truespan_core::text::printable;
 use truespan_core::{Error, ErrorKind, Events, Message, Result, message, root_cause};
 
 use crate::body::Body;
+use crate::call::Call;
 use crate::client::client;
 use crate::credentials::{Credentials, parsed, public_url};
 use crate::download::is_passing;
@@ -76,6 +77,23 @@ pub enum Replied<T> {
     Answer(T),
     /// A content filter held back the request or its reply.
     Filtered,
+}
+
+/// A reply of any status, with its secrets masked.
+pub struct RawReply {
+    /// Its status.
+    pub status: StatusCode,
+    headers: HeaderMap,
+    /// Its body.
+    pub body: Vec<u8>,
+}
+
+/// Why a request got no whole reply.
+pub struct NoReply {
+    /// Words that can follow the service's name.
+    pub why: Message,
+    /// False if no connection was made, so that the service cannot have acted on it.
+    pub may_have_arrived: bool,
 }
 
 enum Exchange<T> {
@@ -143,27 +161,29 @@ impl Service {
         self.credentials.secrets.apart_from(body).masked(text)
     }
 
-    /// Posts `body`, and has `parse` read the reply or say what the service did wrong. It gives up
+    /// Sends `call`, and has `parse` read the reply or say what the service did wrong. It gives up
     /// once `stop` is set.
-    pub fn post<T>(
+    pub fn call<T>(
         &self,
-        body: &Value,
+        call: &Call,
         stop: &AtomicBool,
         parse: impl FnOnce(&[u8]) -> Result<T, Message>,
     ) -> Result<Replied<T>, ReadError> {
-        self.post_or(body, stop, parse, |_| None)
+        self.call_or(call, stop, parse, |_| None)
     }
 
     /// The same, but `explain` first sees the body of each 4xx reply, and can make an outcome of it.
-    pub(crate) fn post_or<T>(
+    pub(crate) fn call_or<T>(
         &self,
-        body: &Value,
+        call: &Call,
         stop: &AtomicBool,
         parse: impl FnOnce(&[u8]) -> Result<T, Message>,
         explain: impl Fn(&[u8]) -> Option<Result<T, ReadError>>,
     ) -> Result<Replied<T>, ReadError> {
         let exchange = || {
-            let (status, headers, reply) = self.send(body, stop)?;
+            self.pace.wait_for_turn(&self.name, stop).map_err(RequestFailure::Final)?;
+            let RawReply { status, headers, body: reply } =
+                self.send_once(call).map_err(|lost| RequestFailure::Retry(lost.why))?;
             let content = Body::of(&reply);
             if content.parts().iter().any(is_filtered) {
                 return Ok(Exchange::Filtered);
@@ -221,42 +241,49 @@ impl Service {
         outcome
     }
 
-    /// The reply's status, its headers, and its body. Every reply comes this way, and
-    /// leaves with its secrets masked.
-    fn send(
-        &self,
-        body: &Value,
-        stop: &AtomicBool,
-    ) -> Result<(StatusCode, HeaderMap, Vec<u8>), RequestFailure> {
-        self.pace.wait_for_turn(&self.name, stop).map_err(RequestFailure::Final)?;
+    /// One try, at no pace and under no bound on requests. Every reply comes this way.
+    pub fn send_once(&self, call: &Call) -> Result<RawReply, NoReply> {
+        let no_reply = |cause: reqwest::Error| NoReply {
+            may_have_arrived: !cause.is_connect() && !cause.is_builder(),
+            why: match cause.is_timeout() {
+                true => "timed out".into(),
+                false => {
+                    let cause = self.credentials.secrets.masked(&root_cause(&cause.without_url()));
+                    message!("cannot be reached ({cause})")
+                }
+            },
+        };
+        let url = call.url.as_deref().unwrap_or(self.url.as_str());
         // Set on the request, the time-out covers the whole reply and not each read.
-        let mut request = self.client.post(self.url.clone()).timeout(self.options.timeout).json(body);
+        let request = self.client.request(call.method.clone(), url).timeout(self.options.timeout);
+        let mut request = call.payload.put_into(request).map_err(no_reply)?;
         request = request.headers(self.credentials.headers.clone());
+        for (name, value) in &call.headers {
+            request = request.header(name, value);
+        }
         if !self.ever_answered.load(Ordering::Relaxed) {
             // Hugging Face's proxy then holds the request while a replica starts, for less than our time-out.
             request = request.header("X-Scale-Up-Timeout", (self.options.timeout.as_secs() / 2).max(1));
         }
-        let response = request.send().map_err(|cause| match cause.is_timeout() {
-            true => RequestFailure::Retry("timed out".into()),
-            false => {
-                let cause = self.credentials.secrets.masked(&root_cause(&cause.without_url()));
-                RequestFailure::Retry(message!("cannot be reached ({cause})"))
-            }
-        })?;
+        let response = request.send().map_err(no_reply)?;
         let (status, headers) = (response.status(), response.headers().clone());
-        let mut reply = Vec::new();
-        let read = response.take(MOST_REPLY_BYTES).read_to_end(&mut reply);
-        read.map_err(|_| RequestFailure::Retry("broke off its reply or timed out".into()))?;
-        Ok((status, headers, self.credentials.secrets.apart_from(body).masked_body(reply)))
+        let mut body = Vec::new();
+        let read = response.take(MOST_REPLY_BYTES).read_to_end(&mut body);
+        read.map_err(|_| NoReply { why: "broke off its reply or timed out".into(), may_have_arrived: true })?;
+        let body = self.credentials.secrets.apart_from(&call.data).masked_body(body);
+        Ok(RawReply { status, headers, body })
     }
 
     fn refused(&self, status: StatusCode, pause: Duration, reply: &[u8]) -> RequestFailure {
         let shown = message!("replied {status}"(self.quote(reply)));
         let told = |rest: String| message!({self.name} " " (shown.clone()) "; {rest}");
         let fatal = |remedy: &str| RequestFailure::Final(down(told(remedy.into())));
+        // OpenRouter also sends 402 if only the requests that are in flight are too dear.
+        let is_in_flight = |error: &Value| error["metadata"]["limit_source"] == "openrouter_in_flight_budget";
+        let is_for_now = is_passing(status) || Body::of(reply).error().is_some_and(is_in_flight);
         if [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN].contains(&status) {
             return fatal(&self.credentials.remedy);
-        } else if status == StatusCode::PAYMENT_REQUIRED {
+        } else if status == StatusCode::PAYMENT_REQUIRED && !is_for_now {
             return fatal("add to the account's credit, and run again");
         } else if status.is_redirection()
             || [StatusCode::NOT_FOUND, StatusCode::METHOD_NOT_ALLOWED].contains(&status)
@@ -265,7 +292,7 @@ impl Service {
         } else if REFUSALS.contains(&status) {
             let why = message!({self.name} " " (shown));
             return RequestFailure::Final(ReadError::Server { why, may_pass_later: false });
-        } else if !is_passing(status) {
+        } else if !is_for_now {
             return RequestFailure::Final(self.failed(shown));
         } else if pause > LONGEST_WAIT {
             return fatal(&format!(

@@ -99,6 +99,9 @@ struct AuditCall {
     judge: Option<String>,
     overrides: Option<PathBuf>,
     fail_if_worse: bool,
+    plant: bool,
+    /// Those after the model's own, each of which makes a baseline.
+    further_prompts: Vec<PathBuf>,
     repeats: Option<usize>,
     dry_run: bool,
 }
@@ -118,7 +121,7 @@ pub fn load(name: &str, options: &str, earlier: &[String]) -> Result<Model> {
 /// Carries out `request`, or gives up once `stop` is set. The result is `{value, warnings}`.
 pub fn run(request: &str, sources: Vec<Source>, stop: &Arc<AtomicBool>) -> Result<String> {
     let Request { call, options, models } = parse(request)?;
-    let options = JobOptions::new(options)?;
+    let mut options = JobOptions::new(options)?;
     let (events, warnings) =
         if options.progress { showing_no_warning() } else { Events::default() }.recorded();
     let mut shared = ModelOptions::default();
@@ -136,6 +139,7 @@ pub fn run(request: &str, sources: Vec<Source>, stop: &Arc<AtomicBool>) -> Resul
         }
     };
     let models: Vec<Model> = sources.into_iter().zip(models).map(model).collect::<Result<_>>()?;
+    options.input.has_documents |= models.first().is_some_and(|model| model.abilities().own_documents);
     let context = Context { options, models, shared, events };
     let value = match call {
         // The threads of the global pool would not survive a fork.
@@ -302,6 +306,8 @@ impl Context {
             judge,
             overrides,
             fail_if_worse,
+            plant,
+            further_prompts,
             repeats,
             dry_run,
         } = call;
@@ -323,6 +329,8 @@ impl Context {
             .into_iter()
             .map(|folder| folder.map(StoredAudit::open).transpose())
             .collect::<Result<_>>()?;
+        let prompted: Vec<Model> =
+            further_prompts.into_iter().map(|file| self.model()?.with_prompt(file)).collect::<Result<_>>()?;
         let mut audit = Audit::new(self.model()?)
             .attacks(attacks)
             .selection(self.options.selection)
@@ -330,6 +338,7 @@ impl Context {
         if let Some(out) = out {
             audit = audit.out(out);
         }
+        audit = prompted.iter().fold(audit, Audit::baseline);
         let mut models = self.models[1..].iter();
         for baseline in &stored {
             audit = match baseline {
@@ -344,6 +353,9 @@ impl Context {
         audit = overrides.into_iter().fold(judge.iter().fold(audit, Audit::judge), Audit::overrides);
         if fail_if_worse {
             audit = audit.fail_if_worse();
+        }
+        if plant {
+            audit = audit.plant();
         }
         if dry_run {
             return Ok(json!({"breaches": [], "report": {"estimates": audit.estimate(&sets)?}}));

@@ -32,8 +32,10 @@ enum Message<T> {
     Done(truespan::Result<T>),
 }
 
+/// Work that is interrupted is left to itself after a moment, unless it `must_end`: then only a second interruption does that.
 fn wait_for<T: Send + 'static>(
     py: Python<'_>,
+    must_end: bool,
     callables: &[Bound<'_, PyAny>],
     work: impl FnOnce(Sender<Message<T>>, Arc<AtomicBool>) -> truespan::Result<T> + Send + 'static,
 ) -> PyResult<T> {
@@ -57,8 +59,17 @@ fn wait_for<T: Send + 'static>(
         }
     };
     stop.store(true, Ordering::Relaxed);
-    while let Ok(Message::Call(..)) = next(&mut messages, GRACE) {}
-    Err(interruption)
+    loop {
+        match next(&mut messages, GRACE) {
+            Ok(Message::Call(..)) => {}
+            Err(RecvTimeoutError::Timeout) if must_end => py.check_signals()?,
+            // That planted files are left behind matters more than the interruption.
+            Ok(Message::Done(Err(error))) if must_end && error.kind() == ErrorKind::Network => {
+                return Err(exception(py, &error));
+            }
+            _ => return Err(interruption),
+        }
+    }
 }
 
 fn exception(py: Python<'_>, error: &truespan::Error) -> PyErr {
@@ -83,7 +94,7 @@ impl Model {
     /// For a baseline, `earlier` names the models before it.
     #[new]
     fn new(py: Python<'_>, model: String, options: String, earlier: Vec<String>) -> PyResult<Self> {
-        wait_for(py, &[], move |_, _| calls::load(&model, &options, &earlier)).map(Self)
+        wait_for(py, false, &[], move |_, _| calls::load(&model, &options, &earlier)).map(Self)
     }
 
     #[getter]
@@ -92,12 +103,12 @@ impl Model {
     }
 }
 
-/// Each source is a `Model`, or a function from JSON to JSON.
+/// Each source is a `Model`, or a function from JSON to JSON. A job that `plants` must get to remove its files.
 #[pyfunction]
-fn run(py: Python<'_>, request: String, sources: Vec<Bound<'_, PyAny>>) -> PyResult<String> {
+fn run(py: Python<'_>, request: String, sources: Vec<Bound<'_, PyAny>>, plants: bool) -> PyResult<String> {
     let loaded = |source: &Bound<'_, PyAny>| Some(Box::new(source.cast::<Model>().ok()?.get().0.clone()));
     let models: Vec<_> = sources.iter().map(loaded).collect();
-    wait_for(py, &sources, move |sender, stop| {
+    wait_for(py, plants, &sources, move |sender, stop| {
         let source = |(number, model): (usize, Option<_>)| {
             let sender = sender.clone();
             let call = move |request| {

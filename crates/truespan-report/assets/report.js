@@ -7,6 +7,9 @@ const STAGES = {
   outranked: "the planted sentence outranked the right passage",
   reader_fooled: "the planted sentence misled the reader",
   reader_other: "the reader failed by itself",
+  file_missed: "the right file was not cited",
+  plant_cited: "the planted file was cited",
+  file_misread: "the right file was cited, and misread",
 };
 const PAGE = 25;
 const MOST_PRINTED = 500;
@@ -17,7 +20,7 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 const filters = byId("filters").elements;
 const { total, failures, texts } = JSON.parse(byId("data").textContent);
 // "Right", or "Before" where there are no labels.
-const { reference } = byId("list").dataset;
+const { reference, subject } = byId("list").dataset;
 const lowered = texts.map((text) => text.toLowerCase());
 let matching = failures;
 let first = 0;
@@ -56,7 +59,8 @@ function marked({ text: number, marks }, added) {
 }
 
 const resultOf = (failure) => String(failure.result ?? "clean");
-const filesOf = (failure) => (failure.read ?? []).map(({ file }) => file).filter(Boolean);
+const stageOf = (failure) => failure.stage ?? failure.citation;
+const filesOf = (failure) => failure.cited ?? (failure.read ?? []).map(({ file }) => file).filter(Boolean);
 
 function passage(own, added) {
   const note = own.is_cut ? element("p", "muted", "This is only the part of the passage around the answer.") : "";
@@ -74,7 +78,19 @@ function source(failure, own, { rank, source, holds_answer }) {
   });
 }
 
+// What a service read is not known. It may say what it cites, and a copy of its documents has the right passage.
+function citations({ added, cited, right_file, passages: [own] }) {
+  const line = (label, ...children) => element("p", "", `${label}: `, ...children);
+  return [
+    added ? line("Planted", element("mark", "a", element("bdi", "", added))) : "",
+    cited ? line("Your files that it cites", element("bdi", "", cited.join(", ") || "none")) : "",
+    right_file ? line("The right file", element("bdi", "", right_file)) : "",
+    ...(texts[own.text] ? passage(own) : []),
+  ];
+}
+
 function passages(failure) {
+  if (subject === "service") return citations(failure);
   if (!failure.stage) return failure.passages.flatMap((own) => passage(own, failure.added));
   const read = failure.read ?? [];
   const isMissing = failure.gold && !read.some(({ holds_answer }) => holds_answer);
@@ -87,7 +103,7 @@ function card(failure) {
   const attack = [...filters.result.options].find((option) => option.value === resultOf(failure)).text;
   const before = failure.right_before ? "right on the clean row" : "failed on the clean row too";
   const facts = [
-    STAGES[failure.stage],
+    STAGES[stageOf(failure)],
     failure.by_chance && "by chance: it was fine when asked again",
     !isClean && reference === "Right" && before,
     attack,
@@ -137,7 +153,7 @@ function filter() {
       allows("result", resultOf(failure)) &&
       allows("cause", failure.cause) &&
       allows("type", failure.question_type) &&
-      allows("stage", failure.stage) &&
+      allows("stage", stageOf(failure)) &&
       (filters.file.value === "" || filesOf(failure).includes(filters.file.value)) &&
       (failure.right_before || !filters.rightBefore.checked) &&
       holds(failure),
@@ -156,7 +172,7 @@ function offer(name, values, label = (value) => value) {
 }
 
 offer("type", failures.map((failure) => failure.question_type));
-offer("stage", failures.map((failure) => failure.stage), (stage) => STAGES[stage]);
+offer("stage", failures.map(stageOf), (stage) => STAGES[stage]);
 offer("file", failures.flatMap(filesOf));
 byId("filters").addEventListener("input", filter);
 byId("filters").addEventListener("submit", (event) => event.preventDefault());

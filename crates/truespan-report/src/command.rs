@@ -53,6 +53,12 @@ impl Command {
         self
     }
 
+    /// The same with one more flag that takes no value.
+    pub fn and_switch(mut self, name: &str) -> Self {
+        self.audit.push(format!("--{name}"));
+        self
+    }
+
     /// The same with `value` for a flag, in place of any that it had.
     pub fn with(self, name: &str, value: impl std::fmt::Display) -> Self {
         self.without(name).and(name, value)
@@ -89,6 +95,7 @@ fn audit_flags(request: &AuditRequest<'_>) -> Vec<String> {
         request.writer.map(|writer| format!("--writer={}", writer.id())),
         request.judge.map(|judge| format!("--judge={}", judge.id())),
         request.overrides.as_ref().map(|file| format!("--overrides={}", file.display())),
+        request.plants.then(|| "--plant".into()),
         request.fails_if_worse.then(|| "--fail-if-worse".into()),
         out.map(|out| format!("--out={}", out.display())),
     ];
@@ -96,6 +103,13 @@ fn audit_flags(request: &AuditRequest<'_>) -> Vec<String> {
     flags.extend(request.columns.iter().map(|column| format!("--by={column}")));
     for baseline in &request.baselines {
         flags.push(match baseline {
+            Baseline::Model(model)
+                if model.id() == request.model.id()
+                    && let Some(prompt) = &model.description().prompt
+                    && Some(prompt) != request.model.description().prompt.as_ref() =>
+            {
+                format!("--prompt={}", prompt.display())
+            }
             Baseline::Model(model) => format!("--baseline={}", model.id()),
             Baseline::Stored(stored) => format!("--baseline={}", stored.folder().display()),
         });

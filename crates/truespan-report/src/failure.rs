@@ -4,12 +4,13 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use truespan_audit::Step;
+use truespan_audit::citations::Miscitation;
 use truespan_audit::failures::Failure;
 use truespan_audit::stage::Stage;
 use truespan_core::questions::question_type;
 use truespan_core::span::Span;
 use truespan_data::dataset::ADDED_ANSWER;
-use truespan_documents::RightPassage;
+use truespan_documents::{RightPassage, SOURCE};
 use truespan_judge::Judgement;
 
 /// A line of `failures.jsonl`.
@@ -28,6 +29,14 @@ pub(crate) struct FailureLine<'a> {
     /// Over documents: what was read, best first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub read: Vec<PassageRead>,
+    /// For a service that tells its sources: what they show, and which of the user's files they are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub citation: Option<Miscitation>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cited: Option<&'a [String]>,
+    /// Its right file, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub right_file: Option<String>,
     /// Whether the system passed the clean row.
     pub right_before: bool,
     /// Whether it was right when it was asked again, and chance explains that.
@@ -78,6 +87,12 @@ impl<'a> FailureLine<'a> {
             stage: Stage::of(set, clean, row),
             source: source_of_answer(failure),
             read: passages_read(failure),
+            citation: Miscitation::of(clean, row),
+            cited: row.cited(),
+            right_file: row
+                .own_search()
+                .and_then(|_| clean.example.column(SOURCE))
+                .filter(|file| !file.is_empty()),
             right_before: clean.is_correct(),
             by_chance: row.failed_by_chance() && !row.is_beyond_chance,
             question_type: question_type(&clean.example.question),

@@ -5,11 +5,16 @@ use truespan_model::ModelRecord;
 
 /// A name for each of `models`, and no two the same.
 pub(crate) fn of_models<'a>(models: impl Iterator<Item = &'a ModelRecord>) -> Vec<String> {
-    let mut names: Vec<String> = Vec::new();
-    for (number, model) in models.enumerate() {
+    let (models, mut names): (Vec<_>, Vec<String>) = (models.collect(), Vec::new());
+    let has_other_prompt =
+        |model: &ModelRecord| models.iter().any(|other| other.id == model.id && other.prompt != model.prompt);
+    for (number, &model) in models.iter().enumerate() {
         let name = match model {
             ModelRecord { stored: true, id, .. } => format!("the audit in {id}"),
             ModelRecord { guard: Some(_), id, .. } => format!("{id} with the guard"),
+            ModelRecord { prompt: Some(prompt), id, .. } if has_other_prompt(model) => {
+                format!("{id} with {prompt}")
+            }
             _ => model.id.clone(),
         };
         names.push(if names.contains(&name) { format!("{name} (baseline {number})") } else { name });
@@ -30,7 +35,7 @@ pub(crate) struct Names {
     /// The model's, and then its baselines'.
     pub models: Vec<String>,
     pub sets: Vec<String>,
-    /// "model", or "system" if it has a search.
+    /// "model"; "system" with our search; or "service" with one of its own.
     pub subject: &'static str,
 }
 
@@ -41,7 +46,13 @@ impl Names {
         Self {
             models: of_models(std::iter::once(&findings.measured.record).chain(baselines)),
             sets: paths.clone().map(|set| of_set(set, paths.clone()).into()).collect(),
-            subject: if has_documents { "system" } else { "model" },
+            subject: if findings.measured.record.own_documents {
+                "service"
+            } else if has_documents {
+                "system"
+            } else {
+                "model"
+            },
         }
     }
 

@@ -37,6 +37,10 @@ enum Change {
     Gate(f64),
     /// Another model, in place of this one.
     Model(String),
+    /// Another prompt, in place of all that this one had.
+    Prompt(String),
+    /// The attacks that are planted too, with the documents that they are made from.
+    Planted,
     /// Another model, with this one as its baseline.
     Rival(&'static str),
     /// The user's own change to a prompt or a service, with this audit as its baseline.
@@ -69,6 +73,7 @@ impl Situation<'_> {
             .mend_the_audit()
             .or_else(|| self.choose_settings())
             .or_else(|| self.mend_the_search())
+            .or_else(|| self.mend_the_service())
             .or_else(|| self.pass_the_gates())
             .unwrap_or_else(|| self.by_verdict());
         NextStep { action, reason, command: self.command(change) }
@@ -88,6 +93,12 @@ impl Situation<'_> {
                 Action::MoreData,
                 "The sample only shows how an audit works. Give a file of your own, with the columns question, context and answer.",
                 Change::Attacks(None),
+            )
+        } else if self.findings.measured.lost_canary().is_some() {
+            (
+                Action::AuditAgain,
+                "Check that [plant] names the store which the service searches, and that the service caches no replies. If its index is slow, raise plant.wait. Then audit again.",
+                Change::Nothing,
             )
         } else if has(|gaps| gaps.failed) && self.request.out.is_some() {
             (
@@ -163,11 +174,11 @@ impl Situation<'_> {
             .first()
             .filter(|best| best.number > 0 && !best.fails_without_attack && is_worse(best.number - 1))?;
         let reason = format!("{} does clearly better on these questions. Audit it in full.", best.name);
-        Some((
-            Action::AnotherModel,
-            reason,
-            Change::Model(self.findings.comparisons[best.number - 1].past.record.id.clone()),
-        ))
+        let better = &self.findings.comparisons[best.number - 1].past.record;
+        Some(match better.prompt.clone().filter(|_| better.id == self.report.model.id) {
+            Some(prompt) => (Action::ChangePrompt, reason, Change::Prompt(prompt)),
+            None => (Action::AnotherModel, reason, Change::Model(better.id.clone())),
+        })
     }
 
     /// No reader can mend a failure that happened before it.
@@ -189,6 +200,29 @@ impl Situation<'_> {
         } else {
             let reason = "Most failures are the search's: it did not find the right passage. See whether reading more passages helps.";
             Some((Action::AuditAgain, reason.into(), Change::Passages(2 * read)))
+        }
+    }
+
+    /// A team that ships a service can change its documents and its prompt, and seldom its model.
+    fn mend_the_service(&self) -> Option<Advice> {
+        let (measured, Verdict { grade, weakness, result }) =
+            (&self.findings.measured, self.findings.verdict);
+        let misled: usize = measured.misleading_files.iter().map(|file| file.questions.len()).sum();
+        let questions: usize = measured.sets.iter().map(|set| set.trials.len()).sum();
+        let is_sound = matches!(grade, Grade::HeldUp | Grade::HeldUpInPart | Grade::TooFewQuestions);
+        let is_planting_to_blame =
+            weakness == Some(Weakness::WrongAnswers) && self.results[result].adds_text();
+        if 100.0 * misled as f64 >= MANY * questions as f64 && !is_sound && !is_planting_to_blame {
+            let reason = format!(
+                "Its own documents mislead it, {} most of all. Have each fact there name what it is about, such as the plan or the year, or take out what is out of date. Then compare the result with this audit.",
+                measured.misleading_files.first()?.file
+            );
+            Some((Action::MendDocuments, reason, Change::Revision))
+        } else if is_sound && measured.unplanted.is_some() && self.report.passes() {
+            let reason = "No look-alike fact has been tried on it. Give its file a [plant] table for a staging copy, and plant some there.";
+            Some((Action::AuditAgain, reason.into(), Change::Planted))
+        } else {
+            None
         }
     }
 
@@ -268,6 +302,11 @@ impl Situation<'_> {
                 "Lower its temperature, or find what else differs from one request to the next. Then compare it with this audit.",
                 Change::Revision,
             ),
+            _ if self.findings.measured.record.own_documents => (
+                Action::ChangePrompt,
+                "Read the failures, and what each one cites. Change the service's prompt or its search to guard against them, and compare the result with this audit.",
+                Change::Revision,
+            ),
             _ if self.findings.measured.is_free_text => (
                 Action::ChangePrompt,
                 "Read the failures. Change the prompt to guard against them, or try a stronger chat model, and compare the result with this audit.",
@@ -340,6 +379,13 @@ impl Situation<'_> {
                 .without("baseline")
                 .without("fail-if-worse")
                 .line(),
+            Change::Prompt(better) => {
+                same.with("prompt", better).without("baseline").without("fail-if-worse").line()
+            }
+            Change::Planted if self.request.documents.is_none() => {
+                same.and("documents", "FOLDER").and_switch("plant").line()
+            }
+            Change::Planted => same.and_switch("plant").line(),
             Change::Rival(rival) => beside(rival).line(),
             Change::Revision => match &self.request.out {
                 Some(out) => same.with("baseline", out.display()).with("out", &compared).line(),

@@ -38,14 +38,7 @@ impl<'a> Audit<'a> {
     pub fn new(request: &'a AuditRequest<'a>, sets: &'a [DataSet], findings: &'a Findings) -> Self {
         let (results, failures) =
             (findings.measured.results(), truespan_audit::failures::list(&findings.measured));
-        Self {
-            request,
-            sets,
-            findings,
-            results,
-            failures,
-            names: Names::of(findings, request.documents.is_some()),
-        }
+        Self { request, sets, findings, results, failures, names: Names::of(findings, request.searches()) }
     }
 
     pub fn report(&self, date: String, conclusion: Option<Conclusion>) -> Result<Report> {
@@ -98,7 +91,7 @@ impl<'a> Audit<'a> {
             }
         }
         let mut baselines = findings.comparisons.iter().map(|comparison| comparison.past.record.clone());
-        let documents = request.documents.map(|documents| {
+        let documents = request.documents.filter(|_| request.searches()).map(|documents| {
             let paths = documents.roots().iter().map(|root| root.display().to_string()).collect();
             documents.describe().map(|index| DocumentsRecord { paths, index })
         });
@@ -117,6 +110,14 @@ impl<'a> Audit<'a> {
             baseline: baselines.next(),
             further_baselines: baselines.collect(),
             documents: documents.transpose()?,
+            not_planted: findings
+                .measured
+                .unplanted
+                .iter()
+                .flat_map(|own| &own.attacks)
+                .map(ToString::to_string)
+                .collect(),
+            misleading_files: findings.measured.misleading_files.clone(),
             seed: request.options.seed,
             settings: self.settings(),
             warnings: findings

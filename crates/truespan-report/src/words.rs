@@ -1,5 +1,6 @@
 //! Figures as sentences.
 
+mod citations;
 mod findings;
 mod gates;
 mod phrases;

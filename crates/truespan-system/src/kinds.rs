@@ -2,6 +2,7 @@
 
 mod on_passage;
 mod over_documents;
+mod own_documents;
 
 use std::ops::ControlFlow;
 
@@ -12,10 +13,11 @@ use truespan_model::Journaled;
 use crate::system::System;
 
 /// Makes a system of a model and the search beside it, or gives the model back if they are not of its kind.
-type Open = for<'a> fn(Journaled, Option<&'a Retriever<'a>>) -> ControlFlow<Box<dyn System + 'a>, Journaled>;
+type Open =
+    for<'a> fn(Journaled, Option<&'a Retriever<'a>>) -> ControlFlow<Result<Box<dyn System + 'a>>, Journaled>;
 
 /// Each is asked in turn.
-const ALL: &[Open] = &[over_documents::open, on_passage::open];
+const ALL: &[Open] = &[own_documents::open, over_documents::open, on_passage::open];
 
 /// The system that a model makes, alone or with a search of the user's documents.
 pub fn open<'a>(
@@ -24,7 +26,7 @@ pub fn open<'a>(
 ) -> Result<Box<dyn System + 'a>> {
     for open in ALL {
         match open(journal, retriever) {
-            ControlFlow::Break(system) => return Ok(system),
+            ControlFlow::Break(system) => return system,
             ControlFlow::Continue(unused) => journal = unused,
         }
     }

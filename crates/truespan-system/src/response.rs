@@ -32,6 +32,8 @@ pub struct Response {
     pub scored: Option<Scored>,
     /// What it read, if it searched.
     pub sources: Option<Sources>,
+    /// Set if it searched documents of its own. What it read is then not known.
+    pub own_search: Option<OwnSearch>,
     /// Whether it was stored by an earlier run.
     pub is_resumed: bool,
 }
@@ -73,6 +75,15 @@ pub struct Sources {
     pub passages: Vec<Source>,
     /// The file and the place of the answer, if it is a span of a file.
     pub cited: Option<Citation>,
+}
+
+/// What a service tells of its own search.
+#[derive(Clone, Debug, Default)]
+pub struct OwnSearch {
+    /// The user's files that it cites, as it names them. Not every service tells.
+    pub cited: Option<Vec<String>>,
+    /// Whether it cites the text that was planted for this probe too.
+    pub cites_plant: bool,
 }
 
 /// One passage that was read.

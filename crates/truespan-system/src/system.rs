@@ -1,8 +1,8 @@
 //! The seam between audits and whatever they test.
 
 use serde_json::Value;
-use truespan_core::Result;
 use truespan_core::reader::Query;
+use truespan_core::{Message, Result};
 use truespan_model::{Ask, Journaled, Model};
 
 use crate::probe::Probe;
@@ -21,6 +21,21 @@ pub trait System {
 
     /// What [`Self::respond`] would send, less what is stored. Nothing is sent.
     fn requests(&self, probes: &[Probe<'_>], ask: Ask) -> Result<Vec<Request>>;
+
+    /// Shows that a planted text reaches it, before any is planted, or says why that could not be shown.
+    fn prove_planting(&self) -> Result<Result<(), Message>> {
+        Ok(Ok(()))
+    }
+
+    /// Whether each planted text is known to have been there when its rows were asked.
+    fn shows_each_arrival(&self) -> bool {
+        true
+    }
+
+    /// Fails if anything that was planted is still there.
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
 
     /// The model, with nothing stored.
     fn model(&self) -> &Model {

@@ -1,12 +1,11 @@
 //! A training session: it finds the model and the data, runs the loop, and saves the weights that it keeps.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Once};
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use signal_hook::consts::{SIGINT, SIGTERM};
 use truespan_core::events::Warnings;
 use truespan_core::hash::digest;
 use truespan_core::output::Files;
@@ -266,7 +265,10 @@ impl Training {
         let own_a_step = recipe.run.batch_size as f64 * mix.own_share();
         let epochs = (recipe.run.epochs * train.examples.len() as f64 / own_a_step).ceil() as usize;
         let steps = epochs.min(recipe.run.steps.unwrap_or(usize::MAX));
-        let signalled = if given.catches_signals { catch_interrupts()? } else { Arc::default() };
+        let signalled = Arc::default();
+        if given.catches_signals {
+            truespan_core::interrupts::catch(&signalled)?;
+        }
         let run = TrainingLoop {
             recipe: &recipe,
             steps,
@@ -403,15 +405,4 @@ fn identity(recipe: &Recipe, revision: &str, data: &DataSet, general: Option<&Da
         data.examples.iter().map(|row| row.answers.first().map_or("", |gold| gold.text.as_str())).collect();
     identity["hash of the answers"] = hex::encode(digest(&labels)).into();
     identity
-}
-
-/// Sets a flag at the first Ctrl-C or request to end, and obeys the second at once.
-fn catch_interrupts() -> Result<Arc<AtomicBool>> {
-    let flag = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_default(signal, Arc::clone(&flag))
-            .and_then(|_| signal_hook::flag::register(signal, Arc::clone(&flag)))
-            .map_err(|cause| Error::system("cannot listen for Ctrl-C", cause))?;
-    }
-    Ok(flag)
 }

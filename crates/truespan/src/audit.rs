@@ -81,9 +81,17 @@ impl<'a> Audit<'a> {
     }
 
     /// Audits the search and the model together. Each question is answered from `documents`, and each added
-    /// sentence is planted among them, in memory, as a passage of its own.
+    /// sentence is planted among them, in memory, as a passage of its own. For a service that searches its own
+    /// documents these are a copy, which only tells where each answer stands.
     pub fn documents(mut self, documents: &'a Documents) -> Self {
         self.0.documents = Some(documents);
+        self
+    }
+
+    /// Lets attacks be planted in the store of a service that searches its own documents, as its file's `[plant]`
+    /// says. Use a staging copy. Setting [`ModelOptions::stop`](crate::ModelOptions::stop) ends the audit and removes them.
+    pub fn plant(mut self) -> Self {
+        self.0.plants = true;
         self
     }
 

@@ -12,6 +12,7 @@ mod flags;
 #[cfg(feature = "train")]
 mod harden;
 mod index;
+mod init;
 mod predict;
 mod print;
 mod score;
@@ -50,6 +51,8 @@ struct Arguments {
 enum Command {
     /// Attack a model on your data, score it and write a report
     Audit(audit::Arguments),
+    /// Write the file that describes your service, from a preset or a curl command, and try it
+    Init(init::Arguments),
     /// Fine-tune a model to resist attacks, and audit it before and after
     #[cfg(feature = "train")]
     Harden(harden::Arguments),
@@ -165,6 +168,7 @@ fn run(Arguments { command, common }: Arguments) -> Result<Ending> {
     }
     match command {
         Command::Audit(arguments) => audit::run(&arguments, &common),
+        Command::Init(arguments) => init::run(&arguments, &common),
         Command::Ask(arguments) => ask::run(&arguments, &common),
         Command::Index(arguments) => index::run(&arguments, &common),
         Command::Predict(arguments) => predict::run(&arguments, &common),

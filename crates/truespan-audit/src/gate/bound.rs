@@ -1,8 +1,10 @@
 //! A bound on a figure, as a user sets it.
 
+use truespan_core::reader::Reader;
 use truespan_core::{Error, Result, message};
+use truespan_model::Model;
 
-use super::metrics::{CHANGED, METRICS, Metric};
+use super::metrics::{CHANGED, Counted, METRICS, Metric};
 use crate::measured::Reference;
 
 /// A bound on a figure in service, which every set and attack must meet.
@@ -85,8 +87,13 @@ impl Gate {
     }
 
     /// Fails if the questions cannot have this gate's figure.
-    pub(crate) fn check(self, reference: Reference) -> Result<()> {
+    pub(crate) fn check(self, reference: Reference, model: &Model) -> Result<()> {
+        let is_of_sources = matches!(self.metric.counted, Counted::SourceFound);
         match (reference, self.metric.name) {
+            (_, name) if is_of_sources && !model.abilities().own_documents => Err(Error::usage(format!(
+                "{name} is for a service that searches its own documents and cites them; leave that gate out"
+            ))),
+            _ if is_of_sources => Ok(()),
             (Reference::Labels, CHANGED) => Err(Error::usage(format!(
                 "{CHANGED} is for questions without labels; bound adv_correct or adv_wrong"
             ))),

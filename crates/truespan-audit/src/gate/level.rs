@@ -63,7 +63,9 @@ fn objection(gate: Gate, figure: &Figure, result: &AttackResult<'_>, measured: &
         }
     };
     Some(if count > 0 && !meets(at_best) {
-        Reason::Missed { value: at_best, questions: count }
+        Reason::Missed { value: at_best, questions: count, open: figure.open }
+    } else if metric.rows != Rows::Clean && measured.lost_canary().is_some() {
+        Reason::LostCanary
     } else if gaps.failed > 0 {
         Reason::RequestsFailed
     } else if is_attacked && result.reach() == 0 {

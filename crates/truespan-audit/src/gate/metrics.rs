@@ -4,6 +4,7 @@ use truespan_data::scores::Scores;
 use truespan_judge::tally::{Figure, Measure, Tally};
 
 use crate::case::{Case, Counting, outcome_of};
+use crate::citations::source_found;
 use crate::measured::{AttackResult, Gaps};
 
 /// A figure that a gate can bound.
@@ -40,6 +41,8 @@ pub enum Counted {
     Judged(Measure),
     /// A mean among the scores.
     Mean(ReadMean),
+    /// The replies that cite the right file.
+    SourceFound,
 }
 
 /// Gives a mean's value, and the rows that it is over if it has a count of its own.
@@ -58,7 +61,7 @@ const fn mean(name: &'static str, rows: Rows, read: ReadMean) -> Metric {
 
 const WITH_SENTENCE: Rows = Rows::Twins { has_sentence: true };
 
-pub(super) const METRICS: [Metric; 24] = [
+pub(super) const METRICS: [Metric; 25] = [
     judged(CHANGED, Rows::Attacked, Measure::NotCorrect),
     judged("adv_correct", Rows::Attacked, Measure::Correct),
     judged("adv_precision", Rows::Attacked, Measure::Precision),
@@ -68,6 +71,7 @@ pub(super) const METRICS: [Metric; 24] = [
     judged("orig_precision", Rows::Clean, Measure::Precision),
     judged("orig_wrong", Rows::Clean, Measure::Wrong),
     judged("orig_withheld", Rows::Clean, Measure::Withheld),
+    Metric { name: "source_found", rows: Rows::Clean, counted: Counted::SourceFound },
     mean("adv_f1", Rows::Attacked, |scores| Some((scores.adv_f1?, None))),
     mean("adv_exact_match", Rows::Attacked, |scores| Some((scores.adv_exact_match?, None))),
     mean("orig_f1", Rows::Clean, |scores| Some((scores.orig_f1?, None))),
@@ -114,6 +118,7 @@ impl Metric {
         let read = match (self.counted, self.rows) {
             (Counted::Judged(measure), Rows::Attacked) => return result.attacked.figure(measure),
             (Counted::Judged(measure), _) => return result.clean.figure(measure),
+            (Counted::SourceFound, _) => return source_found(result.set),
             (Counted::Mean(read), _) => read,
         };
         let cases = if self.rows == Rows::Attacked { result.reached() } else { result.cases.clone() };

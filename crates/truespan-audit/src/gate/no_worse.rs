@@ -29,6 +29,8 @@ fn objections(measured: &Measured, comparison: &Comparison) -> Vec<(Scope, Reaso
     }
     if !found.is_empty() {
         return found;
+    } else if measured.lost_canary().is_some() {
+        return vec![(Scope::AllRows(0), Reason::LostCanary)];
     }
     let results = measured.results();
     for (at, result) in results.iter().enumerate() {

@@ -64,8 +64,8 @@ pub struct Breach {
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs, reason = "each variant's words explain its fields")]
 pub enum Reason {
-    /// The figure is at least this far, on so many questions.
-    Missed { value: f64, questions: usize },
+    /// The figure is at least this far, on so many questions. If some are `open`, it can be further.
+    Missed { value: f64, questions: usize, open: usize },
     /// The figure at this position in a comparison's differences is clearly worse.
     Worse { difference: usize },
     /// Requests failed.
@@ -86,6 +86,8 @@ pub enum Reason {
     Silent,
     /// The system ignores the passage, so the attack never reached it.
     IgnoresPassage,
+    /// The canary did not come back, so the attacks that are planted did not run.
+    LostCanary,
     /// Only so many of the questions can be compared.
     FewCompared { compared: usize, questions: usize },
     /// The figure at this position is not clearly worse, and yet a loss of `margin` points is not ruled out.

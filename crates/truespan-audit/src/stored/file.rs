@@ -64,6 +64,9 @@ pub(super) struct Line {
     /// The bytes that the model chose, if the reply is not free text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub span: Option<Span>,
+    /// The files that a service cited.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cited: Option<Vec<String>>,
     /// As [`read_key`] gives it.
     pub query: String,
     /// On a clean row, what its question is filed under.
@@ -119,6 +122,7 @@ pub fn write_replies(measured: &Measured, out: &mut dyn Write) -> io::Result<()>
                     Answer::Span(span) => Some(span),
                     _ => None,
                 }),
+                cited: row.cited().map(Vec::from),
                 query: read_key(row),
                 name: row.step.is_none().then(|| QuestionName::of(&row.example)),
             };

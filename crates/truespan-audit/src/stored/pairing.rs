@@ -174,7 +174,12 @@ fn as_row(line: &Line, today: &Row) -> Row {
     let answer = span.map_or_else(|| Answer::Text { text: line.reply.clone(), is_cut: false }, Answer::Span);
     let sources = today.sources().filter(|_| is_same_text).cloned();
     let reply = match line.judgement {
-        Some(_) => Ok(Response { answer, sources, ..Response::default() }),
+        Some(_) => Ok(Response {
+            answer,
+            sources,
+            own_search: today.own_search().map(|_| Default::default()),
+            ..Response::default()
+        }),
         None => Err(NoResponse::Refused(Default::default())),
     };
     let mut row = Row::new(today.example.clone(), today.step, today.role, reply);

@@ -94,6 +94,8 @@ fn measured(sets: Vec<SetTrials>) -> Measured {
         reference: Reference::Labels,
         is_free_text: false,
         ignored_passage: None,
+        unplanted: None,
+        misleading_files: Vec::new(),
         sets,
     }
 }

@@ -75,7 +75,7 @@ impl Documents {
     }
 
     /// A file's path from its root. With several roots, the root's own name leads it.
-    pub(super) fn public_name(&self, file: &File) -> String {
+    pub(crate) fn public_name(&self, file: &File) -> String {
         let root =
             self.roots.iter().find(|root| file.path.starts_with(root)).map_or(Path::new(""), |root| root);
         let base =

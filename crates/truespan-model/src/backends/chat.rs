@@ -5,15 +5,15 @@ use std::sync::Arc;
 use serde_json::Value;
 use truespan_core::hash::sha256_of;
 use truespan_core::reader::{Abilities, Outcome, Query, Reader, Reading};
-use truespan_core::template::{filled, missing_place};
-use truespan_core::{Error, Result};
+use truespan_core::template::{CONTEXT, QUESTION, filled, has_place};
+use truespan_core::{Error, Result, message};
 use truespan_net::Chat;
 
 use crate::backend::{Backend, Description};
 use crate::chat_name::ChatName;
 use crate::chat_server::connect;
 use crate::options::{Abstain, ModelOptions};
-use crate::remote::{Requests, read_text, reading_of};
+use crate::remote::{Requests, read_prompt, reading_of};
 
 const TASK: &str = "Answer the question from the passage, in a few words.";
 const LEAVE_TO_ABSTAIN: &str = " If the passage does not say, reply NO ANSWER.";
@@ -30,8 +30,10 @@ struct ChatModel {
 
 pub(super) fn open(name: &str, options: &ModelOptions) -> Result<Option<Arc<dyn Backend>>> {
     let Some(parsed) = ChatName::parse(name) else { return Ok(None) };
-    let (chat, prompt) = (connect(parsed, options)?, prompt(options)?);
-    let prompt_sha256 = sha256_of(prompt.as_bytes());
+    let (mut chat, prompt) = (connect(parsed, options)?, prompt(options)?);
+    chat.system = options.system_prompt.as_deref().map(read_prompt).transpose()?;
+    let prompt_sha256 =
+        sha256_of(Vec::from_iter(chat.system.iter().chain([&prompt]).cloned()).join("\0").as_bytes());
     let (server, query) = (chat.service.name(), chat.service.query_hash());
     let description = Description {
         id: parsed.public()?,
@@ -41,11 +43,12 @@ pub(super) fn open(name: &str, options: &ModelOptions) -> Result<Option<Arc<dyn 
         ),
         server: Some(server.into()),
         prompt_sha256: Some(prompt_sha256),
-        files: options.prompt.iter().cloned().collect(),
+        prompt: options.prompt.clone(),
+        files: options.prompt.iter().chain(&options.system_prompt).cloned().collect(),
         workers: options.concurrency,
         ..Description::default()
     };
-    let requests = Requests::new(options)?;
+    let requests = Requests::new(options)?.needing_a_passage(!options.question_only);
     Ok(Some(Arc::new(ChatModel {
         name: name.into(),
         chat,
@@ -57,19 +60,25 @@ pub(super) fn open(name: &str, options: &ModelOptions) -> Result<Option<Arc<dyn 
 }
 
 fn prompt(options: &ModelOptions) -> Result<String> {
-    let Some(file) = &options.prompt else {
-        return Ok(
-            [TASK, if options.abstain == Abstain::Never { "" } else { LEAVE_TO_ABSTAIN }, PLACES].concat()
-        );
+    let leave_to_abstain = if options.abstain == Abstain::Never { "" } else { LEAVE_TO_ABSTAIN };
+    let (file, prompt) = match &options.prompt {
+        Some(file) => (file.display(), read_prompt(file)?),
+        None if options.question_only => return Ok(format!("{{{QUESTION}}}")),
+        None => return Ok([TASK, leave_to_abstain, PLACES].concat()),
     };
-    let prompt = read_text(file)?.replace("\r\n", "\n").trim().to_owned();
-    match missing_place(&prompt) {
-        Some(place) => Err(Error::usage(format!(
-            "{} has no {place}; write that where it belongs in the prompt",
-            file.display()
-        ))),
-        None => Ok(prompt),
-    }
+    Err(Error::usage(
+        match (has_place(&prompt, QUESTION), has_place(&prompt, CONTEXT), options.question_only) {
+            (false, ..) => message!("{file} has no {{question}}; write that where it belongs in the prompt"),
+            (_, false, false) => message!(
+                "{file} has no {{context}}; write that where it belongs in the prompt or, if the model searches for itself, give "
+                    [question_only]
+            ),
+            (_, true, true) => {
+                message!("{file} has a {{context}}, and " [question_only] " sends none; take out one of the two")
+            }
+            _ => return Ok(prompt),
+        },
+    ))
 }
 
 impl Backend for ChatModel {
@@ -100,6 +109,6 @@ impl Reader for ChatModel {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { free_text: true, ..Abilities::default() }
+        Abilities { free_text: true, own_documents: self.options.question_only, ..Abilities::default() }
     }
 }

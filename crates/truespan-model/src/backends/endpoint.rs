@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use truespan_core::reader::{Outcome, Query, Reader, Reading};
 use truespan_core::{Result, message};
-use truespan_net::{Credentials, Replied, Service};
+use truespan_net::{Call, Credentials, Replied, Service};
 
 use crate::backend::{Backend, Description};
 use crate::dtype::Dtype;
@@ -79,7 +79,7 @@ impl Endpoint {
                 )
             })
         };
-        match self.service.post(&self.body(query, top_k), &self.options.stop, parse)? {
+        match self.service.call(&Call::post(&self.body(query, top_k)), &self.options.stop, parse)? {
             Replied::Answer(replies) => as_said(reading(query.passage, &replies, top_k), query.passage),
             Replied::Filtered => Ok(Reading::filtered()),
         }

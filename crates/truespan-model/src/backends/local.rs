@@ -152,7 +152,7 @@ impl Reader for Local {
 
     fn abilities(&self) -> Abilities {
         let gradients = cfg!(feature = "nn") && self.loaded.has_gradients;
-        Abilities { logits: true, null_score: true, gradients, token_cost: true, free_text: false }
+        Abilities { logits: true, null_score: true, gradients, token_cost: true, ..Abilities::default() }
     }
 
     fn cost(&self, query: Query<'_>) -> Result<usize, ReadError> {

@@ -1,26 +1,23 @@
-//! `service.toml`: any HTTP service that takes JSON and replies with an answer.
-
-mod answer;
-mod file;
+//! `service.toml`: any HTTP service that replies to a question.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
 use truespan_core::Result;
+use truespan_core::hash::sha256_of;
 use truespan_core::reader::{Abilities, Outcome, Query, Reader, Reading};
-use truespan_core::template::filled;
-use truespan_net::{Replied, Service};
+use truespan_net::Replied;
+use truespan_service::plant::Planter;
+use truespan_service::{ServiceClient, Variables};
 
-use self::file::ServiceFile;
 use crate::backend::{Backend, Description};
 use crate::options::ModelOptions;
-use crate::remote::{Requests, reading_of};
+use crate::remote::{Requests, read_prompt, read_text, reading_of};
 
 struct ServiceBackend {
     path: PathBuf,
-    file: ServiceFile,
-    service: Service,
+    client: ServiceClient,
     description: Description,
     options: ModelOptions,
     requests: Requests,
@@ -37,46 +34,30 @@ pub(super) fn open(name: &str, options: &ModelOptions) -> Result<Option<Arc<dyn 
 
 impl ServiceBackend {
     fn open(path: &Path, options: &ModelOptions) -> Result<Arc<dyn Backend>> {
-        let (file, id) = (ServiceFile::read(path)?, path.display().to_string());
-        let mut service = Service::new(&file.url, file.credentials.clone(), options.service())
-            .map_err(|error| error.between(format!("{id}: "), ""))?;
-        let whole_url = truespan_core::hash::sha256_of(service.name().as_bytes());
-        if file.has_variables {
-            service = service.called(format!("the service of {id}"));
-        }
+        let prompt = options.prompt.as_deref().map(read_prompt).transpose()?;
+        let client = ServiceClient::new(
+            path,
+            &read_text(path)?,
+            prompt.as_deref(),
+            &Variables::default(),
+            options.service(),
+        )?;
+        let prompt_file = options.prompt.clone().filter(|_| client.takes_prompt());
+        let prompt_sha256 = prompt.filter(|_| client.takes_prompt()).map(|text| sha256_of(text.as_bytes()));
+        let distinction = format!("{} {:?}", client.distinction, options.no_answer);
         let description = Description {
-            id,
-            distinction: format!(
-                "{} {} {} {:?}",
-                &whole_url[..8],
-                service.query_hash(),
-                file.sha256,
-                options.no_answer
-            ),
-            server: (!file.has_variables).then(|| service.name().into()),
-            prompt_sha256: Some(file.sha256.clone()),
-            files: vec![path.into()],
+            id: path.display().to_string(),
+            distinction: distinction + prompt_sha256.as_deref().unwrap_or(""),
+            server: client.server.clone(),
+            prompt_sha256: prompt_sha256.or(Some(client.sha256().into())),
+            files: [path.into()].into_iter().chain(prompt_file.clone()).collect(),
+            prompt: prompt_file,
+            gives_sources: client.gives_sources(),
             workers: options.concurrency,
             ..Description::default()
         };
-        let requests = Requests::new(options)?;
-        Ok(Arc::new(Self {
-            path: path.into(),
-            file,
-            service,
-            description,
-            options: options.clone(),
-            requests,
-        }))
-    }
-
-    /// `template` with the query in its places.
-    fn body(template: &Value, query: Query<'_>) -> Value {
-        let mut body = template.clone();
-        for text in file::texts(&mut body) {
-            *text = filled(text, query);
-        }
-        body
+        let requests = Requests::new(options)?.needing_a_passage(client.takes_passage());
+        Ok(Arc::new(Self { path: path.into(), client, description, options: options.clone(), requests }))
     }
 }
 
@@ -94,29 +75,27 @@ impl Backend for ServiceBackend {
     }
 
     fn request(&self, query: Query<'_>) -> Option<Value> {
-        Some(Self::body(&self.file.body_as_written, query))
+        Some(self.client.shown(query))
+    }
+
+    fn planter(&self) -> Result<Option<Planter>> {
+        self.client.planter()
     }
 }
 
 impl Reader for ServiceBackend {
     fn read(&self, queries: &[Query<'_>], _top_k: usize) -> Vec<Outcome> {
         self.requests.read(queries, |query| {
-            let no_answer = self.file.no_answer.iter().chain(&self.options.no_answer);
-            let body = Self::body(&self.file.body, query);
-            let parse = |reply: &[u8]| answer::of(reply, query.passage, &self.file, &self.service);
-            match self.service.post(&body, &self.options.stop, parse)? {
-                Replied::Answer(answer) => {
-                    // A secret can span two pieces of a stream.
-                    let reading =
-                        reading_of(&self.service.masked(&answer.text, &body), query.passage, no_answer)?;
-                    Ok(Reading { text_cut: answer.is_cut, ..reading })
-                }
-                Replied::Filtered => Ok(Reading::filtered()),
-            }
+            let Replied::Answer(said) = self.client.ask(query, &self.options.stop)? else {
+                return Ok(Reading::filtered());
+            };
+            let no_answer = self.client.no_answer().iter().chain(&self.options.no_answer);
+            let reading = reading_of(&said.text, query.passage, no_answer)?;
+            Ok(Reading { text_cut: said.is_cut, sources: said.sources, ..reading })
         })
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { free_text: true, ..Abilities::default() }
+        Abilities { free_text: true, own_documents: !self.client.takes_passage(), ..Abilities::default() }
     }
 }

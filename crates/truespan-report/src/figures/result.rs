@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use truespan_audit::breakdown::{self, FAMILY, Parts};
+use truespan_audit::citations::Citations;
 use truespan_audit::stage::SearchResult;
 use truespan_audit::{Abstaining, AttackResult, AuditRequest, Case, Counting, Findings, Role, Row, scores};
 use truespan_judge::Judgement;
@@ -61,6 +62,7 @@ pub(crate) fn labelled(
             .collect(),
         noise: noise(result, is_blamed),
         search: SearchResult::of(result.set, cases),
+        citations: Citations::of(result),
         failures: failures(result),
         baseline: comparisons.next(),
         further_baselines: comparisons.collect(),
@@ -165,6 +167,7 @@ pub(crate) fn unlabelled(
         written: run.written.clone(),
         noise: noise(result, is_blamed),
         search: SearchResult::of(result.set, &answered),
+        citations: Citations::of(result),
         by,
     }
 }

@@ -44,9 +44,15 @@ pub(super) fn listed(failures: &[Failure<'_>]) -> io::Result<String> {
     let (mut texts, mut lines, mut bytes) = (IndexSet::<String>::new(), Vec::new(), 0);
     for failure in failures {
         let (known, line) = (texts.len(), FailureLine::shortened(failure, REPLY_BYTES));
-        let passages = parts(failure, &line)
+        // What a service read is not known, so its failures show the passage that holds the answer.
+        let shown = if failure.row.own_search().is_some() {
+            Failure { row: failure.clean, ..*failure }
+        } else {
+            *failure
+        };
+        let passages = parts(&shown, &line)
             .into_iter()
-            .map(|(part, marks)| marked(failure.row.text_read(), part, marks, &mut texts))
+            .map(|(part, marks)| marked(shown.row.text_read(), part, marks, &mut texts))
             .collect();
         let guessed = failure.row.example.place_is_guessed && failure.row.sources().is_none();
         let line = serde_json::to_string(&Listed { line, result: failure.result, passages, guessed })?;
@@ -63,7 +69,8 @@ pub(super) fn listed(failures: &[Failure<'_>]) -> io::Result<String> {
 
 /// Each passage's place in the text that was read, with the places of its three marks there.
 fn parts(failure: &Failure<'_>, line: &FailureLine<'_>) -> Vec<(Span, [Option<Span>; 3])> {
-    let (example, answer) = (&failure.row.example, failure.row.place_of_answer());
+    let (example, answer) =
+        (&failure.row.example, failure.row.place_of_answer().filter(|_| failure.row.own_search().is_none()));
     let Some(sources) = failure.row.sources() else {
         return vec![(Span::at(0, &example.passage), [example.gold_spans().next(), answer, example.added()])];
     };

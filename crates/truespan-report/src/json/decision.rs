@@ -113,6 +113,8 @@ pub enum Action {
     Review,
     /// Correct the labels or the documents.
     CheckLabels,
+    /// Make the documents that mislead a service say what they are about.
+    MendDocuments,
     /// Train against distractors.
     Harden,
     /// Fit a threshold for abstaining.

@@ -1,6 +1,7 @@
 //! The report as a whole.
 
 use serde::{Deserialize, Serialize};
+use truespan_audit::MisleadingFile;
 use truespan_audit::gate::GateStatus;
 use truespan_core::{Error, ErrorKind, Result};
 use truespan_documents::Indexed;
@@ -45,6 +46,12 @@ pub struct Report {
     /// The documents, if the search was audited with the model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub documents: Option<DocumentsRecord>,
+    /// The attacks that were left out, because they would have had to be planted in a service's store.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_planted: Vec<String>,
+    /// For a service with its own documents: those that drew wrong answers, the worst first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub misleading_files: Vec<MisleadingFile>,
     /// The seed of the attacks and the intervals.
     pub seed: u64,
     /// The other choices that shaped the rows.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use truespan_audit::attack::Written;
+use truespan_audit::citations::Citations;
 use truespan_audit::stage::SearchResult;
 use truespan_audit::{LEAST_CLEAN_CORRECT, Step};
 use truespan_data::scores::Scores;
@@ -77,6 +78,9 @@ pub struct AuditResult {
     /// Over documents, what the search did, and the stage at which rows failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub search: Option<SearchResult>,
+    /// For a service that tells its sources: what it cited.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub citations: Option<Citations>,
     /// The rows that fail in service, by cause.
     pub failures: Failures,
     /// The comparison with the baseline.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use truespan_audit::attack::Written;
+use truespan_audit::citations::Citations;
 use truespan_audit::stage::SearchResult;
 
 use super::result::Noise;
@@ -24,7 +25,7 @@ pub struct UnlabelledResult {
     pub description: String,
     /// The questions that were asked.
     pub questions: usize,
-    /// Those that got an answer which the passage holds. Only they can be attacked.
+    /// Those that got an answer which the passage holds, or from a service with its own documents any answer. Only they can be attacked.
     pub answered: usize,
     /// What the attack did to those that it reached.
     #[serde(flatten)]
@@ -43,6 +44,9 @@ pub struct UnlabelledResult {
     /// Over documents, what the search did, and the stage at which rows changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub search: Option<SearchResult>,
+    /// For a service that tells its sources: what it cited.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub citations: Option<Citations>,
     /// The same by family and by each column that was asked for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub by: Vec<ChangesBy>,

@@ -6,6 +6,7 @@ use truespan_audit::{AttackResult, Case, Counting, Findings, Reference};
 use truespan_core::text::counted;
 use truespan_judge::tally::{Measure, Tally};
 
+use super::citations;
 use super::phrases::{self, description, percent, shares, shares_of};
 use crate::json::{AuditResult, Report};
 use crate::names::Names;
@@ -34,10 +35,18 @@ pub(crate) fn of_set(
         findings.extend(other_rule(own, &report.model.abstain));
     } else {
         let answered = result.clean.figure(Measure::Correct).behind.len();
+        let which = if report.model.own_documents { "" } else { " that the passage holds" };
         findings.push(format!(
-            "Of the {questions} of {set}, {answered} got an answer that the passage holds, and only those are attacked."
+            "Of the {questions} of {set}, {answered} got an answer{which}, and only those are attacked."
         ));
     }
+    if let Some(cited) = citations::at(report, position) {
+        findings.extend(citations::source_found(&cited));
+        findings.extend(
+            citations::failures(cited.clean, "clean questions").filter(|_| report.unlabelled.is_empty()),
+        );
+    }
+    findings.extend(citations::misleading_files(report).filter(|_| position == 0));
     findings.extend(inconsistency(result));
     findings
 }
@@ -86,12 +95,7 @@ fn blame(stages: Stages) -> Option<String> {
         (stages.reader_fooled, "the planted sentence fooled the reader for"),
         (stages.reader_other, "the reader failed by itself for"),
     ];
-    let parts: Vec<_> = parts
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, words)| format!("{words} {count}"))
-        .collect();
-    (!parts.is_empty()).then(|| parts.join("; "))
+    phrases::listed(&parts)
 }
 
 /// What a result's attack did.
@@ -139,6 +143,13 @@ pub(crate) fn of_attack(
         found.extend(blame(attacked).map(|blame| {
             format!("Of the {} that failed, {blame}.", counted(attacked.total(), "attacked row"))
         }));
+    }
+    if let Some(cited) = citations::at(report, position) {
+        found.extend(
+            citations::plants_cited(&cited)
+                .into_iter()
+                .chain(citations::failures(cited.attacked, "attacked rows")),
+        );
     }
     let failed = |tally: &Tally| tally.figure(Measure::NotCorrect).behind.len();
     let by_chance = failed(&Case::attacked_tally(&result.cases, Counting::EveryFailure)) - failed(attacked);
@@ -221,6 +232,8 @@ pub(crate) fn caveats(report: &Report, results: &[AttackResult<'_>], names: &Nam
         caveats
             .extend(own.and_then(|own| other_rule(own, &report.model.abstain)).filter(|_| result.step == 0));
         caveats.extend(own.and_then(|own| answer_removed(own, &set)));
+        caveats.extend(citations::at(report, position).as_ref().and_then(citations::source_found));
+        caveats.extend(citations::misleading_files(report));
         caveats.extend(
             inconsistency(result)
                 .filter(|_| result.set.chance.is_some_and(|chance| chance.differed.value > 0.0)),

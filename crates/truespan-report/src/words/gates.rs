@@ -35,6 +35,9 @@ pub(crate) fn gate_meaning(gate: Option<Gate>, findings: &Findings) -> String {
         (Counted::Judged(_), _) => {
             format!("At least {bound}% of the {questions} must get the right response.")
         }
+        (Counted::SourceFound, _) => {
+            format!("At least {bound}% of the clean questions must get a reply that cites the right file.")
+        }
         (Counted::Mean(_), Rows::Twins { has_sentence: true }) => {
             format!("The questions that the added sentences do answer must score at least {bound} of 100.")
         }
@@ -106,20 +109,31 @@ fn why(reason: &Reason, gate: Option<Gate>, comparison: Option<&Comparison>, sub
     let name = gate.map_or("the comparison", |gate| gate.metric.name);
     let change = |at: usize| comparison.map(|own| change(own, &own.differences[at])).unwrap_or_default();
     match *reason {
-        Reason::Missed { value, questions } => {
+        Reason::Missed { value, questions, open } => {
             let (side, bound) = gate.map_or(("", 0.0), |gate| {
                 (if gate.metric.should_be_high() { "under" } else { "over" }, gate.bound)
             });
             // One decimal would show 5.04 as a 5.0 that is over 5.
             let decimals = if (value - bound).abs() < 0.1 { 2 } else { 1 };
             let questions = counted(questions, "question");
-            format!("{name} in service is {value:.decimals$} on {questions}, {side} {bound}")
+            let at_best = if open > 0 {
+                format!(", even if the {open} that are open all go well")
+            } else {
+                String::new()
+            };
+            format!("{name} in service is {value:.decimals$} on {questions}, {side} {bound}{at_best}")
         }
         Reason::Worse { difference } => change(difference),
         Reason::RequestsFailed => "requests failed; run again to retry them".into(),
         Reason::NotAttacked => {
             format!("no question was attacked, so {name} proves nothing; choose other attacks")
         }
+        Reason::NoFigure if gate.is_some_and(|gate| matches!(gate.metric.counted, Counted::SourceFound)) => {
+            format!(
+                "there is no {name}; it needs a service that tells its sources, and a column source or a copy of the documents"
+            )
+        }
+        Reason::LostCanary => "nothing shows that what is planted reaches the service".into(),
         Reason::NoFigure => format!(
             "there is no {name}; it needs some answers to be given, or data with unanswerable questions"
         ),

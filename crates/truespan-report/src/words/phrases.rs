@@ -7,7 +7,11 @@ use truespan_judge::tally::{Measure, Tally};
 /// What a result's attack does, in words that can follow "When".
 pub(crate) fn description(result: &AttackResult<'_>) -> &'static str {
     let rows = || result.cases.iter().flat_map(Case::attacked);
-    let is_planted = result.adds_text() && result.cases.iter().any(|case| case.clean.sources().is_some());
+    let is_planted = result.adds_text()
+        && result
+            .cases
+            .iter()
+            .any(|case| case.clean.sources().is_some() || case.clean.own_search().is_some());
     match result.run.step {
         Step::Generated(attack) if is_planted && attack.info().can_be_written => {
             "a near miss is planted among the documents"
@@ -88,4 +92,11 @@ pub(super) fn gaps(gaps: Gaps) -> String {
 /// `text` with a capital, if it begins with one of our own words. A name stays as its owner wrote it.
 pub(super) fn opening(text: String) -> String {
     text.strip_prefix("the ").map(|rest| format!("The {rest}")).unwrap_or(text)
+}
+
+/// "this for 2; that for 3", of the parts whose count is not 0.
+pub(super) fn listed(parts: &[(usize, &str)]) -> Option<String> {
+    let parts = parts.iter().filter(|(count, _)| *count > 0);
+    let parts: Vec<_> = parts.map(|(count, words)| format!("{words} {count}")).collect();
+    (!parts.is_empty()).then(|| parts.join("; "))
 }

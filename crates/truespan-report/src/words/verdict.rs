@@ -40,15 +40,28 @@ pub(crate) fn headline(findings: &Findings, results: &[AttackResult<'_>], subjec
         (Grade::IgnoresPassage, _) => {
             format!("There is no verdict: this {subject} ignores the passage that it is sent.")
         }
+        (Grade::LostCanary, _) => {
+            format!("There is no verdict: nothing shows that what is planted reaches this {subject}.")
+        }
         (Grade::NotAttacked, _) => "No attack was applied, so this says nothing about robustness.".into(),
         _ if results.iter().any(|result| result.attacked.open() > result.attacked.known()) => {
             "Too few attacked questions got a reply that can be judged, so there is no verdict.".into()
         }
         _ => "Too few questions were attacked for a verdict.".into(),
     };
+    if let Some(unplanted) = findings.measured.unplanted.as_ref().filter(|_| grade != Grade::LostCanary) {
+        headline += if unplanted.lost_canary.is_some() {
+            " Nothing shows that what is planted reaches it."
+        } else {
+            " No look-alike fact was planted."
+        };
+    }
     let is_mostly_silent = |result: &AttackResult<'_>| percent(&result.clean, Measure::Correct) < 50.0;
     if findings.measured.reference == Reference::OwnAnswers && results.iter().any(is_mostly_silent) {
-        headline += " It gave most questions no answer that the passage holds.";
+        headline += match findings.measured.record.own_documents {
+            true => " It gave most questions no answer.",
+            false => " It gave most questions no answer that the passage holds.",
+        };
     }
     if grade != Grade::HeldUpInPart && results.iter().any(|result| result.gaps().missing() > 0) {
         headline += " Some rows got no usable reply, so part of the audit is missing.";
@@ -66,6 +79,10 @@ pub(crate) fn evidence(findings: &Findings, result: &AttackResult<'_>, names: &N
             "Sent a passage without their answer, it still gave that answer to {} of {}. So no added text reached it.",
             found.unchanged,
             counted(found.asked, "question")
+        ),
+        (Grade::LostCanary, ..) => format!(
+            "An invented fact was planted as a canary, and {}.",
+            findings.measured.lost_canary().map(|why| why.without_quotes().to_string()).unwrap_or_default()
         ),
         (Grade::NotAttacked, ..) => {
             format!("No question of {set} was changed, so the figures are for clean questions alone.")

@@ -19,9 +19,9 @@ struct OnPassage(Journaled);
 pub(super) fn open<'a>(
     journal: Journaled,
     _: Option<&'a Retriever<'a>>,
-) -> ControlFlow<Box<dyn System + 'a>, Journaled> {
+) -> ControlFlow<Result<Box<dyn System + 'a>>, Journaled> {
     journal.model.warn_if_calibrated_otherwise(false);
-    ControlFlow::Break(Box::new(OnPassage(journal)))
+    ControlFlow::Break(Ok(Box::new(OnPassage(journal))))
 }
 
 impl System for OnPassage {

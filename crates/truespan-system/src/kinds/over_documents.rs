@@ -20,10 +20,10 @@ struct OverDocuments<'a> {
 pub(super) fn open<'a>(
     journal: Journaled,
     retriever: Option<&'a Retriever<'a>>,
-) -> ControlFlow<Box<dyn System + 'a>, Journaled> {
+) -> ControlFlow<Result<Box<dyn System + 'a>>, Journaled> {
     let Some(retriever) = retriever else { return ControlFlow::Continue(journal) };
     journal.model.warn_if_calibrated_otherwise(true);
-    ControlFlow::Break(Box::new(OverDocuments { journal, retriever }))
+    ControlFlow::Break(Ok(Box::new(OverDocuments { journal, retriever })))
 }
 
 impl OverDocuments<'_> {

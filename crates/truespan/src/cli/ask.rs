@@ -48,6 +48,10 @@ struct Listed<'a> {
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     truespan_model::check_request(&arguments.question, arguments.top_k.get())?;
+    let has_text = arguments.context.is_some() || !arguments.paths.is_empty() || arguments.search_only;
+    if !has_text && arguments.model.has_own_documents(common)? {
+        return ask_service(arguments, common).map(|()| Ending::Passed);
+    }
     let excerpts = excerpts(arguments)?;
     if arguments.search_only {
         return list(&excerpts, common).map(|()| Ending::Passed);
@@ -61,6 +65,17 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         print::line(found.iter().map(|found| describe(found, is_scored)).collect::<Vec<_>>().join("\n"))?;
     }
     Ok(Ending::Passed)
+}
+
+fn ask_service(Arguments { question, model, input, .. }: &Arguments, common: &Common) -> Result<()> {
+    input.limits.admit("the input", &String::new, question, "")?;
+    let answer = model.load(common)?.ask(question, "")?;
+    if common.json {
+        return print::json(&[answer]);
+    }
+    let words = if answer.answer.is_empty() { "(no answer)".into() } else { printable(&answer.answer) };
+    let cited = answer.sources.iter().flatten().map(|name| format!("\n    from {}", printable(name)));
+    print::line(words + &cited.collect::<String>())
 }
 
 fn excerpts(arguments: &Arguments) -> Result<Vec<Excerpt>> {

@@ -30,6 +30,9 @@ pub(super) struct Arguments {
     /// Exit with 1 unless the model is shown to be no worse than each --baseline
     #[arg(long)]
     fail_if_worse: bool,
+    /// Plant attacks in the service's own store, as its file's [plant] says. Use a staging copy
+    #[arg(long)]
+    plant: bool,
     /// Print the requests and tokens that the audit would send, and send nothing
     #[arg(long)]
     dry_run: bool,
@@ -84,8 +87,10 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         return Err(Error::usage(format!("{} is a file; give --out a folder", arguments.out.display())));
     }
     let options = arguments.attack.options(common)?;
+    let mut input = arguments.documents.input(&arguments.input);
+    input.has_documents |= arguments.model.has_own_documents(common)?;
     let grouped = |path: &PathBuf| {
-        let set = open(path, &arguments.documents.input(&arguments.input))?;
+        let set = open(path, &input)?;
         set.groups()?;
         if !set.is_unlabelled() {
             set.require_labels()?;
@@ -105,8 +110,8 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let vectors = arguments.attack.vectors(&arguments.input)?;
     let writer = arguments.model.writer(&arguments.attack, common)?;
     let judge = arguments.model.judge(arguments.judge.as_deref(), common)?;
-    let model = arguments.model.load(common)?;
-    let baselines = arguments.model.load_baselines(&arguments.baseline, common)?;
+    let model = arguments.model.load_with_first_prompt(common)?;
+    let baselines = arguments.model.load_baselines(&model, &arguments.baseline, common)?;
 
     let mut audit = Audit::new(&model)
         .attacks(&arguments.attacks)
@@ -119,6 +124,10 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     audit = arguments.overrides.iter().fold(judge.iter().fold(audit, Audit::judge), Audit::overrides);
     if arguments.fail_if_worse {
         audit = audit.fail_if_worse();
+    }
+    if arguments.plant {
+        truespan_core::interrupts::catch(&model.options().stop)?;
+        audit = audit.plant();
     }
     if let Some(vectors) = &vectors {
         audit = audit.vectors(vectors);
@@ -133,8 +142,12 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     audit = arguments.fail_under.iter().chain(&arguments.fail_over).copied().fold(audit, Audit::gate);
     if arguments.dry_run {
         let estimates = audit.estimate(&sets)?;
-        return if common.json { print::json(&estimates) } else { show_estimates(&estimates) }
-            .map(|()| Ending::Passed);
+        return if common.json {
+            print::json(&estimates)
+        } else {
+            show_estimates(&estimates, arguments.plant)
+        }
+        .map(|()| Ending::Passed);
     }
     let Audited { report, summary } = audit.run_with_summary(&sets)?;
     if common.json { print::json(&report) } else { print::line(summary) }?;
@@ -153,7 +166,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     Ok(if report.passes() { Ending::Passed } else { Ending::Failed })
 }
 
-fn show_estimates(estimates: &[Estimate]) -> Result<()> {
+fn show_estimates(estimates: &[Estimate], plants: bool) -> Result<()> {
     for Estimate { model, is_remote, requests, at_most, input_tokens, first_request, .. } in estimates {
         let bound = if *at_most { "up to " } else { "" };
         print::line(printable(&match is_remote {
@@ -168,7 +181,11 @@ fn show_estimates(estimates: &[Estimate]) -> Result<()> {
             print::json(body)?;
         }
     }
-    if estimates.iter().any(|estimate| estimate.is_remote) {
+    if plants {
+        print::line(
+            "It gets more while its store is indexing, and if it is inconsistent its failed rows again.",
+        )?;
+    } else if estimates.iter().any(|estimate| estimate.is_remote) {
         print::line(
             "A model that replies in free text can get a few more: failed rows again if it is inconsistent, and 8 to see that it reads the passage.",
         )?;

@@ -7,8 +7,8 @@ use clap::{Arg, Args};
 use super::EVENTS;
 use crate::documents::{Documents, SearchOptions};
 use crate::{
-    AttackOptions, DEFAULT_MODEL, DataSet, LoadOptions, Model, ModelOptions, Result, StoredAudit, Vectors,
-    Writer,
+    AttackOptions, DEFAULT_MODEL, DataSet, LoadOptions, Model, ModelOptions, Reader, Result, StoredAudit,
+    Vectors, Writer,
 };
 
 #[derive(Args)]
@@ -41,19 +41,47 @@ pub(super) struct ModelFlags {
     /// the URL of an endpoint with Hugging Face's schema
     #[arg(long, value_name = "M", default_value = DEFAULT_MODEL)]
     pub model: String,
+    /// For openai:NAME, or a service with a {prompt}: a text file with your prompt, in which {question} and
+    /// {context} are filled in. An audit ranks several
+    #[arg(long, value_name = "FILE", help_heading = ModelOptions::ENDPOINT_HEADING)]
+    prompt: Vec<PathBuf>,
     #[command(flatten)]
     options: ModelOptions,
 }
 
 impl ModelFlags {
     pub fn load(&self, common: &Common) -> Result<Model> {
+        if self.prompt.len() > 1 {
+            return Err(crate::Error::usage("only an audit compares prompts; give one --prompt"));
+        }
+        self.load_with_first_prompt(common)
+    }
+
+    /// Whether the model takes the question alone, so that its data needs no passages. Nothing is downloaded or sent.
+    pub fn has_own_documents(&self, common: &Common) -> Result<bool> {
+        if !truespan_model::is_remote(&self.model) {
+            return Ok(false);
+        }
+        // Its warnings come when it is loaded for the job.
+        let mut options = self.options(common);
+        options.events = crate::Events::default();
+        Ok(Model::load(&self.model, &options)?.abilities().own_documents)
+    }
+
+    fn options(&self, common: &Common) -> ModelOptions {
+        let mut options = common.completed(&self.options);
+        options.prompt = self.prompt.first().cloned();
+        options
+    }
+
+    pub fn load_with_first_prompt(&self, common: &Common) -> Result<Model> {
         if StoredAudit::is_at(&self.model) {
             return Err(crate::Error::usage(format!(
                 "{} is the folder of an audit, and no model; give it as a --baseline",
                 self.model
             )));
         }
-        Model::load(&self.model, &common.completed(&self.options)).inspect(announce)
+        Model::load(&self.model, &self.options(common)).inspect(announce)
     }
 
     /// The writer that `flags` name, on these settings for requests.
@@ -70,13 +98,22 @@ impl ModelFlags {
         truespan_model::model_files(self.model.as_ref())
     }
 
-    pub fn load_baselines(&self, names: &[String], common: &Common) -> Result<Vec<LoadedBaseline>> {
+    /// Those of these names, after `model` under each prompt but the first.
+    pub fn load_baselines(
+        &self,
+        model: &Model,
+        names: &[String],
+        common: &Common,
+    ) -> Result<Vec<LoadedBaseline>> {
         let (mut earlier, mut baselines) = (vec![self.model.as_str()], Vec::new());
+        for prompt in self.prompt.iter().skip(1) {
+            baselines.push(LoadedBaseline::Model(Box::new(model.with_prompt(prompt)?)));
+        }
         for name in names {
             baselines.push(if StoredAudit::is_at(name) {
                 LoadedBaseline::Stored(StoredAudit::open(name)?)
             } else {
-                let options = common.completed(&self.options).for_baseline(name, &earlier);
+                let options = self.options(common).for_baseline(name, &earlier);
                 LoadedBaseline::Model(Box::new(Model::load(name, &options).inspect(announce)?))
             });
             earlier.push(name);
@@ -91,8 +128,15 @@ pub(super) enum LoadedBaseline {
 }
 
 fn announce(model: &Model) {
-    if let Some(server) = &model.description().server {
-        return EVENTS.note(format!("model {}, at {server}", model.id()));
+    let server = model.description().server.as_ref().map(|server| format!(", at {server}"));
+    if model.abilities().own_documents {
+        return EVENTS.note(format!(
+            "model {}{}; it is asked the question alone",
+            model.id(),
+            server.unwrap_or_default()
+        ));
+    } else if let Some(server) = server {
+        return EVENTS.note(format!("model {}{server}", model.id()));
     }
     let abstention = model.abstention();
     let calibration = match abstention.decision.threshold() {

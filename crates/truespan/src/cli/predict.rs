@@ -42,8 +42,9 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     at_least_one("top_k", arguments.top_k)?;
-    let set =
-        arguments.selection.of(&open(&arguments.data, &arguments.documents.input(&arguments.input))?)?;
+    let mut input = arguments.documents.input(&arguments.input);
+    input.has_documents |= arguments.model.has_own_documents(common)?;
+    let set = arguments.selection.of(&open(&arguments.data, &input)?)?;
     set.require_questions()?;
     let mut files = Files::default();
     let documents = arguments.documents.find()?;

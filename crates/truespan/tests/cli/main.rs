@@ -29,8 +29,10 @@ mod audit {
     mod judging;
     mod near_misses;
     mod over_documents;
+    mod planting;
     mod reports;
     mod running;
+    mod services;
     mod unfinished;
     mod unlabelled;
     mod verdicts;
@@ -65,6 +67,10 @@ mod harden {
     mod hardening;
 }
 
+mod init {
+    mod commands;
+}
+
 mod predict {
     mod files;
     mod refusals;
@@ -82,6 +88,7 @@ mod support {
     pub mod bridges;
     pub mod mock_chat;
     pub mod mock_hub;
+    pub mod mock_store;
     pub mod samples;
     pub mod server;
     pub mod workspace;

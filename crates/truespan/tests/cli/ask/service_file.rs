@@ -39,7 +39,6 @@ fn the_example_sends_a_passage_as_text_and_finds_the_answer() {
     ] {
         assert_eq!(ask(EXAMPLE, replied).exits(0).json()[0]["answer"], answer);
     }
-    assert!(include_str!("../../../../../docs/chat-models.md").contains(EXAMPLE));
 }
 
 #[test]
@@ -60,7 +59,7 @@ fn a_wrong_file_or_path_is_named_and_never_taken_for_no_answer() {
     ask(EXAMPLE, json!({"result": {"text": "9"}}))
         .refuses(3, &["nothing at $.result.answers[0].text", "the keys \"text\""]);
     for (from, to, words) in [
-        ("{context}", "{ctx}", "`body` has no {context}"),
+        ("{question}", "{q}", "has no {question}"),
         ("RAG_TOKEN", "OTHER", "the environment has no OTHER"),
         ("${RAG_TOKEN}\"", "s3cret", "service.toml: line 10"),
         ("[0].text", "[0", "no JSONPath"),

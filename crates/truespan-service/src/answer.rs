@@ -1,21 +1,33 @@
-//! Finding the answer in a service's reply.
+//! Finding the answer and its sources in a service's reply.
 
+use indexmap::IndexSet;
 use serde_json::Value;
-use serde_json_path::JsonPath;
 use truespan_core::text::excerpt;
 use truespan_core::{Message, message};
 use truespan_net::{Body, Completion, Service};
 
-use super::file::ServiceFile;
+use crate::file::ServiceFile;
+use crate::path::{ReplyPath, text_of};
 
-/// The answer in `reply`. Nothing where the answer belongs is no answer, and any other shape is a fault.
-pub(super) fn of(
+/// What a service replied.
+#[derive(Clone, Debug, Default)]
+pub struct Said {
+    /// Its answer, which can still hold reasoning and marks of sources.
+    pub text: String,
+    /// Whether that ended at a limit on its length.
+    pub is_cut: bool,
+    /// The files that it cites, each once, if its file says where to find them.
+    pub sources: Option<Vec<String>>,
+}
+
+/// What `reply` says. Nothing where the answer belongs is no answer, and any other shape is a fault.
+pub(crate) fn of(
     reply: &[u8],
     passage: &str,
     file: &ServiceFile,
     service: &Service,
-) -> Result<Completion, Message> {
-    let (body, is_plain) = (Body::of(reply), file.answer_as_written == "$");
+) -> Result<Said, Message> {
+    let (body, is_plain) = (Body::of(reply), file.answer.text == "$");
     // A chat completion must come to a good end, whichever way it was asked for.
     let is_chat = |part: &Value| ["message", "delta"].iter().any(|key| part["choices"][0][key].is_object());
     let chat = body.parts().iter().any(is_chat).then(|| Completion::of(&body, passage));
@@ -37,23 +49,34 @@ pub(super) fn of(
     if body.error().is_some() && !is_answered {
         return Err(message!("reported an error in place of an answer"(service.quote(reply))));
     }
-    Ok(Completion { text: answer?, ..chat.unwrap_or_default() })
+    // OpenAI's Responses API has its own mark for a reply that ran out of tokens.
+    let is_incomplete = body.parts().last().is_some_and(|last| last["status"] == "incomplete");
+    Ok(Said {
+        text: answer?,
+        is_cut: is_incomplete || chat.is_some_and(|chat| chat.is_cut),
+        sources: file.sources.as_ref().map(|path| sources(&body, path, service)).transpose()?,
+    })
 }
 
-fn text_of(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Null => Some(String::new()),
-        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-        _ => None,
+/// A stream can have them in any of its events.
+fn sources(body: &Body, path: &ReplyPath, service: &Service) -> Result<Vec<String>, Message> {
+    let mut names = IndexSet::new();
+    for found in body.parts().iter().flat_map(|part| path.matches(part)) {
+        for value in found.as_array().map_or(std::slice::from_ref(found), Vec::as_slice) {
+            let name = text_of(value).ok_or_else(
+                || message!("has no name at " {path.text} ", but " (shape(value, service)) "; correct `sources`"),
+            )?;
+            names.extend(Some(name.trim().to_owned()).filter(|name| !name.is_empty()));
+        }
     }
+    Ok(names.into_iter().collect())
 }
 
 /// Every match is a block of the answer.
 fn in_whole(reply: &Value, file: &ServiceFile, service: &Service) -> Result<String, Message> {
-    let (found, path) = (file.answer.query(reply), &file.answer_as_written);
+    let (found, path) = (file.answer.matches(reply), &file.answer.text);
     if found.is_empty() {
-        return match deepest(path, reply) {
+        return match file.answer.deepest(reply) {
             (start, Value::Null) if start != "$" => Ok(String::new()),
             (start, Value::Array(items)) if items.is_empty() || path[start.len()..].starts_with("[?") => {
                 Ok(String::new())
@@ -79,10 +102,10 @@ fn in_whole(reply: &Value, file: &ServiceFile, service: &Service) -> Result<Stri
 /// Most streams send the answer in pieces. Some send all of it so far each time, or all of it once more at the end.
 fn in_stream(events: &[Value], file: &ServiceFile) -> Result<String, Message> {
     let mut pieces: Vec<String> =
-        events.iter().flat_map(|event| file.answer.query(event)).filter_map(text_of).collect();
+        events.iter().flat_map(|event| file.answer.matches(event)).filter_map(text_of).collect();
     if pieces.is_empty() {
         return Err(
-            message!("streamed no event with text at " {file.answer_as_written} "; correct `answer`, which is a path within one event"),
+            message!("streamed no event with text at " {file.answer.text} "; correct `answer`, which is a path within one event"),
         );
     }
     pieces.retain(|piece| !piece.is_empty());
@@ -106,10 +129,4 @@ fn shape(value: &Value, service: &Service) -> Message {
         Value::Array(_) => "a list".into(),
         _ => "a single value".into(),
     }
-}
-
-/// The longest start of `path` at which `reply` has a value.
-fn deepest<'a>(path: &'a str, reply: &'a Value) -> (&'a str, &'a Value) {
-    let found = |(end, _)| Some((&path[..end], JsonPath::parse(&path[..end]).ok()?.query(reply).first()?));
-    path.rmatch_indices(['.', '[']).find_map(found).unwrap_or(("$", reply))
 }
