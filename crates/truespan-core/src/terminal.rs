@@ -79,13 +79,13 @@ impl Bar {
         }
         self.bar.set_position(done);
         let left = match unit {
-            // The bar's own estimate follows the last seconds, so an evaluation turns minutes into hours.
-            Unit::Parts => at_mean_pace(
+            // The bar's own estimate follows the last seconds, so a pause for an evaluation or a slow index turns minutes into hours.
+            Unit::Parts | Unit::Items => at_mean_pace(
                 self.bar.elapsed(),
                 done.saturating_sub(self.done_before) as f64,
                 total.saturating_sub(done) as f64,
             ),
-            Unit::Items | Unit::Bytes => self.bar.eta(),
+            Unit::Bytes => self.bar.eta(),
         };
         let brief = format!("{:#}", HumanDuration(left));
         if self.bar.prefix() != brief {

@@ -17,14 +17,14 @@ pub(crate) fn of_set(
     (position, result): (usize, &AttackResult<'_>),
     names: &Names,
 ) -> Vec<String> {
-    let (set, questions, subject) =
-        (names.set(result.set_number), counted(result.clean.known(), "question"), names.subject);
+    let (set, subject) = (names.set(result.set_number), names.subject);
     let mut findings = Vec::new();
     if result.clean.known() == 0 {
         findings.push(format!("No clean question of {set} got a reply that can be judged."));
     } else if let Some(own) = report.results.get(position) {
         findings.push(format!(
-            "On the {questions} of {set}, with no attack, the {subject} in service is {}.",
+            "In service, with no attack, on {}, the {subject} is {}.",
+            phrases::judged(&result.clean, &set),
             shares_of(&result.clean)
         ));
         let answerable = own.deployed.orig_answerable_correct;
@@ -37,7 +37,8 @@ pub(crate) fn of_set(
         let answered = result.clean.figure(Measure::Correct).behind.len();
         let which = if report.model.own_documents { "" } else { " that the passage holds" };
         findings.push(format!(
-            "Of the {questions} of {set}, {answered} got an answer{which}, and only those are attacked."
+            "Of {}, {answered} got an answer{which}, and only those are attacked.",
+            phrases::judged(&result.clean, &set)
         ));
     }
     if let Some(cited) = citations::at(report, position) {

@@ -64,6 +64,12 @@ pub(super) fn shares_of(tally: &Tally) -> String {
     shares(correct, wrong, withheld)
 }
 
+/// The questions that a tally's shares are of: "the 56 questions of dev.csv that could be judged".
+pub(super) fn judged(tally: &Tally, set: &str) -> String {
+    let which = if tally.open() > 0 { " that could be judged" } else { "" };
+    format!("the {} of {set}{which}", counted(tally.known(), "question"))
+}
+
 /// "2 requests failed and 30 rows were filtered"
 pub(super) fn gaps(gaps: Gaps) -> String {
     let was = |count: usize| if count == 1 { "was" } else { "were" };

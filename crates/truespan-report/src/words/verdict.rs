@@ -109,7 +109,7 @@ pub(crate) fn evidence(findings: &Findings, result: &AttackResult<'_>, names: &N
             )
         }
         (Grade::FailsWithoutAttack, ..) => {
-            format!("In service, on the {questions} of {set}, it is {}.", shares_of(clean))
+            format!("In service, on {}, it is {}.", phrases::judged(clean, &set), shares_of(clean))
         }
         (Grade::TooFewQuestions, ..) => format!(
             "{attack} could be judged on {} of the {questions} of {set}, which leaves the figures too uncertain. On those it is {}.",
