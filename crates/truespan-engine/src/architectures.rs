@@ -54,8 +54,8 @@ pub struct Architecture {
     pub is_gated: bool,
     /// Whether a bias that the checkpoint lacks is zero.
     pub may_lack_biases: bool,
-    /// Whether its classifier of whole texts is BERT's, which a reranker must have.
-    pub pools_by_tanh: bool,
+    /// What follows the first of the two layers that classify a whole text, if it has those. A reranker needs them.
+    pub class_activation: Option<Activation>,
     /// Whether positions start after the padding id.
     pub counts_from_padding: bool,
     /// Whether embeddings can be narrower than the layers, and are then projected.
@@ -124,7 +124,7 @@ impl Architecture {
         usual_epsilon: 1e-12,
         is_gated: false,
         may_lack_biases: false,
-        pools_by_tanh: true,
+        class_activation: Some(Activation::Tanh),
         counts_from_padding: false,
         has_narrow_embeddings: false,
     };

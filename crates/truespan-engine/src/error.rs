@@ -28,7 +28,7 @@ pub enum EngineError {
     NoHead,
 
     #[error(
-        "the checkpoint has no head that scores a pair of texts as BERT does; use a BERT, RoBERTa or ELECTRA cross-encoder for reranking"
+        "the checkpoint has no head that scores a pair of texts as BERT does; use a BERT, RoBERTa, ELECTRA, DistilBERT or DeBERTa cross-encoder for reranking"
     )]
     NoRelevanceHead,
 

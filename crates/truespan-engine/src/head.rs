@@ -72,24 +72,28 @@ impl Head for MeanHead {
     }
 }
 
-/// A logit for each class from each sequence's first token: `V tanh(W h + b) + c`. No sequence may have a passage.
+/// A logit for each class from each sequence's first token: `V f(W h + b) + c`. No sequence may have a passage.
 pub(crate) struct ClassHead {
     layers: [Linear; 2],
+    activation: Activation,
     classes: usize,
 }
 
 impl ClassHead {
-    /// BERT's names for the two layers, and then RoBERTa's.
-    const NAMES: [[&str; 2]; 2] =
-        [["pooler.dense", "classifier"], ["classifier.dense", "classifier.out_proj"]];
+    /// BERT's names for the two layers, then RoBERTa's, and DistilBERT's.
+    const NAMES: [[&str; 2]; 3] = [
+        ["pooler.dense", "classifier"],
+        ["classifier.dense", "classifier.out_proj"],
+        ["pre_classifier", "classifier"],
+    ];
 
     pub(crate) fn load(source: Source<'_>, classes: usize) -> Result<Self, EngineError> {
         let Source { config, weights } = source;
         let has_both = |names: &&[&str; 2]| names.iter().all(|name| weights.has(&format!("{name}.weight")));
-        let names = Self::NAMES.iter().find(has_both).filter(|_| config.architecture.pools_by_tanh);
-        let [dense, out] = names.ok_or(EngineError::NoRelevanceHead)?;
+        let names = Self::NAMES.iter().find(has_both).zip(config.architecture.class_activation);
+        let ([dense, out], activation) = names.ok_or(EngineError::NoRelevanceHead)?;
         let load = |name, outputs| source.linear(&[name], [config.hidden_size, outputs], Packing::default());
-        Ok(Self { layers: [load(dense, config.hidden_size)?, load(out, classes)?], classes })
+        Ok(Self { layers: [load(dense, config.hidden_size)?, load(out, classes)?], activation, classes })
     }
 }
 
@@ -97,7 +101,8 @@ impl Head for ClassHead {
     type Output = Vec<f32>;
 
     fn apply(&self, _: &[Sequence], states: &[f32], spare: &mut Vec<f32>) -> Vec<Vec<f32>> {
-        let pooled: Vec<f32> = self.layers[0].apply(states, spare).iter().map(|value| value.tanh()).collect();
+        let mut pooled = self.layers[0].apply(states, spare).to_vec();
+        self.activation.apply(&mut pooled);
         self.layers[1].apply(&pooled, spare).chunks(self.classes).map(Vec::from).collect()
     }
 }

@@ -24,7 +24,7 @@ pub(super) const DEBERTA: Architecture = Architecture {
     particulars,
     usual_segments: Some(0),
     usual_epsilon: 1e-7,
-    pools_by_tanh: false,
+    class_activation: Some(Activation::Gelu),
     ..Architecture::LIKE_BERT
 };
 

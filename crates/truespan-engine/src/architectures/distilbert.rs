@@ -20,5 +20,6 @@ pub(super) const DISTILBERT: Architecture = Architecture {
         ("activation", "hidden_act"),
     ],
     usual_segments: None,
+    class_activation: Some(crate::Activation::Relu),
     ..Architecture::LIKE_BERT
 };

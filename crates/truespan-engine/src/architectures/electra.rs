@@ -8,5 +8,6 @@ pub(super) const ELECTRA: Architecture = Architecture {
     class: "Electra",
     prefix: "electra",
     has_narrow_embeddings: true,
+    class_activation: Some(crate::Activation::Gelu),
     ..Architecture::LIKE_BERT
 };

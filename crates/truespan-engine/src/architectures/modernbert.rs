@@ -26,7 +26,7 @@ pub(super) const MODERNBERT: Architecture = Architecture {
     usual_epsilon: 1e-5,
     is_gated: true,
     may_lack_biases: true,
-    pools_by_tanh: false,
+    class_activation: None,
     ..Architecture::LIKE_BERT
 };
 
