@@ -1,5 +1,6 @@
 """Real files against PyMuPDF, and the search's real models against transformers."""
 
+import json
 import re
 import unicodedata
 from collections import Counter
@@ -62,6 +63,47 @@ def test_the_search_has_transformers_scores_in_int8(shared, truespan):
         cosine = torch.cosine_similarity(vector(f"query: {question}"), vector(f"passage: {text}")).item()
         logit = reranker(**tokenizers[1](question, text, return_tensors="pt")).logits.item()
         assert abs(hit["meaning"] - cosine) < 0.01 and abs(hit["relevance"] - logit) < 0.5
+
+
+@pytest.mark.parametrize("architecture", ["bert", "roberta", "electra", "distilbert", "deberta-v3"])
+def test_a_reranker_of_each_architecture_has_transformers_logits(truespan, tmp_path, architecture):
+    folder, question = ROOT / "tests/fixtures/models" / architecture, "When does the ferry leave?"
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    torch.manual_seed(0)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder, num_labels=1).eval()
+    for name, weight in model.named_parameters():
+        if "classifier" in name or "pooler" in name:
+            weight.data.normal_(std=0.4)
+    model.save_pretrained(tmp_path / "reranker")
+    tokenizer.save_pretrained(tmp_path / "reranker")
+    (tmp_path / "a.txt").write_text("The ferry leaves at noon.")
+    models = ["--reranker", tmp_path / "reranker", "--embedder", ROOT / "tests/fixtures/models/bert"]
+    [hit] = truespan("ask", question, tmp_path / "a.txt", "--search-only", *models)
+    logit = model(**tokenizer(question, hit["text"], return_tensors="pt")).logits.item()
+    assert abs(hit["relevance"] - logit) < 0.15
+
+
+def test_each_file_that_was_misread_is_read(shared, truespan):
+    for case in json.loads((shared / "faults/documents.json").read_text()):
+        shown = truespan("index", "--show", shared / "faults/documents" / case["path"])
+        text = "\n".join(passage["text"] for passage in shown["passages"])
+        for words in case["read_has"] + case["read_lacks"]:
+            is_there = re.search(words[3:], text) if words.startswith("re:") else words in text
+            assert bool(is_there) == (words in case["read_has"]), (case["path"], words, text)
+
+
+@pytest.mark.parametrize("kind", ["revisions", "footers"])
+def test_near_copies_change_neither_the_answer_nor_its_score(truespan, tmp_path, kind):
+    page = "The harbour has {} berths and a crane. Visitors pay a mooring fee of 45 euros a night, at the office."
+    for folder, count in [("one", 0), ("many", 20 if kind == "revisions" else 200)]:
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "prices.txt").write_text(page.format(40))
+        for number in range(count):
+            footer = f"Shed {number} is dry.\n\nFor the mooring fee, see the mooring fee list. Page {number}."
+            text = page.format(number) + f" Revision {number}." if kind == "revisions" else footer
+            (tmp_path / folder / f"{number}.txt").write_text(text)
+    one, many = [truespan("ask", "What is the mooring fee?", tmp_path / own)[0] for own in ["one", "many"]]
+    assert one["answer"] == many["answer"] and abs(one["score"] - many["score"]) <= 0.1, (one, many)
 
 
 def test_python_asks_predicts_and_audits_over_documents():

@@ -19,6 +19,7 @@ use crate::{Attack, Context, Target};
 pub type Unreached = BTreeMap<String, Vec<String>>;
 
 const FOREIGN: &str = "the text is not English";
+const NO_PASSAGE: &str = "there is no passage that holds the answer";
 const BAD_LABEL: &str = "the label is bad";
 
 /// A set after an attack.
@@ -69,6 +70,8 @@ pub fn run(
         let (mut rows, mut reason) = (Vec::new(), None);
         if attack.needs_english(&target) && is_foreign(&original.question, &original.passage) {
             reason = Some(FOREIGN);
+        } else if !usable(&group.original) && original.passage.trim().is_empty() && set.has_documents {
+            reason = Some(NO_PASSAGE);
         } else if !usable(&group.original) {
             reason = Some(BAD_LABEL);
         } else {

@@ -157,6 +157,7 @@ impl<'a> Attack<'a> {
         if self.writer.is_some() && !self.kind.info().can_be_written {
             return Err(Error::usage(message!([writer] " goes with " [kind] " nearmiss")));
         }
+        self.control.map_or(Ok(()), DataSet::require_labels)?;
         match self.control {
             Some(_) if !self.kind.info().removes_answers => {
                 Err(Error::usage(message!([control] " goes with " [kind] " unanswerable")))

@@ -41,6 +41,13 @@ impl Message {
         Self(self.0.iter().filter(|part| !matches!(part, Part::Quote(_))).cloned().collect())
     }
 
+    /// This message with the option `to` wherever it names `from`.
+    #[must_use]
+    pub fn renamed(&self, from: &'static str, to: &'static str) -> Self {
+        let rename = |part: &Part| if *part == Part::Option(from) { Part::Option(to) } else { part.clone() };
+        Self(self.0.iter().map(rename).collect())
+    }
+
     /// This message, and then `more`.
     #[must_use]
     pub fn then(mut self, more: impl Into<Self>) -> Self {

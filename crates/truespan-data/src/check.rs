@@ -75,8 +75,10 @@ impl Problem {
 /// Lists every fault in `set` as it was, and repairs those marked as fixable.
 pub fn repair(set: &mut DataSet) -> Vec<Problem> {
     let mut locator = Locator::default();
+    // Questions about documents bring no passages.
+    let is_bare = set.has_documents && set.examples.iter().all(|row| row.passage.is_empty());
     let mut problems: Vec<_> =
-        set.examples.iter_mut().flat_map(|row| repair_question(row, &mut locator)).collect();
+        set.examples.iter_mut().flat_map(|row| repair_question(row, &mut locator, is_bare)).collect();
     problems.extend(identity::contradictions(set));
     problems.extend(identity::missing_originals(set));
     problems.extend(identity::repair_ids(set));
@@ -141,10 +143,10 @@ pub fn repair_labels(set: &mut DataSet) -> LabelRepairs {
     repairs
 }
 
-fn repair_question(example: &mut Example, locator: &mut Locator) -> Vec<Problem> {
+fn repair_question(example: &mut Example, locator: &mut Locator, is_bare: bool) -> Vec<Problem> {
     let mut problems = Vec::new();
     for (name, text) in [("question", &*example.question), ("passage", &example.passage)] {
-        if text.trim().is_empty() {
+        if text.trim().is_empty() && !(is_bare && name == "passage") {
             problems.push(Problem::new(example, Kind::EmptyField, format!("the {name} is empty")));
         }
     }
@@ -174,6 +176,7 @@ fn repair_question(example: &mut Example, locator: &mut Locator) -> Vec<Problem>
                 ));
                 continue;
             }
+            _ if is_bare => continue,
             GoldOffset::Misplaced(stated) => (Kind::MisplacedAnswer, format!("{answer} is not at {stated}")),
             GoldOffset::Absent => (Kind::AbsentAnswer, format!("{answer} is not in the passage as written")),
         };

@@ -27,6 +27,7 @@ mod workbook;
 mod write;
 
 pub use columns::Columns;
+pub use delimited::{Quoting, Record, Records, SEPARATORS};
 pub use limits::Limits;
 pub use options::{Encoding, LoadOptions};
 pub use predictions::{Predicted, load_null_odds, load_predictions};
@@ -34,6 +35,7 @@ pub use repaired::write_repaired;
 pub use rows::{Row, from_rows};
 pub use source::Source;
 pub use vectors::each_vector;
+pub use workbook::shown_number;
 pub use write::{require_json_name, spreadsheet_text, write_squad};
 
 use self::builder::Builder;

@@ -13,13 +13,14 @@ use truespan_core::{Error, ErrorKind, Events, Message, Result, message};
 
 use self::served::Watch;
 use crate::excerpt::{Excerpt, nothing_to_read};
-use crate::extract::{Extractor, Kind};
+use crate::extract::{Document, Extractor, Kind};
 use crate::index::Index;
 use crate::language::is_foreign;
 use crate::meaning::Meaning;
 use crate::options::{SearchKind, SearchOptions};
 use crate::passage::Passage;
 use crate::search::{Ranking, Search};
+use crate::shown::Shown;
 use crate::walk::{self, File};
 use crate::{cached, split};
 
@@ -69,7 +70,7 @@ pub struct Indexed {
 }
 
 impl Documents {
-    /// Lists the files of text, Markdown, HTML, PDF and Word under `roots`. `-` is standard input.
+    /// Lists the documents under `roots`. `-` is standard input.
     pub fn find(roots: &[PathBuf], options: &SearchOptions, events: &Events) -> Result<Self> {
         at_least_one("passages", options.passages)?;
         cached::forget_removed_files(events);
@@ -78,16 +79,12 @@ impl Documents {
         if files.is_empty() {
             return Err(walk::no_documents());
         }
-        let extractor = Extractor {
-            encoding: options.document_encoding.unwrap_or_default(),
-            most_mib: options.max_document_mib,
-        };
         let (current, meaning, watch) = Default::default();
         Ok(Self {
             roots: roots.into(),
             files,
             options: options.clone(),
-            extractor,
+            extractor: Extractor::new(options),
             events: events.clone(),
             current,
             meaning,
@@ -110,6 +107,17 @@ impl Documents {
     /// Every document in full.
     pub fn whole(&self) -> Result<Vec<Excerpt>> {
         Ok(self.read_up_to(usize::MAX, split::into_pages)?.unwrap_or_default())
+    }
+
+    /// Every passage, and what is left out of them. No index is made.
+    pub fn shown(&self) -> Result<Shown> {
+        let mut shown = Shown::default();
+        let problems = self.read_each(|file, document| {
+            shown.add(file.source(), document);
+            true
+        });
+        self.report(problems.unwrap_or_default(), shown.passages.is_empty() && shown.left_out.is_empty())?;
+        Ok(shown)
     }
 
     /// The passages that best match `question`, best first. If many vectors are missing, it does without them.
@@ -274,25 +282,32 @@ impl Documents {
         most_bytes: usize,
         cut: fn(&Passage) -> Vec<Passage>,
     ) -> Result<Option<Vec<Excerpt>>> {
-        let (mut excerpts, mut problems, mut bytes) = (Vec::new(), Vec::new(), 0);
-        for file in &self.files {
-            match self.extractor.read(&file.path) {
-                Ok(document) => {
-                    bytes += document.text.text.len();
-                    excerpts.extend(
-                        cut(&document.text).into_iter().map(|part| Excerpt::unmatched(file.source(), part)),
-                    );
-                    problems.extend(document.gap.map(Message::from));
-                }
-                Err(error) => problems.push(error.message().clone()),
-            }
-            if bytes > most_bytes {
-                return Ok(None);
-            }
-        }
+        let (mut excerpts, mut bytes) = (Vec::new(), 0);
+        let problems = self.read_each(|file, document| {
+            bytes += document.text.text.len();
+            excerpts
+                .extend(cut(&document.text).into_iter().map(|part| Excerpt::unmatched(file.source(), part)));
+            bytes <= most_bytes
+        });
+        let Some(problems) = problems else { return Ok(None) };
         excerpts.retain(|excerpt| !excerpt.text().trim().is_empty());
         self.report(problems, excerpts.is_empty())?;
         Ok(Some(excerpts))
+    }
+
+    /// Gives why files or parts of them are missing, or `None` as soon as `take` wants no more.
+    fn read_each(&self, mut take: impl FnMut(&File, Document) -> bool) -> Option<Vec<Message>> {
+        let mut problems = Vec::new();
+        for file in &self.files {
+            match self.extractor.read(file) {
+                Ok(document) => {
+                    problems.extend(document.gap.clone().map(Message::from));
+                    take(file, document).then_some(())?;
+                }
+                Err(error) => problems.push(error.message().clone()),
+            }
+        }
+        Some(problems)
     }
 
     /// Names each file that could not be read. That is an error only if nothing else could.
@@ -302,10 +317,15 @@ impl Documents {
             self.events.warn(problem.clone());
         }
         if is_empty {
-            return Err(last.map_or_else(nothing_to_read, |problem| Error::new(ErrorKind::Data, problem)));
+            let no_text = || match &self.files[..] {
+                [file] if file.source().is_some() => message!({file.path.display()} ": it has no text"),
+                [_] => nothing_to_read().message().clone(),
+                files => message!("none of the " {files.len()} " files has any text"),
+            };
+            return Err(Error::new(ErrorKind::Data, last.unwrap_or_else(no_text)));
         } else if problems.len() > 1 {
-            self.events
-                .warn(format!("the result does not draw on the {} above", counted(problems.len(), "file")));
+            let files = counted(problems.len(), "file");
+            self.events.warn(format!("the result lacks all or part of the {files} above; `truespan index --show FILE` shows what is read"));
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use truespan_core::span::Span;
 use truespan_core::{Error, ErrorKind, Result, message};
 use truespan_model::Citation;
 
-use crate::passage::{Passage, Unit};
+use crate::passage::Passage;
 
 /// A text for the model to read, and where it is from.
 #[derive(Clone, Debug)]
@@ -69,8 +69,7 @@ impl Excerpt {
 
     pub(crate) fn citation_of(&self, span: Span) -> Citation {
         let number = self.passage.locate(span).map(|(_, number)| number).filter(|_| self.source.is_some());
-        let [line, page, paragraph] = [Unit::Line, Unit::Page, Unit::Paragraph]
-            .map(|unit| number.filter(|_| unit == self.passage.unit));
+        let [line, page, paragraph] = self.passage.unit.numbered(number);
         let headings: Vec<&str> = self.passage.headings_at(span.start).collect();
         let heading = (!headings.is_empty()).then(|| headings.join(" > "));
         Citation { source: self.source.clone(), line, page, paragraph, heading }

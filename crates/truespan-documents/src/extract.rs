@@ -1,13 +1,23 @@
 //! From a file to its text, by the file's name.
 
+mod delimited;
+mod directives;
+mod equation;
 mod flow;
 mod html;
+mod left_out;
 mod markdown;
+mod office;
 mod pdf;
+mod pen;
 mod raised;
+mod rst;
+mod sheet;
+mod source_lines;
+mod symbols;
 mod table;
 mod unreadable;
-mod word;
+mod xml;
 
 use std::fs::File;
 use std::io::Read;
@@ -18,22 +28,33 @@ use truespan_data::formats::{Encoding, Limits, LoadOptions, Source};
 
 use self::flow::Flow;
 use self::html::charset;
+use self::left_out::LeftOut;
+use self::office::{slides, word, workbook};
 use self::unreadable::Unreadable;
+use crate::options::SearchOptions;
 use crate::passage::{Passage, Unit};
+use crate::walk;
 
 /// The extensions that are taken from a folder. A file that is named is text unless it has another here.
-pub(crate) const EXTENSIONS: [(&str, Kind); 11] = [
+pub(crate) const EXTENSIONS: [(&str, Kind); 18] = [
     ("txt", Kind::Text),
     ("text", Kind::Text),
-    ("rst", Kind::Text),
+    ("rst", Kind::Rst),
     ("md", Kind::Markdown),
     ("markdown", Kind::Markdown),
+    ("mdx", Kind::Markdown),
     ("html", Kind::Html),
     ("htm", Kind::Html),
     ("xhtml", Kind::Html),
     ("pdf", Kind::Pdf),
     ("docx", Kind::Word),
     ("docm", Kind::Word),
+    ("pptx", Kind::Slides),
+    ("pptm", Kind::Slides),
+    ("xlsx", Kind::Workbook),
+    ("xlsm", Kind::Workbook),
+    ("csv", Kind::Delimited),
+    ("tsv", Kind::Delimited),
 ];
 /// How the names start of the files that are text without an extension. Any other can be a key or a program.
 const BARE_NAMES: [&str; 12] = [
@@ -41,16 +62,20 @@ const BARE_NAMES: [&str; 12] = [
     "news", "notice", "readme",
 ];
 /// Documents that would pass for text in a wrong encoding.
-const OTHER_FORMATS: [&str; 13] =
-    ["doc", "epub", "key", "msg", "odp", "ods", "odt", "pages", "ppt", "pptx", "rtf", "xls", "xlsx"];
+const OTHER_FORMATS: [&str; 11] =
+    ["doc", "epub", "key", "msg", "odp", "ods", "odt", "pages", "ppt", "rtf", "xls"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
     Text,
     Markdown,
+    Rst,
     Html,
     Pdf,
     Word,
+    Slides,
+    Workbook,
+    Delimited,
 }
 
 impl Kind {
@@ -69,7 +94,8 @@ impl Kind {
 
 pub(crate) struct Document {
     pub text: Passage,
-    /// What could not be read of it.
+    pub left_out: Vec<LeftOut>,
+    /// The warning for what a person would have read of that.
     pub gap: Option<String>,
 }
 
@@ -80,7 +106,12 @@ pub(crate) struct Extractor {
 }
 
 impl Extractor {
-    pub fn read(&self, path: &Path) -> Result<Document> {
+    pub fn new(options: &SearchOptions) -> Self {
+        Self { encoding: options.document_encoding.unwrap_or_default(), most_mib: options.max_document_mib }
+    }
+
+    pub fn read(&self, file: &walk::File) -> Result<Document> {
+        let (path, is_named) = (&*file.path, file.is_named());
         let most_bytes = self.most_mib.saturating_mul(1 << 20);
         let fault = |why: Message| Error::new(ErrorKind::Data, message!({path.display()} ": " (why)));
         let unreadable = |why| match why {
@@ -95,7 +126,9 @@ impl Extractor {
             .iter()
             .any(|other| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(other)))
         {
-            return Err(fault("files of this type are not read; save it as .docx or PDF".into()));
+            return Err(fault(
+                "files of this type are not read; save it as .docx, .pptx, .xlsx or PDF".into(),
+            ));
         }
         let bytes = |most: u64| {
             let mut bytes = Vec::new();
@@ -107,23 +140,40 @@ impl Extractor {
         let text = |encoding| {
             let limits =
                 Limits { max_passage_chars: most_bytes, max_data_mib: self.most_mib, ..Limits::default() };
-            Source::open(path, &limits)?.passage(&LoadOptions { limits, encoding, ..LoadOptions::default() })
+            let options = LoadOptions { limits, encoding, ..LoadOptions::default() };
+            let text = Source::open(path, &limits).and_then(|source| source.passage(&options));
+            text.map_err(Error::from).map_err(|cause| {
+                Error::new(cause.kind(), cause.message().renamed("encoding", "document_encoding"))
+                    .because(cause)
+            })
         };
         let flow = |unit| Flow::new(unit, most_bytes.try_into().unwrap_or(usize::MAX));
-        let (flow, gap) = match Kind::of(path) {
-            Kind::Text => return Ok(Document { text: Passage::plain(text(self.encoding)?), gap: None }),
-            Kind::Markdown => (markdown::read(&text(self.encoding)?, flow(Unit::Line)), None),
+        let flow = match Kind::of(path) {
+            Kind::Text => {
+                return Ok(Document {
+                    text: Passage::plain(text(self.encoding)?),
+                    left_out: Vec::new(),
+                    gap: None,
+                });
+            }
+            Kind::Markdown => Ok(markdown::read(&text(self.encoding)?, flow(Unit::Line))),
+            Kind::Rst => Ok(rst::read(&text(self.encoding)?, flow(Unit::Line))),
+            Kind::Delimited => Ok(delimited::read(&text(self.encoding)?, flow(Unit::Line), is_named)),
             Kind::Html => {
                 let encoding = charset::declared(&bytes(charset::OPENING_BYTES)?).unwrap_or(self.encoding);
-                (html::read(&text(encoding).or_else(|_| text(self.encoding))?, flow(Unit::Line)), None)
+                Ok(html::read(&text(encoding).or_else(|_| text(self.encoding))?, flow(Unit::Line)))
             }
-            Kind::Word => (
-                word::read(&bytes(most_bytes)?, flow(Unit::Paragraph), most_bytes).map_err(unreadable)?,
-                None,
-            ),
-            Kind::Pdf => pdf::read(&bytes(most_bytes)?, flow(Unit::Page), most_bytes).map_err(unreadable)?,
+            Kind::Word => word::read(&bytes(most_bytes)?, flow(Unit::Paragraph), most_bytes),
+            Kind::Slides => slides::read(&bytes(most_bytes)?, flow(Unit::Page), most_bytes),
+            Kind::Workbook => workbook::read(&bytes(most_bytes)?, flow(Unit::Line), most_bytes, is_named),
+            Kind::Pdf => pdf::read(&bytes(most_bytes)?, flow(Unit::Page), most_bytes),
         };
-        let text = flow.finish().map_err(unreadable)?;
-        Ok(Document { text, gap: gap.map(|gap| fault(gap.into()).to_string()) })
+        let (text, left_out) = flow.and_then(Flow::finish).map_err(unreadable)?;
+        let has_only_pictures =
+            text.text.is_empty() && left_out.iter().any(|own| own.reason == left_out::Reason::Picture);
+        let scan = has_only_pictures
+            .then(|| "it has pictures and no text; if it is a scan, run OCR on it first".into());
+        let gap = left_out::warning(&left_out, text.unit).or(scan).map(|gap| fault(gap.into()).to_string());
+        Ok(Document { text, left_out, gap })
     }
 }

@@ -25,7 +25,7 @@ use crate::walk::{File, whole};
 use crate::{split, vectors};
 
 /// Raised whenever the same files would give another index. An index of another version is built again.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 const ANALYSER: &str = "words";
 const WRITER_BYTES: usize = 64 << 20;
 /// Files are read in parallel, so many at a time and of so many bytes.
@@ -82,6 +82,10 @@ impl Index {
             Some(folder) => tantivy::Index::open_or_create(MmapDirectory::open(folder)?, schema())?,
             None => tantivy::Index::create_in_ram(schema()),
         };
+        // A damaged block of stored passages would otherwise show only when a search reads it.
+        if let Some(file) = index.validate_checksum()?.into_iter().next() {
+            return Err(TantivyError::InternalError(format!("{} is damaged", file.display())));
+        }
         Self::update(&index, folder, files, extractor, events)
     }
 
@@ -185,6 +189,11 @@ impl Index {
         self.manifest.problems.values().cloned().collect()
     }
 
+    /// Whether it has a passage of the file with this key.
+    pub fn holds(&self, key: &str) -> bool {
+        self.searcher.doc_freq(&Term::from_field_text(KEY, key)).is_ok_and(|count| count > 0)
+    }
+
     /// Where it is kept, unless that is in memory.
     pub fn folder(&self) -> Option<&Path> {
         self.folder.as_deref()
@@ -285,7 +294,7 @@ fn batches<'a>(files: &'a [&'a File]) -> impl Iterator<Item = &'a [&'a File]> {
 
 /// A file's passages, and what kept it from being read in full.
 fn passages(file: &File, extractor: &Extractor) -> (Vec<Passage>, Option<String>) {
-    match extractor.read(&file.path) {
+    match extractor.read(file) {
         Ok(document) => (split::into_passages(&document.text), document.gap),
         Err(error) => (Vec::new(), Some(error.message().spelled(Spelling::Flags))),
     }
@@ -324,13 +333,15 @@ mod tests {
     }
 
     #[test]
-    fn a_version_1_index_is_left_to_be_built_again() {
-        assert!(Index::files_in(copy_of("index-1").path()).unwrap().is_empty());
+    fn an_index_of_an_earlier_version_is_left_to_be_built_again() {
+        for fixture in ["index-1", "index-2"] {
+            assert!(Index::files_in(copy_of(fixture).path()).unwrap().is_empty());
+        }
     }
 
     #[test]
-    fn a_version_2_index_is_searched_and_scores_any_text_as_its_own() {
-        let copy = copy_of("index-2");
+    fn a_version_3_index_is_searched_and_scores_any_text_as_its_own() {
+        let copy = copy_of("index-3");
         let index = Index::open(&tantivy::Index::open_in_dir(copy.path()).unwrap(), None).unwrap();
         let question = "When does the first ferry leave?";
         let hits = index.search(question, 3).unwrap();

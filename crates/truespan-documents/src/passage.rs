@@ -5,7 +5,7 @@ use truespan_core::span::{CharSpan, Span};
 
 /// A plain text is held in runs of about this size, so that a place in it is quickly counted.
 const RUN_BYTES: usize = 2048;
-/// A part repeats this many of the headings above it, and this much of each.
+/// A part repeats the outermost heading above it, this many of the nearest, and this much of each.
 const REPEATED_HEADINGS: usize = 3;
 const HEADING_BYTES: usize = 120;
 
@@ -22,7 +22,8 @@ pub(crate) struct Passage {
     pub headings: Vec<Heading>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Unit {
     #[default]
     Line,
@@ -60,6 +61,13 @@ pub(crate) struct Heading {
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+impl Unit {
+    /// `number` as a line, a page and a paragraph, of which it is one.
+    pub fn numbered(self, number: Option<usize>) -> [Option<usize>; 3] {
+        [Self::Line, Self::Page, Self::Paragraph].map(|unit| number.filter(|_| unit == self))
+    }
 }
 
 impl Place {
@@ -131,7 +139,8 @@ impl Passage {
             let opening = own.clone().next().filter(|heading| heading.span.start == span.start);
             let kept = above.partition_point(|above| opening.is_none_or(|own| above.level < own.level));
             let mut part = Self { unit: self.unit, ..Self::default() };
-            for heading in &above[kept.saturating_sub(REPEATED_HEADINGS)..kept] {
+            let nearest = kept.saturating_sub(REPEATED_HEADINGS);
+            for heading in above[..nearest.min(1)].iter().chain(&above[nearest..kept]) {
                 let (start, short) = (part.text.len(), self.shortened(heading.span, HEADING_BYTES));
                 part.append(self, short, true);
                 part.headings.push(Heading { span: Span::new(start, part.text.len()), ..*heading });

@@ -12,6 +12,7 @@ use truespan_judge::decision::words_of;
 use truespan_model::{Answer, Citation, Model};
 
 use crate::excerpt::Excerpt;
+use crate::near_copies::are_alike;
 
 const BETWEEN: &str = "\n\n";
 /// The most of a sentence that is kept on each side of an answer.
@@ -158,7 +159,7 @@ fn sentence_around(text: &str, span: Span) -> [String; 2] {
 }
 
 impl Retrieved {
-    /// As the decoder ranks spans across windows. A span that stands in the same sentence in two excerpts counts once.
+    /// As the decoder ranks spans across windows. The same words in much the same sentence in two excerpts count once.
     fn joined(&self, readings: Vec<Reading>) -> Reading {
         if readings.iter().any(|reading| reading.text.is_some()) && !readings.iter().any(Reading::is_scored) {
             return self.first_reply(readings);
@@ -183,14 +184,16 @@ impl Retrieved {
         let bounds: Vec<Vec<Span>> =
             self.excerpts.iter().map(|(_, excerpt)| sentences(excerpt.text())).collect();
         let (mut candidates, mut best_part, mut dropped) = (Vec::new(), None, 0.0);
-        let (mut parts_by_sentence, mut seen) = (HashMap::new(), std::collections::HashSet::new());
+        let (mut firsts, mut seen) =
+            (HashMap::<&str, Vec<(usize, &str)>>::new(), std::collections::HashSet::new());
         for (part, rank, candidate) in spans {
             let (place, excerpt) = &self.excerpts[part];
             let is_new = |span: &Span| {
-                let sentence = widened(&bounds[part], *span);
-                let key = (sentence.of(excerpt.text()), span.start - sentence.start, span.range().len());
-                (self.excerpts.len() == 1 || *parts_by_sentence.entry(key).or_insert(part) == part)
-                    && seen.insert((part, *span))
+                let sentence = widened(&bounds[part], *span).of(excerpt.text());
+                let earlier = firsts.entry(span.of(excerpt.text())).or_default();
+                let is_copy = earlier.iter().any(|&(other, own)| other != part && are_alike(own, sentence));
+                earlier.extend((!is_copy && self.excerpts.len() > 1).then_some((part, sentence)));
+                !is_copy && seen.insert((part, *span))
             };
             match excerpt.passage.narrowed(candidate.span).filter(is_new) {
                 Some(span) => {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use truespan_core::span::uncut_matches;
 use truespan_core::text::counted;
-use truespan_core::{Events, Result};
+use truespan_core::{Error, ErrorKind, Events, Result};
 use truespan_data::dataset::{DataSet, Example, Gold, GoldOffset};
 use truespan_data::formats::placing::likeliest;
 
@@ -16,6 +16,7 @@ use crate::index::Hit;
 use crate::retrieved::Retrieved;
 use crate::right_passage::{RightPassage, spaced};
 use crate::search::Ranking;
+use crate::walk::{File, whole};
 
 /// A question's right passage is looked for among this many that match it and its answer.
 const LOOKED_OVER: usize = 30;
@@ -99,6 +100,15 @@ impl<'a> Retriever<'a> {
 
     /// Looks for the passage that holds each question's answer, and warns of those that none holds.
     pub fn place(&self, set: &DataSet, events: &Events) -> Result<Placed> {
+        let own = set.file.as_deref().map(whole);
+        let is_the_set = |file: &&File| {
+            own.as_ref()
+                .is_some_and(|own| own.file_name() == file.path.file_name() && *own == whole(&file.path))
+        };
+        if self.snapshot.files.values().filter(is_the_set).any(|file| self.snapshot.index.holds(&file.key)) {
+            let why = "it is one of the documents, so the search would find its answers; move it out of their folder";
+            return Err(Error::new(ErrorKind::Data, format!("{}: {why}", set.name)));
+        }
         let (mut rows, mut lost, mut homes) = (set.examples.clone(), Vec::new(), HashMap::new());
         for row in rows.iter_mut().filter(|row| row.variant.is_none() && row.flaw.is_none()) {
             let home = self.home_of(row)?;

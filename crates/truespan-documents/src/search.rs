@@ -8,11 +8,14 @@ use crate::excerpt::{Excerpt, Match};
 use crate::index::{Hit, Index};
 use crate::language::is_foreign;
 use crate::meaning::Meaning;
+use crate::near_copies::Families;
 use crate::passage::Passage;
 
 /// How many passages each way of searching offers the reranker, at least.
 const BY_WORDS: usize = 12;
 const BY_MEANING: usize = 8;
+/// A search looks past at most so many near copies.
+const MOST_COPIES: usize = 2000;
 /// What a point of BM25 and a cosine of 1 add to the reranker's logit. `benchmarks/fit_search.py` chooses these and the next.
 const WORDS_WEIGHT: f32 = 0.14;
 const MEANING_WEIGHT: f32 = 56.0;
@@ -46,7 +49,7 @@ pub(crate) struct Ranking {
 impl Search<'_> {
     pub fn run(&self, question: &str) -> Result<Ranking> {
         let wanted = if self.meaning.is_some() { self.count.max(BY_WORDS) } else { self.count };
-        let mut hits = self.index.search(question, wanted)?;
+        let mut hits = varied(question, wanted, |count| self.index.search(question, count))?;
         let least_words = hits.get(wanted - 1).map_or(0.0, |hit| hit.words);
         let is_english =
             || !is_foreign(question) && hits.first().is_none_or(|hit| !is_foreign(&hit.passage.text));
@@ -71,8 +74,11 @@ impl Search<'_> {
                 .filter_map(|hash| Some((vectors.similarity(hash, &vector)?, hash)))
                 .collect();
             all.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-            ranking.least_meaning = all.get(wanted - 1).map_or(f32::MIN, |last| last.0);
-            self.add(&mut hits, question, all.iter().take(wanted).map(|&(_, hash)| hash))?;
+            let nearest = |count| all.iter().take(count).map(|&(_, hash)| self.index.passage(hash)).collect();
+            let nearest: Vec<u64> = varied(question, wanted, nearest)?.iter().map(|hit| hit.hash).collect();
+            let last = nearest.get(wanted - 1).and_then(|&hash| vectors.similarity(hash, &vector));
+            ranking.least_meaning = last.unwrap_or(f32::MIN);
+            self.add(&mut hits, question, nearest.into_iter())?;
             cosines = hits.iter().map(|hit| vectors.similarity(hit.hash, &vector)).collect();
             ranking.vector = Some(vector);
         }
@@ -83,7 +89,13 @@ impl Search<'_> {
             ranking.best.push((key, Excerpt { source: None, passage: Arc::new(passage), matched }));
         }
         ranking.best.sort_by(|a, b| b.1.matched.score.total_cmp(&a.1.matched.score));
-        ranking.best.truncate(self.count);
+        let mut families = Families::new(question);
+        let (mut best, copies): (Vec<_>, Vec<_>) =
+            ranking.best.into_iter().partition(|own| families.admits(&own.1.passage));
+        best.extend(copies);
+        best.truncate(self.count);
+        best.sort_by(|a, b| b.1.matched.score.total_cmp(&a.1.matched.score));
+        ranking.best = best;
         Ok(ranking)
     }
 
@@ -114,6 +126,25 @@ impl Search<'_> {
         let logit = meaning.map(|meaning| meaning.reranker.score(question, &[text])).transpose()?;
         let matched = matched(words, cosine, logit.map(|logits| logits[0]));
         Ok(Some(Excerpt { matched, ..Excerpt::unmatched(None, Passage::plain(text.into())) }))
+    }
+}
+
+/// The first `wanted` of what `best` gives, in its order. Near copies fill only the places that nothing else takes.
+fn varied(question: &str, wanted: usize, best: impl Fn(usize) -> Result<Vec<Hit>>) -> Result<Vec<Hit>> {
+    let mut count = wanted;
+    loop {
+        let (mut hits, mut families) = (best(count)?, Families::new(question));
+        let is_first: Vec<bool> = hits.iter().map(|hit| families.admits(&hit.passage)).collect();
+        let firsts = is_first.iter().filter(|&&own| own).count();
+        if firsts >= wanted || hits.len() < count || count >= wanted + MOST_COPIES {
+            let (mut room, mut is_first) = (wanted.saturating_sub(firsts), is_first.into_iter());
+            hits.retain(|_| {
+                is_first.next() == Some(true) || room.checked_sub(1).map(|left| room = left).is_some()
+            });
+            hits.truncate(wanted);
+            return Ok(hits);
+        }
+        count = (4 * count).min(wanted + MOST_COPIES);
     }
 }
 

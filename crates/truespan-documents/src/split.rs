@@ -3,7 +3,7 @@
 use truespan_core::sentences::sentences;
 use truespan_core::span::Span;
 
-use crate::passage::{Passage, Unit};
+use crate::passage::{Passage, Run, Unit};
 
 const PASSAGE_BYTES: usize = 1500;
 /// A passage does not end at a paragraph's end before this.
@@ -17,7 +17,7 @@ pub(crate) fn into_pages(document: &Passage) -> Vec<Passage> {
     document.parts(&pages(document))
 }
 
-/// No passage lies on two pages, or in two sections.
+/// No passage lies in two sections, or on two pages but for a paragraph that runs on.
 pub(crate) fn into_passages(document: &Passage) -> Vec<Passage> {
     let mut spans = Vec::new();
     for section in pages(document).into_iter().flat_map(|page| sections(document, page)) {
@@ -30,13 +30,18 @@ fn pages(document: &Passage) -> Vec<Span> {
     if document.unit != Unit::Page {
         return vec![document.whole()];
     }
-    let (text, mut start) = (&document.text, 0);
-    let turns = document.runs.windows(2).filter(|pair| pair[0].from.line != pair[1].from.line);
-    let ends = turns
-        .map(|pair| pair[0].span.end + text[pair[0].span.end..pair[1].span.start].find('\n').unwrap_or(0));
-    ends.chain([text.len()])
-        .map(|end| Span::new(std::mem::replace(&mut start, end), end).trimmed(text))
-        .collect()
+    // A row or a paragraph that runs on from a page stays with that page.
+    let (text, mut pages, mut start) = (&document.text, Vec::new(), 0);
+    let own: Vec<&Run> = document.runs.iter().filter(|run| !run.is_repeated).collect();
+    let turns = own.windows(2).filter(|pair| pair[0].from.line != pair[1].from.line);
+    for last in turns.map(|pair| pair[0].span.end).chain([text.len()]) {
+        if last > start {
+            let end = text[last..].find('\n').map_or(text.len(), |length| last + length);
+            pages.push(Span::new(start, end).trimmed(text));
+            start = end;
+        }
+    }
+    pages
 }
 
 fn sections(document: &Passage, page: Span) -> Vec<Span> {

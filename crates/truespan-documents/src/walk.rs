@@ -27,6 +27,11 @@ impl File {
         (self.path != Path::new("-")).then(|| self.path.display().to_string())
     }
 
+    /// Whether the user gave its own path, and not a folder's.
+    pub fn is_named(&self) -> bool {
+        self.key.ends_with("/\"\"")
+    }
+
     pub fn is_unchanged(&self) -> bool {
         self.path.metadata().ok().map(|file| stamp(&file)) == self.stamp
     }
@@ -38,7 +43,9 @@ pub(crate) fn files(roots: &[PathBuf], events: &Events) -> Vec<File> {
     let (mut files, mut others, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     let (mut folders, mut outside) = (HashSet::new(), Vec::new());
     let wholes: Vec<PathBuf> = roots.iter().map(|root| whole(root)).collect();
-    for (number, root) in roots.iter().enumerate() {
+    // A file that is named is taken as that, even if a folder before it holds it.
+    let (named, within): (Vec<_>, Vec<_>) = roots.iter().enumerate().partition(|(_, root)| !root.is_dir());
+    for (number, root) in named.into_iter().chain(within) {
         let mut take = |path: PathBuf, is_direct: bool| {
             let kind = path.metadata().ok();
             let within = path.strip_prefix(root).unwrap_or(&path);

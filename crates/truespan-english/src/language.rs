@@ -18,7 +18,8 @@ pub fn is_foreign(question: &str, passage: &str) -> bool {
     let opening = &passage[..passage.floor_char_boundary(500)];
     let other_language = |text: &str| {
         whatlang::detect(text).is_some_and(|found| {
-            found.script() != Script::Latin || (found.lang() != Lang::Eng && found.is_reliable())
+            found.script() != Script::Latin
+                || (found.lang() != Lang::Eng && found.is_reliable() && !has_english_words(text))
         })
     };
     (unmarked(opening) && other_language(opening))
@@ -29,9 +30,9 @@ pub fn is_foreign(question: &str, passage: &str) -> bool {
             && !has_english_words(opening))
 }
 
-/// Whether the lexicon knows over three quarters of the words. This settles texts that are too short for the
-/// language detector.
-fn has_english_words(text: &str) -> bool {
+/// Whether the lexicon knows over three quarters of the words. This settles texts that are too short, or too
+/// technical, for the language detector.
+pub fn has_english_words(text: &str) -> bool {
     let text = text.to_lowercase();
     let words: Vec<&str> = text.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 2).collect();
     let known = words.iter().filter(|word| is_function_word(word) || lexicon().knows(word)).count();

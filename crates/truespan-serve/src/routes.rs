@@ -163,9 +163,16 @@ async fn info(State(service): Shared) -> Json<Info> {
 
 /// Whether the server is up
 #[utoipa::path(get, path = "/health", security(()),
-    responses((status = 200, description = "The model is loaded", body = Health)))]
-async fn health() -> Json<Health> {
-    Json(Health { status: "ok" })
+    responses((status = 200, description = "The model is loaded", body = Health),
+        (status = 503, description = "A folder of documents is gone", body = Refusal)))]
+async fn health(State(service): Shared) -> Result<Json<Health>, Refusal> {
+    if service.folder.as_ref().is_some_and(|folder| folder.documents.is_missing()) {
+        return Err(Refusal::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "a path of documents is gone; the server's log names it",
+        ));
+    }
+    Ok(Json(Health { status: "ok" }))
 }
 
 /// Counts and timings for Prometheus

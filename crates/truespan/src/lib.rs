@@ -118,7 +118,7 @@ pub mod check {
 pub mod documents {
     pub use truespan_documents::{
         Documents, Draft, Drafted, DraftedQuestion, Excerpt, Found, Indexed, Match, SearchKind,
-        SearchOptions, ask, predict,
+        SearchOptions, Shown, ShownText, ask, predict,
     };
     pub use truespan_model::Citation;
 }

@@ -224,3 +224,21 @@ fn a_maximum_is_above_the_minimum() {
         .collect();
     assert!(!amounts.is_empty() && amounts.iter().all(|&amount| amount > 40), "{amounts:?}");
 }
+
+#[test]
+fn a_name_is_no_atrocity_and_technical_english_is_english() {
+    for (question, passage, answer) in [
+        ("When did Merrill Lynch open the office?", "Merrill Lynch opened the office in 1974.", "1974"),
+        (
+            "Can I use AWS Lambda as a target group for Application Load Balancers in local zones?",
+            "It is not supported.",
+            "not",
+        ),
+    ] {
+        let unreached = attack("nearmiss", &one_question(question, passage, answer)).unreached;
+        assert!(
+            unreached.keys().all(|why| !why.contains("atrocity") && !why.contains("English")),
+            "{unreached:?}"
+        );
+    }
+}

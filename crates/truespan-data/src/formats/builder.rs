@@ -10,11 +10,14 @@ use truespan_core::{Message, message};
 use super::{LoadOptions, language, placing, variants};
 use crate::dataset::{DataSet, Example, Extra, Gold, GoldOffset, LabelFlaw, Variant};
 use crate::error::{DataError, Limit};
-use truespan_core::span::{CharSpan, CodePoints, Span};
+use truespan_core::span::{CharSpan, CodePoints, Span, uncut_matches};
 use truespan_judge::metrics::{Language, Rules, normalize};
 
 /// Starts the id of a row that has none.
 pub(super) const UNNAMED: &str = "auto";
+
+/// What people and tools put in the cell of a question that has no answer. "None" can be a fee, and "NA" a region.
+const NO_ANSWER: [&str; 9] = ["n/a", "#n/a", "nan", "null", "no answer", "unanswerable", "-", "–", "—"];
 
 /// A question as a file gives it.
 #[derive(Default)]
@@ -49,7 +52,9 @@ pub(super) struct Builder<'a> {
     no_title: Arc<str>,
     /// A table's answered questions so far, by id, question and the address of the shared passage.
     answered: HashMap<([u8; 32], usize), usize>,
+    /// The rows whose answer cell is empty and that do not say why, and those that say that there is no answer.
     blank_answers: usize,
+    stated_absent: usize,
     /// The rows so far, those that were merged included.
     rows: u64,
 }
@@ -64,6 +69,7 @@ impl<'a> Builder<'a> {
             no_title: Arc::default(),
             answered: HashMap::new(),
             blank_answers: 0,
+            stated_absent: 0,
             rows: 0,
         }
     }
@@ -150,9 +156,13 @@ impl<'a> Builder<'a> {
     }
 
     /// Takes a table's row. One that repeats an answered question gives it further answers.
-    pub fn push_or_merge(&mut self, question: Question) -> Result<(), DataError> {
+    pub fn push_or_merge(&mut self, mut question: Question) -> Result<(), DataError> {
         let row = self.set.examples.len();
         match question.answers.as_deref() {
+            Some([only]) if self.says_no_answer(only) => {
+                (question.answers, self.stated_absent) = (Some(Vec::new()), self.stated_absent + 1);
+            }
+            Some([]) if question.is_impossible.is_some() => {}
             Some([]) => self.blank_answers += 1,
             Some(_) if question.is_impossible != Some(true) => {
                 let key =
@@ -168,6 +178,14 @@ impl<'a> Builder<'a> {
             _ => {}
         }
         self.push(question)
+    }
+
+    /// A passage can have "N/A" as a value, and then that is the answer.
+    fn says_no_answer(&self, answer: &Answer) -> bool {
+        let text = answer.text.trim();
+        let is_a_value =
+            text.contains(char::is_alphabetic) && uncut_matches(&self.passage.0, text).next().is_some();
+        NO_ANSWER.iter().any(|own| own.eq_ignore_ascii_case(text)) && answer.start.is_none() && !is_a_value
     }
 
     /// Takes one annotator's row. Those of one question make one, which is unanswerable if none marked an answer.
@@ -224,11 +242,17 @@ impl<'a> Builder<'a> {
             let problem = "it holds no questions; docs/data.md lists the formats that are read".into();
             return Err(DataError::Malformed { file: set.name, problem });
         }
-        if self.blank_answers > 0 {
-            let (count, total) = (self.blank_answers, set.examples.len());
-            set.notes.push(message!(
-                "{count} of {total} questions have an empty answer cell and count as unanswerable"
-            ));
+        let total = set.examples.len();
+        if self.blank_answers == total {
+            set.examples.iter_mut().for_each(|example| example.flaw = Some(LabelFlaw::Unlabelled));
+            set.notes.push("no answer cell is filled in, so the questions count as unlabelled; N/A marks one that has no answer".into());
+        } else if let count @ 1.. = self.blank_answers + self.stated_absent {
+            let how = if self.stated_absent == 0 {
+                "an empty answer cell"
+            } else {
+                "an answer cell that is empty or like N/A,"
+            };
+            set.notes.push(message!("{count} of {total} questions have {how} and count as unanswerable"));
         }
         if set
             .examples

@@ -7,7 +7,9 @@ use truespan_core::{Message, deserialize_from_text, message};
 
 /// The columns in which tools that evaluate retrieval list a question's passages.
 pub(super) const PASSAGE_LISTS: [&str; 4] =
-    ["contexts", "retrieved_contexts", "retrieval_context", "reference_contexts"];
+    ["reference_contexts", "contexts", "retrieved_contexts", "retrieval_context"];
+/// Beside `answer`, one of these can be the right answer, or as well a source or a topic.
+const MAYBE_GOLD: [&str; 5] = ["reference", "references", "label", "target", "truth"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Field {
@@ -52,9 +54,30 @@ impl Field {
             Self::Question => &["question", "query", "questions", "question_text", "user_input"],
             // Beside one of the first, `answer` is what the user's system said.
             Self::Answer => &[
-                "ground_truth", "ground_truths", "gold", "gold_answer", "gold_answers", "reference_answer",
-                "expected_answer", "expected_output", "correct_answer", "answer", "answers", "answer_text",
-                "answers.text", "human_ans_spans", "reference",
+                "ground_truth",
+                "ground_truths",
+                "gold",
+                "gold_answer",
+                "gold_answers",
+                "reference_answer",
+                "expected_answer",
+                "expected_output",
+                "correct_answer",
+                "golden_answer",
+                "golden_answers",
+                "true_answer",
+                "ideal_answer",
+                "target_answer",
+                "ground_truth_answer",
+                "expected_response",
+                "expected",
+                "ideal",
+                "answer",
+                "answers",
+                "answer_text",
+                "answers.text",
+                "human_ans_spans",
+                "reference",
             ],
             Self::AnswerStart => {
                 &["answer_start", "answers.answer_start", "answer_starts", "start", "human_ans_indices"]
@@ -113,6 +136,11 @@ impl Columns {
         names.iter().flat_map(positions).collect()
     }
 
+    /// Whether a column of this name holds questions.
+    pub fn is_for_questions(&self, header: &str) -> bool {
+        !self.find(Field::Question, &[header]).is_empty()
+    }
+
     /// Whether a column of this name can hold any field.
     pub(super) fn reads(&self, header: &str) -> bool {
         is_numbered_answer(header) || Field::ALL.iter().any(|&field| !self.find(field, &[header]).is_empty())
@@ -159,12 +187,9 @@ impl Layout {
         let mut positions = [None; Field::ALL.len()];
         for field in Field::ALL {
             let mut found = columns.find(field, headers);
-            // Only in Ragas is a reference the answer.
-            found.retain(|&at| {
-                !same_name(headers[at], "reference")
-                    || columns.claims(headers[at])
-                    || headers.iter().any(|own| same_name(own, "user_input"))
-            });
+            if field == Field::Answer && columns.named(field).is_none() {
+                found = without_doubt(found, headers, has_gold, columns)?;
+            }
             positions[field as usize] = found.first().copied();
             let Some(&other) = found.iter().skip(1).find(|at| !more_answers.contains(at)) else { continue };
             let (name, taken, other) = (field.name(), headers[found[0]].trim(), headers[other].trim());
@@ -213,6 +238,32 @@ impl Layout {
     pub fn uses(&self, position: usize) -> bool {
         self.positions.contains(&Some(position)) || self.more_answers.contains(&position)
     }
+}
+
+/// The columns that hold right answers, of those `found` by their names. To take a system's own answers for the
+/// right ones would pass it whatever it says, so a doubt is refused.
+fn without_doubt(
+    mut found: Vec<usize>,
+    headers: &[&str],
+    has_gold: bool,
+    columns: &Columns,
+) -> Result<Vec<usize>, Message> {
+    let position = |name| headers.iter().position(|own| same_name(own, name) && !columns.claims(own));
+    // In Ragas, a reference is the answer.
+    let ragas = position("reference").filter(|_| position("user_input").is_some());
+    found.retain(|&at| Some(at) != position("reference"));
+    match (position("answer"), MAYBE_GOLD.into_iter().find_map(position)) {
+        _ if has_gold => {}
+        _ if let Some(reference) = ragas => found.insert(0, reference),
+        (Some(answer), Some(other)) => {
+            let [answer, other] = [answer, other].map(|at| headers[at].trim());
+            return Err(
+                message!("either {answer:?} or {other:?} could hold the right answers; choose with " [columns] " answer=NAME"),
+            );
+        }
+        _ => {}
+    }
+    Ok(found)
 }
 
 fn is_numbered_answer(header: &str) -> bool {

@@ -6,19 +6,24 @@ use std::io;
 
 use truespan_core::message;
 
-use self::records::{Quoting, Records, parser};
+use self::records::parser;
+pub use self::records::{Quoting, Record, Records};
 use super::Source;
 use super::builder::Builder;
 use super::table::{self, Table};
 use crate::error::{DataError, Limit};
 
-const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
+/// What can part the cells of a row.
+pub const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 
 pub(super) fn read(source: &Source, builder: &mut Builder<'_>) -> Result<(), DataError> {
     let options = builder.options;
     let (header_row, separator) = find_header(source, builder)?;
     let mut records = Records::new(source.text(options)?, separator, options.limits.text_bytes());
-    let mut reading: Option<Table> = None;
+    let mut reading = match header_row {
+        Some(_) => None,
+        None => Some(Table::new(&["question"], builder).map_err(|problem| source.malformed(problem))?),
+    };
     for index in 0.. {
         let record = match records.read() {
             Ok(None) => break,
@@ -37,7 +42,7 @@ pub(super) fn read(source: &Source, builder: &mut Builder<'_>) -> Result<(), Dat
         let malformed = |problem: &str| source.malformed(format!("line {}: {problem}", record.line));
         let cells: Vec<&str> = record.cells.iter().collect();
         let Some(table) = &reading else {
-            if index == header_row {
+            if Some(index) == header_row {
                 let at_line = |problem| source.malformed(message!("line " {record.line} ": " (problem)));
                 reading = Some(Table::new(&cells, builder).map_err(at_line)?);
             }
@@ -78,8 +83,8 @@ pub(super) fn read(source: &Source, builder: &mut Builder<'_>) -> Result<(), Dat
     Ok(())
 }
 
-/// The header's place among the rows, and the separator.
-fn find_header(source: &Source, builder: &Builder<'_>) -> Result<(usize, u8), DataError> {
+/// The header's place among the rows, and the separator. A plain list of questions has no header.
+fn find_header(source: &Source, builder: &Builder<'_>) -> Result<(Option<usize>, u8), DataError> {
     let (opening, options) = (source.opening(builder.options)?, builder.options);
     if opening.trim_ascii_start().starts_with(b"```") {
         return Err(
@@ -95,7 +100,22 @@ fn find_header(source: &Source, builder: &Builder<'_>) -> Result<(usize, u8), Da
     let best =
         SEPARATORS.iter().filter_map(|&separator| Some((header_row(separator, false)?, separator))).min();
     // In a list of questions, a comma is text.
-    best.or_else(|| Some((header_row(b'\t', true)?, b'\t'))).ok_or_else(|| {
+    let alone = || {
+        [b'\t']
+            .into_iter()
+            .chain(SEPARATORS)
+            .find_map(|separator| Some((header_row(separator, true)?, separator)))
+    };
+    let lines = || {
+        opening.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
+    };
+    let is_asked = |line: &[u8]| line.strip_suffix(b"\"").unwrap_or(line).ends_with(b"?");
+    let is_list = options.has_documents
+        && options.columns.is_empty()
+        && lines().next().is_some_and(is_asked)
+        && 2 * lines().filter(|line| is_asked(line)).count() > lines().count();
+    let found = best.or_else(alone).map(|(row, separator)| (Some(row), separator));
+    found.or(is_list.then_some((None, b'\t'))).ok_or_else(|| {
         let first_line =
             opening.trim_ascii_start().split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
         str::from_utf8(first_line).map_or_else(

@@ -26,7 +26,7 @@ pub(super) fn no_header(first_row: &str, options: &LoadOptions) -> Message {
         Some(name) => message!("it has no column {name:?}, so correct "[columns]),
         None if options.has_documents => message!("name it with " [columns] " question=NAME"),
         None if has_question => {
-            message!("name them with " [columns] " question=NAME,context=NAME, or give " [documents] " to search for the passages")
+            message!("name them with " [columns] " question=NAME,context=NAME. An audit, a calibration and predictions can do without passages, given " [documents])
         }
         None => message!("name them with " [columns] " question=NAME,context=NAME"),
     };
@@ -122,11 +122,16 @@ impl Table {
 
     pub fn finish(self, builder: &mut Builder<'_>) {
         // pandas writes a column of integers as 7.0 once it has held a gap.
-        let rows = builder.set.examples[self.first..].iter_mut();
-        let rows: Vec<_> = rows.filter(|row| !row.id.starts_with(UNNAMED)).collect();
+        let rows = &mut builder.set.examples[self.first..];
         let is_float = |id: &str| id.strip_suffix(".0").is_some_and(|whole| whole.parse::<u64>().is_ok());
-        if rows.iter().all(|row| is_float(&row.id) && row.variant.is_none()) {
-            rows.into_iter().for_each(|row| row.id.truncate(row.id.len() - ".0".len()));
+        let whole = |id: &mut String| id.truncate(id.len() - if is_float(id) { ".0".len() } else { 0 });
+        let named = || rows.iter().filter(|row| !row.id.starts_with(UNNAMED));
+        let (all, any) = (named().all(|row| is_float(&row.id)), named().any(|row| is_float(&row.id)));
+        for row in rows.iter_mut().filter(|_| all || !any) {
+            whole(&mut row.id);
+            if let Some(variant) = &mut row.variant {
+                [&mut variant.of].into_iter().chain(&mut variant.control_of).for_each(whole);
+            }
         }
     }
 }

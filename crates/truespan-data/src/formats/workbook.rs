@@ -8,6 +8,7 @@ use calamine::{DataRef, Dimensions, NumberFormat, Reader, SheetType, SheetVisibl
 use ssfmt::{DateSystem, FormatOptions};
 
 use truespan_core::message;
+use truespan_core::panics::catching_panics;
 
 use super::Source;
 use super::builder::Builder;
@@ -155,13 +156,26 @@ fn shown(value: &DataRef<'_>, format: Option<&NumberFormat>, options: &FormatOpt
             || (is_general && is_date)
         {
             Err("is a date that each country's Excel shows differently".into())
-        } else if is_general && number.fract() == 0.0 {
-            Ok(number.to_string())
         } else {
-            let text = ssfmt::format(number, if is_general { "General" } else { code }, options);
-            text.map(|text| text.trim().into()).map_err(|_| format!("has the unknown number format {code:?}"))
+            shown_number(number, code, options)
+                .ok_or_else(|| format!("has the unknown number format {code:?}"))
         },
     )
+}
+
+/// A number as a cell shows it by a format such as `0.0%`, unless that is unknown.
+pub fn shown_number(number: f64, code: &str, options: &FormatOptions) -> Option<String> {
+    let (number, code) = match code {
+        _ if !code.is_empty() && code.chars().all(|c| c == ';') => return Some(String::new()),
+        // The library cuts 2,999,999 to "2M" if it is whole, and rounds 1.005 by its binary value. Excel rounds both up.
+        _ if !code.eq_ignore_ascii_case("General") && code != "@" => {
+            (number * if number.abs() < 1e13 { 1.0 + 1e-15 } else { 1.0 }, code)
+        }
+        _ if number.fract() == 0.0 => return Some(number.to_string()),
+        _ => (number, "General"),
+    };
+    let text = catching_panics(|| ssfmt::format(number, code, options))?.ok()?;
+    Some(text.trim().into())
 }
 
 /// The rows of one sheet, as they arrive.

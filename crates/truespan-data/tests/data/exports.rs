@@ -113,6 +113,8 @@ fn with_documents_a_row_needs_no_passage() {
     for text in [
         "Questions\nquestion;answer\nWho, then?;Ada\n",
         "Question\nWho, then?\n",
+        "question,\n\"Who, then?\",\n",
+        "Who, then?\n",
         r#"{"query": "Who, then?"}"#,
     ] {
         let set = load_with(text, &options).unwrap();
@@ -120,5 +122,51 @@ fn with_documents_a_row_needs_no_passage() {
             (set.examples.len(), &*set.examples[0].question, &*set.examples[0].passage),
             (1, "Who, then?", "")
         );
+    }
+}
+
+#[test]
+fn a_systems_own_answer_is_never_the_gold() {
+    let table = |name: &str| format!("question,context,answer,{name}\nWhen?,In 1874 or 1902.,1902,1874\n");
+    for name in ["expected", "ideal", "true_answer", "Golden Answer"] {
+        assert_eq!(
+            load_with(table(name), &LoadOptions::default()).unwrap().examples[0].golds().next(),
+            Some("1874")
+        );
+    }
+    for name in ["reference", "label", "Target"] {
+        let refusal = load_with(table(name), &LoadOptions::default()).unwrap_err().to_string();
+        assert!(refusal.contains(&format!("either \"answer\" or {name:?}")), "{refusal}");
+        let options = LoadOptions { columns: "answer=answer".parse().unwrap(), ..LoadOptions::default() };
+        assert_eq!(load_with(table(name), &options).unwrap().examples[0].golds().next(), Some("1902"));
+    }
+    let ragas = json!([{"user_input": "When?", "retrieved_contexts": ["In 1902."], "reference_contexts": ["In 1874."], "reference": "1874"}]);
+    assert_eq!(&*load_json(ragas).examples[0].passage, "In 1874.");
+}
+
+#[test]
+fn an_answer_cell_can_say_that_there_is_none_or_be_still_to_fill_in() {
+    let options = LoadOptions { has_documents: true, ..LoadOptions::default() };
+    let set = load_with(
+        "question,context,answer\nA?,It is.,N/A\nB?,It is - so.,-\nC?,Fee: N/A,N/A\nD?,,None\n",
+        &options,
+    )
+    .unwrap();
+    assert_eq!(
+        Vec::from_iter(set.examples.iter().map(|row| row.golds().next())),
+        [None, None, Some("N/A"), Some("None")]
+    );
+    assert!(load_with("question,answer\nA?,\nB?,\n", &options).unwrap().is_unlabelled());
+    assert!(!load_with("question,answer\nA?,N/A\nB?,\n", &options).unwrap().is_unlabelled());
+    let set = load_with("id,question,answer,variant_of\n1,A?,a,\n2,A?,a,1.0\n", &options).unwrap();
+    assert_eq!(set.examples[1].variant.as_ref().unwrap().of, "1");
+}
+
+#[test]
+fn a_number_is_rounded_as_a_sheet_rounds_it() {
+    for (number, code, shown) in
+        [(2_999_999.0, "0,,\"M\"", "3M"), (1.005, "0.00", "1.01"), (7.0, "000", "007"), (4.0, ";;;", "")]
+    {
+        assert_eq!(truespan_data::formats::shown_number(number, code, &Default::default()).unwrap(), shown);
     }
 }

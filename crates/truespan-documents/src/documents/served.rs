@@ -1,6 +1,7 @@
 //! Documents behind a server, which follow their files.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
@@ -13,8 +14,11 @@ use crate::walk::{self, File};
 /// Looking for changes takes at most one part in this many of the time.
 const REST: u32 = 10;
 
-/// When the files are next looked over. Whoever does that holds the lock.
-pub(super) struct Watch(Mutex<Instant>);
+pub(super) struct Watch {
+    /// When the files are next looked over. Whoever does that holds the lock.
+    due: Mutex<Instant>,
+    is_missing: AtomicBool,
+}
 
 /// What the server asks of documents.
 #[doc(hidden)]
@@ -25,7 +29,7 @@ impl Documents {
             return Err(Error::usage("a pipe cannot be served; give files and folders"));
         }
         let (current, meaning) = Default::default();
-        let watch = Some(Watch(Mutex::new(Instant::now())));
+        let watch = Some(Watch { due: Mutex::new(Instant::now()), is_missing: AtomicBool::new(false) });
         let served = Self { current, meaning, watch, ..self };
         let is_small = served.describe()?.passages <= super::AWAITED_VECTORS;
         is_small.then(|| served.index()).transpose().map(|_| served)
@@ -46,9 +50,14 @@ impl Documents {
         Ok(excerpts)
     }
 
+    /// Whether one of its paths was gone at the last [`Self::refresh`].
+    pub fn is_missing(&self) -> bool {
+        self.watch.as_ref().is_some_and(|watch| watch.is_missing.load(Ordering::Relaxed))
+    }
+
     /// Takes in the files that have changed. Unless that `is_urgent`, it is left if it is not yet due or is under way.
     pub fn refresh(&self, is_urgent: bool) -> Result<()> {
-        let Some(Watch(due)) = &self.watch else { return Ok(()) };
+        let Some(Watch { due, is_missing }) = &self.watch else { return Ok(()) };
         let due = if is_urgent {
             Some(due.lock().unwrap_or_else(PoisonError::into_inner))
         } else {
@@ -57,6 +66,15 @@ impl Documents {
         let Some(mut due) = due.filter(|due| is_urgent || **due <= Instant::now()) else { return Ok(()) };
         let (started, before) = (Instant::now(), self.snapshot()?);
         let files = walk::files(&self.roots, &Events::default());
+        let missing = walk::require_roots(&self.roots).err();
+        if is_missing.swap(missing.is_some(), Ordering::Relaxed) != missing.is_some() {
+            match missing {
+                Some(cause) => self
+                    .events
+                    .warn(cause.message().clone().then(". Nothing is answered from it until it is back")),
+                None => self.events.note("the documents are back"),
+            }
+        }
         *due = Instant::now() + REST * started.elapsed();
         if files.len() == before.files.len()
             && files.iter().all(|file| before.files.get(&file.key) == Some(file))

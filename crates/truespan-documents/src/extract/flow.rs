@@ -2,8 +2,9 @@
 
 use truespan_core::span::Span;
 
+use super::left_out::{self, LeftOut, Reason};
 use super::raised;
-use super::table::{self, Cell, Row};
+use super::table::{self, Cell, Outcome, Row};
 use super::unreadable::Unreadable;
 use crate::language::is_foreign;
 use crate::passage::{Heading, Passage, Place, Run, Unit};
@@ -12,6 +13,10 @@ const PARAGRAPH: &str = "\n\n";
 /// A list of items that are all shorter than this is read as one sentence.
 const ITEM_BYTES: usize = 80;
 const RAISED_BYTES: usize = 40;
+/// The headings within a tab are this many levels further down, so that they lie under its label.
+const TAB_LEVELS: u8 = 16;
+/// What a cell or a line counts for against the limit on a document's size, even if it is empty.
+const PART_BYTES: usize = 24;
 
 /// What the words since an [`Flow::open`] turn out to be.
 #[derive(Clone, Copy)]
@@ -53,6 +58,10 @@ pub(super) struct Flow {
     refusal: Option<Unreadable>,
     /// A mark that was just left out. Before a fraction's bar, it was a numerator.
     mark: Option<(String, Run)>,
+    /// Whether the next word is set apart from the last, if they would run into one.
+    joins: Option<fn(char) -> bool>,
+    open_tabs: usize,
+    left_out: Vec<LeftOut>,
 }
 
 impl Flow {
@@ -67,11 +76,40 @@ impl Flow {
             most_bytes,
             refusal: None,
             mark: None,
+            joins: None,
+            open_tabs: 0,
+            left_out: Vec::new(),
         }
     }
 
-    pub fn finish(self) -> Result<Passage, Unreadable> {
-        self.refusal.map_or(Ok(self.passage), Err)
+    /// An empty one with the same limit, for a document within this one.
+    pub fn inner(&self) -> Self {
+        Self::new(Unit::Line, self.most_bytes)
+    }
+
+    pub fn finish(self) -> Result<(Passage, Vec<LeftOut>), Unreadable> {
+        self.refusal.map_or(Ok((self.passage, self.left_out)), Err)
+    }
+
+    pub fn unit(&self) -> Unit {
+        self.passage.unit
+    }
+
+    /// Whether there is room for so many more cells or lines, which take memory however short they are.
+    pub fn admits(&mut self, parts: usize) -> bool {
+        self.most_bytes = self.most_bytes.saturating_sub(parts.saturating_mul(PART_BYTES));
+        if self.most_bytes == 0 || !table::fits(&self.passage, self.most_bytes) {
+            self.refuse(Unreadable::TooLarge);
+        }
+        !self.is_refused()
+    }
+
+    pub fn is_refused(&self) -> bool {
+        self.refusal.is_some()
+    }
+
+    pub fn leave_out(&mut self, reason: Reason, from: Place, text: &str) {
+        left_out::add(&mut self.left_out, reason, from.line, text);
     }
 
     /// Nothing more is taken in.
@@ -83,15 +121,26 @@ impl Flow {
         self.gap = if self.gap.is_empty() { " " } else { self.gap };
     }
 
+    /// A space, if the characters on both sides of it are of a kind that `joins`: "12" and "40", but not "£" and "40".
+    pub fn space_between(&mut self, joins: fn(char) -> bool) {
+        self.joins.get_or_insert(joins);
+    }
+
     pub fn paragraph(&mut self) {
         self.gap = PARAGRAPH;
     }
 
     /// Adds `text`, which stands at `from`. White space only parts its words.
     pub fn words(&mut self, text: &str, mut from: Place) {
+        if self.is_refused() {
+            return;
+        }
         for piece in text.split_inclusive(char::is_whitespace) {
             let word = piece.trim_end();
-            if !word.is_empty() {
+            if word.contains(char::REPLACEMENT_CHARACTER) {
+                self.leave_out(Reason::Characters, from, word);
+                self.garbled(word, from);
+            } else if !word.is_empty() {
                 self.word(word, from);
             }
             if word.len() < piece.len() {
@@ -99,6 +148,39 @@ impl Flow {
             }
             from = from.after(piece);
         }
+    }
+
+    /// One mark stands for any number of words that have nothing else.
+    fn garbled(&mut self, word: &str, from: Place) {
+        if word.contains(|c: char| c != char::REPLACEMENT_CHARACTER) {
+            self.word(word, from);
+        } else if self.gap == PARAGRAPH || !self.passage.text.ends_with(char::REPLACEMENT_CHARACTER) {
+            self.word("\u{fffd}", from);
+        }
+    }
+
+    /// A paragraph, or a group, that holds nothing but `text`.
+    pub fn block(&mut self, text: &str, from: Place, group: Option<Group>) {
+        self.paragraph();
+        group.iter().for_each(|_| self.open());
+        self.words(text, from);
+        group.into_iter().for_each(|group| self.close(group));
+        self.paragraph();
+    }
+
+    /// What follows, up to [`Self::end_tab`], lies under `label`.
+    pub fn start_tab(&mut self, label: &str, from: Place) {
+        self.open_tabs += 1;
+        self.block(label, from, Some(Group::Heading(0)));
+    }
+
+    pub fn end_tab(&mut self) {
+        self.leave_headings();
+        self.open_tabs = self.open_tabs.saturating_sub(1);
+    }
+
+    fn level(&self, own: u8) -> u8 {
+        TAB_LEVELS.saturating_mul(self.open_tabs.try_into().unwrap_or(u8::MAX)).saturating_add(own)
     }
 
     /// Adds what the source spells with `length` code points, as `&amp;`.
@@ -121,6 +203,13 @@ impl Flow {
         {
             self.push_run(&raised::raise(&text), run);
         }
+        if self
+            .joins
+            .take()
+            .is_some_and(|joins| self.passage.text.ends_with(joins) && word.starts_with(joins))
+        {
+            self.space();
+        }
         let Passage { text, runs, .. } = &mut self.passage;
         let gap = Some(std::mem::take(&mut self.gap)).filter(|_| !text.is_empty()).unwrap_or("");
         let is_in_step = gap != PARAGRAPH && self.follows.is_some_and(|end| end + gap.len() == from.offset);
@@ -136,9 +225,10 @@ impl Flow {
         self.follows = Some(from.offset + word.chars().count());
     }
 
-    /// What follows lies under none of the headings so far.
+    /// What follows lies under none of the headings so far, or of those in the tab that is open.
     pub fn leave_headings(&mut self) {
-        self.passage.headings.push(Heading { span: Span::at(self.passage.text.len(), ""), level: 0 });
+        let level = self.level(0);
+        self.passage.headings.push(Heading { span: Span::at(self.passage.text.len(), ""), level });
         self.paragraph();
     }
 
@@ -158,9 +248,13 @@ impl Flow {
             Group::Raised => return self.raised(&open, span, false),
             Group::Reference => return self.raised(&open, span, true),
             Group::Item => parent.items.push(span),
-            Group::Cell(shape) => parent.cells.push(Cell { span, shape }),
+            Group::Cell(shape) => {
+                parent.cells.push(Cell { span, shape });
+                self.admits(1);
+            }
             Group::Row => parent.rows.push(open.cells),
             Group::Heading(level) => {
+                let level = self.level(level);
                 let is_outermost =
                     self.passage.headings.last().is_none_or(|last| last.span.end <= span.start);
                 self.passage
@@ -173,8 +267,13 @@ impl Flow {
             Group::Table { has_header } => {
                 let is_foreign = *self.is_foreign.get_or_insert_with(|| is_foreign(&self.passage.text));
                 let style = table::Style { has_header, is_foreign };
-                if !table::rewrite(&mut self.passage, span, &open.rows, style, self.most_bytes) {
-                    self.refuse(Unreadable::TooLarge);
+                let first = self.passage.runs_in(span).next();
+                match table::rewrite(&mut self.passage, span, &open.rows, style, self.most_bytes) {
+                    Outcome::Read => {}
+                    Outcome::TooWide => {
+                        first.into_iter().for_each(|run| self.leave_out(Reason::Table, run.from, ""))
+                    }
+                    Outcome::TooLarge => self.refuse(Unreadable::TooLarge),
                 }
             }
         }
@@ -195,6 +294,7 @@ impl Flow {
         match (shown, tail.runs.first()) {
             (Some(shown), Some(&first)) => self.push_run(&shown, first),
             (_, first) => {
+                first.into_iter().for_each(|first| self.leave_out(Reason::Mark, first.from, &tail.text));
                 self.mark = first.map(|&first| (tail.text.trim().into(), first));
                 self.gap = if self.gap.len() < open.gap_before.len() { open.gap_before } else { self.gap };
             }

@@ -1,19 +1,25 @@
-//! A web page as a browser shows it. Only the tokenizer runs, so nesting costs nothing.
+//! A web page as a browser shows it. Of the parser only the tokenizer runs, so nesting costs nothing.
 
 pub(super) mod charset;
+mod css;
 mod elements;
+mod page;
+mod reading;
 mod styles;
+mod tabs;
 
 use std::cell::RefCell;
 
 use html5ever::tokenizer::{BufferQueue, Token, TokenSink, TokenSinkResult, Tokenizer};
 
-pub(super) use self::elements::Page;
+pub(super) use self::elements::needs_end_tag;
+pub(super) use self::page::{Event, Page};
 use super::flow::Flow;
 use super::unreadable::Unreadable;
 use crate::passage::Place;
 
 const MOST_ATTRIBUTES: usize = 20_000;
+const CDATA: [&str; 2] = ["<![CDATA[", "]]>"];
 
 /// Gives a page the tokens of its source.
 pub(super) struct Markup(Tokenizer<Sink>);
@@ -53,15 +59,15 @@ impl OpenTag {
 }
 
 pub(super) fn read(source: &str, flow: Flow) -> Flow {
-    let markup = Markup::new(flow);
+    let markup = Markup::new();
     markup.feed(source, Place::START);
-    markup.finish()
+    markup.write(flow)
 }
 
 impl Markup {
-    pub fn new(flow: Flow) -> Self {
+    pub fn new() -> Self {
         let sink =
-            Sink { page: RefCell::new(Page::new(flow)), text: RefCell::default(), tag: RefCell::default() };
+            Sink { page: RefCell::new(Page::new()), text: RefCell::default(), tag: RefCell::default() };
         Self(Tokenizer::new(sink, Default::default()))
     }
 
@@ -70,47 +76,58 @@ impl Markup {
     }
 
     /// Tokens do not say where they stand, so the source is fed in pieces whose places are known.
-    pub fn feed(&self, source: &str, mut from: Place) {
-        let input = BufferQueue::default();
-        for piece in pieces(source) {
-            let is_entity = piece.starts_with('&');
+    pub fn feed(&self, mut source: &str, mut from: Place) {
+        let (input, sink) = (BufferQueue::default(), &self.0.sink);
+        while !source.is_empty() && self.page().refusal.is_none() {
+            if let Some(data) = source.strip_prefix(CDATA[0]).filter(|_| self.page().is_in_xml()) {
+                let (text, rest) = data.split_once(CDATA[1]).unwrap_or((data, ""));
+                self.page().text(text, from.after(CDATA[0]), None);
+                (from, source) = (from.after(&source[..source.len() - rest.len()]), rest);
+                continue;
+            }
+            let piece = first_piece(source);
+            if sink.tag.borrow_mut().is_crowded_after(piece) {
+                let why = format!("a tag has over {MOST_ATTRIBUTES} attributes; save the page again");
+                return self.page().refusal = Some(Unreadable::Faulty(why));
+            }
+            let is_entity = piece.starts_with('&') && sink.tag.borrow().attributes.is_none();
             input.push_back(piece.into());
             if is_entity {
-                // The tokenizer holds an entity back until it sees what follows. A NUL is no text.
+                // The tokenizer holds an entity back until it sees what follows. A NUL is no text, or is U+FFFD.
                 input.push_back("\0".into());
             }
-            if self.0.sink.tag.borrow_mut().is_crowded_after(piece) {
-                let why = format!("a tag has over {MOST_ATTRIBUTES} attributes; save the page again");
-                return self.page().flow.refuse(Unreadable::Faulty(why));
-            }
+            self.page().from = from;
             let _ = self.0.feed(&input);
-            let shown = self.page().attribute_text.take();
-            if let Some(shown) = shown {
-                let before = &piece[..piece.find(&shown).unwrap_or(0)];
-                self.page().text(&shown, from.after(before), None);
-                self.page().flow.space();
+            self.page().place_attribute(piece, from);
+            let mut text = sink.text.borrow_mut();
+            if is_entity
+                && text.ends_with(char::REPLACEMENT_CHARACTER)
+                && !piece.ends_with(char::REPLACEMENT_CHARACTER)
+            {
+                text.pop();
             }
-            let text = self.0.sink.text.take();
             self.page().text(&text, from, is_entity.then(|| piece.chars().count()));
-            from = from.after(piece);
+            text.clear();
+            (from, source) = (from.after(piece), &source[piece.len()..]);
         }
     }
 
-    pub fn finish(self) -> Flow {
+    pub fn write(self, mut flow: Flow) -> Flow {
         self.0.end();
-        self.0.sink.page.into_inner().finish()
+        let mut page = self.0.sink.page.into_inner();
+        page.finish();
+        match page.refusal.take() {
+            Some(why) => flow.refuse(why),
+            None => reading::write(&page, &mut flow),
+        }
+        flow
     }
 }
 
 /// A piece is text, an entity, or a part of a tag, and never both text and the end of a tag.
-fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let ends = |pair: &[u8]| matches!(pair, [b'\r' | b'\n' | b'>' | b';', _] | [_, b'<' | b'&']);
-        let length = rest.as_bytes().windows(2).position(ends).map_or(rest.len(), |last| last + 1);
-        let piece;
-        (piece, rest) = rest.split_at(length);
-        (!piece.is_empty()).then_some(piece)
-    })
+fn first_piece(source: &str) -> &str {
+    let ends = |pair: &[u8]| matches!(pair, [b'\r' | b'\n' | b'>' | b';', _] | [_, b'<' | b'&']);
+    &source[..source.as_bytes().windows(2).position(ends).map_or(source.len(), |last| last + 1)]
 }
 
 impl TokenSink for Sink {
@@ -121,7 +138,7 @@ impl TokenSink for Sink {
             self.tag.take();
         }
         match token {
-            Token::TagToken(tag) => return self.page.borrow_mut().tag(&tag),
+            Token::TagToken(tag) => return self.page.borrow_mut().tag(tag),
             Token::CharacterTokens(text) => self.text.borrow_mut().push_str(&text),
             _ => {}
         }

@@ -1,70 +1,125 @@
-//! A PDF's text, page by page, in reading order.
+//! A PDF's text, page by page, as it is printed. A PDF holds only marks and their places, so each step infers a
+//! little more: which glyphs are seen, the pieces of text that they make, the rows of those, and tables and prose.
+//! Lengths are in points, from the top left corner.
 
-mod lines;
+mod annotations;
+mod boxes;
+mod fonts;
+mod fractions;
+mod grids;
+mod margins;
+mod paint;
+mod pieces;
 mod prose;
+mod rows;
+mod seen;
 mod size;
+mod tables;
 mod work;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
+use hayro_interpret::InterpreterCache;
+use hayro_interpret::hayro_syntax::{self, Pdf};
 use lopdf::{Document, LoadOptions};
-use pdf_inspector::TextItem;
 use truespan_core::panics::catching_panics;
-use truespan_core::text::counted;
 
-use self::lines::Line;
+use self::fonts::Fonts;
+use self::grids::Rules;
+use self::pieces::Piece;
 use self::work::{Survey, Work};
 use super::flow::Flow;
+use super::left_out::{self, LeftOut, Reason};
+use super::pen::Pen;
 use super::unreadable::Unreadable;
+use crate::passage::{Place, Unit};
 
-/// The library takes pages in batches of about this many strings, which bounds its memory.
-const BATCH_STRINGS: u64 = 300_000;
-/// It parses the file anew for each batch. One that fails is halved, this often in all.
-const MOST_RETRIES: usize = 24;
+/// Each piece of text counts for this much more than its bytes against the limit on a document's size.
+const PIECE_BYTES: usize = 32;
 
-/// The text, and what is missing from it.
-pub(super) fn read(
-    bytes: &[u8],
-    mut flow: Flow,
-    most_bytes: u64,
-) -> Result<(Flow, Option<String>), Unreadable> {
+/// What is seen of one page, turned so that most of its text is upright.
+#[derive(Default)]
+struct Page {
+    number: usize,
+    height: f64,
+    /// In the order in which they are painted, which is mostly that of reading.
+    pieces: Vec<Piece>,
+    rules: Rules,
+    left_out: Vec<LeftOut>,
+}
+
+impl Page {
+    fn leave_out(&mut self, reason: Reason, text: &str) {
+        left_out::add(&mut self.left_out, reason, self.number, text);
+    }
+}
+
+pub(super) fn read(bytes: &[u8], flow: Flow, most_bytes: u64) -> Result<Flow, Unreadable> {
     let survey = survey(bytes, most_bytes)?;
-    let heavy: Vec<u32> = survey.iter().filter(|(_, work)| work.is_none()).map(|(&page, _)| page).collect();
-    let survey: BTreeMap<u32, Work> =
-        survey.into_iter().filter_map(|(page, work)| Some((page, work?))).collect();
-    let (mut pages, mut failed) = text_of(bytes, &survey);
-    let is_bare = |pages: &BTreeMap<_, _>, page: &u32| survey[page].strings > 0 && !pages.contains_key(page);
-    let bare: Vec<u32> =
-        survey.keys().copied().filter(|page| is_bare(&pages, page) && !failed.contains(page)).collect();
-    pages.extend(recognised_text_of(bytes, &bare));
-    let is_picture = |page: &u32| survey[page].has_picture && !pages.contains_key(page);
-    let pictures: Vec<u32> =
-        survey.keys().copied().filter(|page| is_picture(page) && !failed.contains(page)).collect();
-    failed.extend(
-        bare.iter().filter(|&page| is_bare(&pages, page) && survey[page].strings > 2 && !is_picture(page)),
-    );
-
-    let gap = |numbers: &[u32], fault: &str, remedy: &str| {
-        Some(format!(
-            "{} {fault}, such as page {}; {remedy}",
-            counted(numbers.len(), "page"),
-            numbers.iter().min()?
-        ))
-    };
-    let gaps = [
-        gap(&heavy, "had too many drawing commands to be read", "print it to a new PDF, or save it as text"),
-        gap(&failed, "cannot be read", "export it again, with its fonts embedded"),
-        gap(&pictures, "had pictures and no text", "if it is a scan, run OCR on it first"),
-    ];
-    let gap = gaps.into_iter().flatten().reduce(|first, second| format!("{first}. Also, {second}"));
-    if pages.is_empty() {
-        let why = gap.filter(|_| !heavy.is_empty() || !failed.is_empty());
+    let inconsistent = || Unreadable::damaged("PDF", "its structure is inconsistent");
+    let pdf = catching_panics(|| Pdf::new(bytes.to_vec()).ok()).flatten().ok_or_else(inconsistent)?;
+    let (cache, mut fonts, mut pages, mut size) = (InterpreterCache::new(), Fonts::default(), Vec::new(), 0);
+    for (number, work) in survey.into_values().enumerate() {
+        let mut page = Page { number: number + 1, ..Page::default() };
+        let read = |work| {
+            catching_panics(|| read_page(pdf.pages().get(number)?, work, &cache, &mut fonts, &mut page))
+        };
+        match work.map(read) {
+            Some(Some(Some(()))) => {}
+            Some(_) => page.leave_out(Reason::FailedPage, ""),
+            None => page.leave_out(Reason::HeavyPage, ""),
+        }
+        size += page.pieces.iter().map(|piece| PIECE_BYTES + piece.text.len()).sum::<usize>() as u64;
+        if size > most_bytes {
+            return Err(Unreadable::TooLarge);
+        }
+        pages.push(page);
+    }
+    if pages.iter().all(|page| page.pieces.is_empty()) {
+        let mut left_out: Vec<LeftOut> = pages.into_iter().flat_map(|page| page.left_out).collect();
+        left_out.retain(|own| own.reason != Reason::ScannedPage);
+        let why = left_out::warning(&left_out, Unit::Page);
         return Err(Unreadable::Faulty(
             why.unwrap_or("this PDF has no text; if it is a scan, run OCR on it first".into()),
         ));
     }
-    prose::write(&pages, &mut flow);
-    Ok((flow, gap))
+    let body = prose::BodyType::of(&pages);
+    margins::set_aside(&mut pages, body);
+    let (mut pen, mut all) = (Pen::new(flow), Vec::new());
+    for page in pages {
+        for LeftOut { reason, line, text } in &page.left_out {
+            pen.flow.leave_out(*reason, Place { offset: 0, line: *line }, text);
+        }
+        all.extend(rows::of_page(page.pieces, &page.rules));
+    }
+    Ok(prose::write(all, body, pen))
+}
+
+/// `None` if it has text that cannot be had.
+fn read_page<'a>(
+    source: &hayro_syntax::page::Page<'a>,
+    work: Work,
+    cache: &InterpreterCache<'a>,
+    fonts: &mut Fonts,
+    page: &mut Page,
+) -> Option<()> {
+    let mut marks = paint::marks(source, cache, fonts);
+    let was_blank = marks.glyphs.is_empty();
+    let mut fields = annotations::apply(source, &mut marks);
+    seen::keep_seen(&mut marks, page)?;
+    let mut drawn = boxes::drawn(&marks);
+    drawn.retain(|own| fields.iter().all(|field| !field.bounds.overlaps(own.bounds)));
+    fields.extend(drawn);
+    let turn = pieces::turn_upright(&mut marks);
+    (page.height, page.rules) = (marks.page.height(), Rules::of(&marks.rules));
+    seen::drop_struck(&mut marks.glyphs, page);
+    fractions::join(&mut marks.glyphs, page);
+    page.pieces = pieces::of_glyphs(marks.glyphs, page);
+    annotations::place(fields, turn, page);
+    if page.pieces.is_empty() && work.has_picture {
+        page.leave_out(Reason::ScannedPage, "");
+    }
+    (!was_blank || work.has_picture || work.strings <= 2).then_some(())
 }
 
 /// What each page would cost, or `None` for one that costs too much.
@@ -80,53 +135,4 @@ fn survey(bytes: &[u8], most_bytes: u64) -> Result<BTreeMap<u32, Option<Work>>, 
         return Err(Unreadable::Faulty("this PDF needs a password; save a copy without one".into()));
     }
     Survey::new(&document, most_bytes).pages().ok_or(Unreadable::TooLarge)
-}
-
-/// The lines of each page that has any, and the pages that failed.
-fn text_of(bytes: &[u8], survey: &BTreeMap<u32, Work>) -> (BTreeMap<u32, Vec<Line>>, Vec<u32>) {
-    let (mut batches, mut strings) = (vec![Vec::new()], 0);
-    for (&page, work) in survey {
-        if strings > BATCH_STRINGS {
-            batches.push(Vec::new());
-            strings = 0;
-        }
-        strings += work.strings;
-        batches.last_mut().into_iter().for_each(|batch| batch.push(page));
-    }
-    let (mut pages, mut failed, mut retries) = (BTreeMap::new(), Vec::new(), 0);
-    while let Some(mut batch) = batches.pop().filter(|batch| !batch.is_empty()) {
-        let read = || {
-            let wanted: HashSet<u32> = batch.iter().copied().collect();
-            let items =
-                pdf_inspector::extractor::extract_text_with_positions_mem_pages(bytes, Some(&wanted)).ok()?;
-            let mut by_page = BTreeMap::<u32, Vec<TextItem>>::new();
-            items.into_iter().for_each(|item| by_page.entry(item.page).or_default().push(item));
-            Some(by_page.into_iter().map(|(page, items)| (page, lines::of_items(items))).collect::<Vec<_>>())
-        };
-        match catching_panics(read).flatten() {
-            Some(read) => pages.extend(read.into_iter().filter(|(_, lines)| !lines.is_empty())),
-            None if batch.len() > 1 && retries < MOST_RETRIES => {
-                retries += 1;
-                batches.extend([batch.split_off(batch.len() / 2), batch]);
-            }
-            None => failed.extend(batch),
-        }
-    }
-    (pages, failed)
-}
-
-/// OCR leaves its text invisible, over the scan. Only the library's reader of regions gives that.
-fn recognised_text_of(bytes: &[u8], pages: &[u32]) -> Vec<(u32, Vec<Line>)> {
-    if pages.is_empty() {
-        return Vec::new();
-    }
-    let whole_pages: Vec<_> =
-        pages.iter().map(|page| (page - 1, vec![[0.0, 0.0, 14_400.0, 14_400.0]])).collect();
-    let read =
-        catching_panics(|| pdf_inspector::extract_text_in_regions_mem(bytes, &whole_pages).ok()).flatten();
-    let lines = |page: pdf_inspector::PageRegionResult| {
-        let text = page.regions.into_iter().find(|region| !region.needs_ocr)?.text;
-        Some((page.page + 1, lines::of_text(&text))).filter(|(_, lines)| !lines.is_empty())
-    };
-    read.into_iter().flatten().filter_map(lines).collect()
 }

@@ -1,14 +1,18 @@
 //! A table as sentences. Each cell is read with its column's name, and with what heads its row.
 
+mod header;
+mod sentence;
+
 use truespan_core::span::Span;
 
+use self::header::{group_name, renames};
+use self::sentence::{Columns, write_plainly, write_row};
 use crate::passage::{Passage, Run};
 
 /// A column's name is repeated up to this length. A first row with a longer cell is no header, unless it says so.
 const NAME_BYTES: usize = 80;
 /// Word's limit is 63. A wider table is read without names.
-const MOST_COLUMNS: usize = 256;
-const MOST_HEADER_ROWS: usize = 3;
+pub(super) const MOST_COLUMNS: usize = 256;
 
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
@@ -52,14 +56,33 @@ pub(super) fn fits(passage: &Passage, most_bytes: usize) -> bool {
     passage.text.len() + passage.runs.len() * size_of::<Run>() / 4 <= most_bytes
 }
 
-/// Rewrites `table`, which ends `passage`. Gives false if the text grew too large.
+pub(super) enum Outcome {
+    Read,
+    /// Its cells stay as they were, without names.
+    TooWide,
+    TooLarge,
+}
+
+/// Whether a cell starts with a number, after any sign or symbol. A year more often names something.
+pub(super) fn is_figure(cell: &str) -> bool {
+    let is_roman = !cell.is_empty() && cell.chars().all(|c| "ivx".contains(c));
+    is_roman
+        || (cell.trim_start_matches(|c: char| !c.is_alphanumeric()).starts_with(char::is_numeric)
+            && !is_year(cell))
+}
+
+pub(super) fn is_year(cell: &str) -> bool {
+    cell.parse().is_ok_and(|year: u32| (1900..2100).contains(&year))
+}
+
+/// Rewrites `table`, which ends `passage`.
 pub(super) fn rewrite(
     passage: &mut Passage,
     table: Span,
     rows: &[Row],
     Style { has_header, is_foreign }: Style,
     most_bytes: usize,
-) -> bool {
+) -> Outcome {
     let text = &passage.text;
     let filled = |row: &&Row| row.iter().filter(|cell| !cell.span.is_empty()).count();
     // A row with one cell, above the header, is the table's title.
@@ -77,16 +100,15 @@ pub(super) fn rewrite(
         .sum();
     let is_wide = reaching > MOST_COLUMNS * rows.len() / 8 + MOST_COLUMNS
         || rows.iter().any(|row| row.iter().map(|cell| cell.shape.columns).sum::<usize>() > MOST_COLUMNS);
-    if first == rows.len() || is_wide || (has_heading && marked == 0) {
-        return true;
+    if first == rows.len() || (has_heading && marked == 0) {
+        return Outcome::Read;
+    } else if is_wide {
+        return Outcome::TooWide;
     }
-    let header_rows = match marked {
-        0 => usize::from(looks_like_header(text, &rows[first..], has_header)),
-        count if count > MOST_HEADER_ROWS || first + count == rows.len() => 1,
-        count => count,
-    };
+    let header_rows = header::depth(text, &rows[first..], marked, has_header);
     let tail = passage.split_off(table.start);
     let (mut slots, mut names, mut done) = (Vec::new(), Vec::<Vec<Span>>::new(), 0);
+    let (mut group, mut has_figures) = (None, Vec::new());
     for (number, row) in rows.iter().enumerate() {
         let moved = |span: Span| {
             if span.is_empty() {
@@ -96,20 +118,30 @@ pub(super) fn rewrite(
             }
         };
         let cells: Row = row.iter().map(|cell| Cell { span: moved(cell.span), ..*cell }).collect();
+        let above = slots.clone();
         lay_out(&cells, &mut slots);
         // A caption, or stray text between the cells.
         for cell in cells.iter().filter(|cell| !cell.span.is_empty()) {
-            write_row(
-                passage,
-                &tail,
-                &[Slot { span: Span::new(done, cell.span.start).trimmed(&tail.text), ..Slot::default() }],
-                None,
-                true,
-            );
+            write_plainly(passage, &tail, Span::new(done, cell.span.start));
             done = cell.span.end;
         }
-        let is_body = number >= first + header_rows;
-        write_row(passage, &tail, &slots, is_body.then_some(&names[..]), is_foreign);
+        let is_body = number >= first + header_rows && !renames(&cells, &names, &tail.text);
+        if !is_body && number >= first + header_rows {
+            (names, group) = (Vec::new(), None);
+        }
+        let heads_group = is_body.then(|| group_name(&cells, names.len())).flatten();
+        let mut label = None;
+        if is_body && !names.is_empty() {
+            label = lead(
+                &mut slots,
+                (number > first + header_rows).then_some(&above),
+                &mut has_figures,
+                &tail.text,
+            );
+        }
+        let columns = Columns { names: &names, group: group.filter(|_| heads_group.is_none()), label };
+        write_row(passage, &tail, &slots, is_body.then_some(columns), is_foreign);
+        group = heads_group.or(group);
         if number >= first && !is_body {
             names.resize(names.len().max(slots.len()), Vec::new());
             for (name, slot) in
@@ -119,44 +151,11 @@ pub(super) fn rewrite(
             }
         }
         if !fits(passage, most_bytes) {
-            return false;
+            return Outcome::TooLarge;
         }
     }
-    write_row(
-        passage,
-        &tail,
-        &[Slot { span: Span::new(done, tail.text.len()).trimmed(&tail.text), ..Slot::default() }],
-        None,
-        true,
-    );
-    true
-}
-
-/// Names, which have no digits or are years, over a column of figures. Words over words can as well be keys beside their values.
-fn looks_like_header(text: &str, rows: &[Row], has_header: bool) -> bool {
-    let [first, body @ ..] = rows else { return false };
-    let is_year =
-        |cell: &Cell| cell.span.of(text).parse().is_ok_and(|year: u32| (1900..2100).contains(&year));
-    let is_name = |cell: &Cell| {
-        let own = cell.span.of(text);
-        own.len() <= NAME_BYTES
-            && !own.ends_with(':')
-            && (!own.contains(|c: char| c.is_ascii_digit()) || (first.len() > 2 && is_year(cell)))
-    };
-    let is_figure = |cell: &Cell| {
-        cell.span
-            .of(text)
-            .trim_start_matches(|c: char| !c.is_alphanumeric())
-            .starts_with(|c: char| c.is_ascii_digit())
-    };
-    let has_figures = |column: usize| {
-        body.iter().all(|row| row.get(column).is_some_and(|cell| is_figure(cell) && !is_year(cell)))
-    };
-    let is_wordy = has_header && first.len() > 2 && body.len() > 1 && !first.iter().any(is_year);
-    body.len() + first.len() > 3
-        && !body.is_empty()
-        && first.iter().all(is_name)
-        && (is_wordy || (1..first.len()).any(has_figures))
+    write_plainly(passage, &tail, Span::new(done, tail.text.len()));
+    Outcome::Read
 }
 
 /// Turns the `slots` of the row above into those of this one.
@@ -181,64 +180,24 @@ fn lay_out(cells: &[Cell], slots: &mut Vec<Slot>) {
     }
 }
 
-/// "For the Team Plan, the Price is $79, the Seats is 25." A reader answers from that far more
-/// often than from names and colons, which are left for other languages.
-fn write_row(
-    out: &mut Passage,
-    table: &Passage,
-    slots: &[Slot],
-    names: Option<&[Vec<Span>]>,
-    is_foreign: bool,
-) {
-    let (is_body, names) = (names.is_some(), names.unwrap_or_default());
-    let mut cells: Vec<(usize, &Slot)> = slots.iter().enumerate().collect();
-    // A cell of several columns belongs to each, unless it starts the row.
-    let is_named = |column: usize, slot: &Slot| {
-        !names.is_empty() && slot.span != slots[0].span && names.get(column) != names.get(column - 1)
-    };
-    cells.retain(|&(column, slot)| !slot.span.is_empty() && (!slot.is_spill || is_named(column, slot)));
-    if cells.iter().all(|(_, slot)| slot.is_repeated) {
-        return;
+/// Settles what heads a row whose first cells are empty. Words under a column of figures are a label, as "Total" is,
+/// and their column is given. Words under other words go on with the labels above, as in a pivot table.
+fn lead(
+    slots: &mut [Slot],
+    above: Option<&Vec<Slot>>,
+    has_figures: &mut Vec<bool>,
+    text: &str,
+) -> Option<usize> {
+    has_figures.resize(has_figures.len().max(slots.len()), false);
+    let first = slots.iter().position(|slot| !slot.span.is_empty())?;
+    let has_value = slots[first..].iter().any(|slot| !slot.span.is_empty() && slot.span != slots[first].span);
+    let is_label = first > 0 && has_value && slots[first].span.of(text).starts_with(char::is_alphabetic);
+    if is_label && has_figures[first] {
+        return Some(first);
     }
-    if !out.text.is_empty() && !out.text.ends_with('\n') {
-        out.text.push_str("\n\n");
+    for (slot, above) in slots[..first].iter_mut().zip(above.into_iter().flatten()).filter(|_| is_label) {
+        *slot = Slot { is_repeated: true, rows_left: 0, ..*above };
     }
-    let is_alone = cells.len() == 1 && cells[0].0 == 0;
-    for (number, &(column, slot)) in cells.iter().enumerate() {
-        let name = names.get(column).filter(|_| !is_alone).map_or(&[][..], Vec::as_slice);
-        let write_name = |out: &mut Passage, before: &str, after: &str| {
-            for (at, &part) in name.iter().enumerate() {
-                out.text.push_str(if at == 0 { before } else { " " });
-                out.append(table, part, true);
-            }
-            out.text.push_str(if name.is_empty() { "" } else { after });
-        };
-        let is_repeated = slot.is_repeated || slot.is_spill;
-        let value = if is_repeated { table.shortened(slot.span, NAME_BYTES) } else { slot.span };
-        let is_key =
-            is_body && names.is_empty() && number == 1 && cells.len() == 2 && !out.text.ends_with(':');
-        match number {
-            0 => {}
-            _ if is_key => out.text.push_str(": "),
-            _ if out.text.ends_with([':', '.']) => out.text.push(' '),
-            _ => out.text.push_str(", "),
-        }
-        let heads_row =
-            column == 0 && !is_foreign && !names.is_empty() && !is_alone && value.range().len() <= NAME_BYTES;
-        if heads_row {
-            out.text.push_str("For the ");
-            out.append(table, value, is_repeated);
-            write_name(out, " ", "");
-        } else {
-            if is_foreign {
-                write_name(out, "", ": ")
-            } else {
-                write_name(out, "the ", " is ")
-            }
-            out.append(table, value, is_repeated);
-        }
-    }
-    if !is_alone && !out.text.ends_with(['.', '!', '?', '。']) {
-        out.text.push('.');
-    }
+    has_figures.iter_mut().zip(slots).for_each(|(own, slot)| *own |= is_figure(slot.span.of(text)));
+    None
 }

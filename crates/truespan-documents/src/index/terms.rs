@@ -14,6 +14,9 @@ const WORD: &str = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Hangul}]|[\w--[_
 /// These are rare in documents, so BM25 would take them for the point of the question.
 const QUESTION_WORDS: &str = "what who whom whose when where which why how do does did many much";
 
+/// A longer word of letters and digits is a key or encoded data.
+const LONGEST_NAME: usize = 64;
+
 /// tantivy's own `RegexTokenizer` clones its pattern for each text, which throws away the automaton built so far.
 #[derive(Clone, Default)]
 struct Words(Token);
@@ -57,12 +60,34 @@ pub(super) fn analyser() -> TextAnalyzer {
 }
 
 /// A passage after its file's name, in one form of each character, and without soft hyphens or accents that stay loose.
+/// A name such as `maxIdleSeconds` is also searched by its words.
 pub(super) fn searchable(name: &str, text: &str) -> String {
-    let whole = format!("{name} {text}");
-    if whole.is_ascii() {
-        return whole;
+    let mut whole = format!("{name} {text}");
+    if !whole.is_ascii() {
+        whole =
+            whole.nfkc().filter(|character| !matches!(character, '\u{ad}' | '\u{300}'..='\u{36f}')).collect();
     }
-    whole.nfkc().filter(|character| !matches!(character, '\u{ad}' | '\u{300}'..='\u{36f}')).collect()
+    let mut parts = String::new();
+    for word in
+        whole.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()).filter(|word| word.len() < LONGEST_NAME)
+    {
+        // "HTTPServer" parts before its last capital, and "iOS" and "APIs" do not part.
+        let starts_part = |&at: &usize| {
+            word[at].is_ascii_uppercase()
+                && word.get(at + 1..at + 3).is_some_and(|next| {
+                    word[at - 1].is_ascii_lowercase() || next.iter().all(u8::is_ascii_lowercase)
+                })
+        };
+        let mut start = 0;
+        for end in (2..word.len()).filter(starts_part).chain([word.len()]) {
+            if end - start < word.len() {
+                parts.push(' ');
+                parts.extend(word[start..end].iter().copied().map(char::from));
+            }
+            start = end;
+        }
+    }
+    whole + &parts
 }
 
 pub(super) fn of_text(analyser: &mut TextAnalyzer, name: &str, text: &str) -> Vec<String> {

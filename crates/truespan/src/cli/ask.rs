@@ -14,7 +14,7 @@ use crate::{Error, LoadOptions, Reader, Result};
 #[command(mut_arg("columns", |flag| flag.hide(true)), mut_arg("max_nesting", |flag| flag.hide(true)))]
 pub(super) struct Arguments {
     question: String,
-    /// Files and folders of text, Markdown, HTML, PDF and Word. With none and no --context, standard input
+    /// Files and folders of text, Markdown, HTML, PDF and Office documents. With none and no --context, standard input
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The text to look in

@@ -6,7 +6,7 @@ use truespan_core::text::{counted, printable};
 
 use truespan_data::formats::require_json_name;
 
-use super::flags::{AttackFlags, Common, ModelFlags, open, open_other};
+use super::flags::{AttackFlags, Common, ModelFlags, open_other, open_questions};
 use super::{EVENTS, Ending, print};
 use crate::{Attack, AttackSummary, LoadOptions, Result, Selection};
 
@@ -46,7 +46,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let mut attack = Attack::of(truespan_attack::by_name(&arguments.kind, SEARCHES)?);
     (attack.options, attack.selection, attack.events) =
         (arguments.attack.options(common)?, arguments.selection, EVENTS.clone());
-    let set = open(&arguments.data, &arguments.input)?;
+    let set = open_questions(&arguments.data, &arguments.input)?;
     let control = arguments.control.as_ref().map(|path| open_other(path, &arguments.input)).transpose()?;
     let vectors = arguments.attack.vectors(&arguments.input)?;
     (attack.control, attack.vectors) = (control.as_ref(), vectors.as_ref());
@@ -99,7 +99,7 @@ fn search_triggers(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let mut search = crate::TriggerSearch::default();
     (search.effort, search.options, search.selection) =
         (arguments.effort, arguments.attack.options(common)?, arguments.selection);
-    let set = open(&arguments.data, &arguments.input)?;
+    let set = super::flags::open(&arguments.data, &arguments.input)?;
     let mut files = Files::default();
     files.reads(&set.file)?;
     let out = files.writes(&arguments.out)?;

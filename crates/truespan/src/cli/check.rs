@@ -5,7 +5,7 @@ use serde_json::json;
 use truespan_data::check::{LONG_ANSWER_WORDS, Problem, Severity, long_answers, repair, shared_passages};
 use truespan_data::formats::{require_json_name, write_repaired};
 
-use super::flags::{Common, open, open_other};
+use super::flags::{Common, open_other, open_questions};
 use super::{Ending, print};
 use crate::{LoadOptions, Result};
 use truespan_core::output::Files;
@@ -27,7 +27,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let input = LoadOptions { keeps_all_keys: arguments.fix.is_some(), ..arguments.input.clone() };
-    let mut set = open(&arguments.data, &input)?;
+    let mut set = open_questions(&arguments.data, &input)?;
     let mut files = Files::default();
     files.reads(arguments.against.iter().chain(&set.file))?;
     let copy = arguments.fix.as_ref().map(|path| files.writes(path)).transpose()?;

@@ -14,7 +14,7 @@ use crate::{Error, ErrorKind, ModelOptions, Result, Writer};
 #[derive(clap::Args)]
 #[command(mut_args(hide_what_does_not_apply))]
 pub(super) struct Arguments {
-    /// Files and folders of text, Markdown, HTML, PDF and Word
+    /// Files and folders of text, Markdown, HTML, PDF and Office documents
     #[arg(required = true)]
     documents: Vec<PathBuf>,
     /// The chat model that writes the questions. It is sent the passages that it asks about

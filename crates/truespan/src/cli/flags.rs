@@ -186,6 +186,17 @@ pub(super) fn open(path: &Path, options: &LoadOptions) -> Result<DataSet> {
     DataSet::open_with(path, options, &EVENTS)
 }
 
+/// For a command that can do without passages, if the file has none at all.
+pub(super) fn open_questions(path: &Path, options: &LoadOptions) -> Result<DataSet> {
+    open(path, options).or_else(|error| {
+        let bare = open(path, &LoadOptions { has_documents: true, ..options.clone() }).ok();
+        let bare =
+            bare.filter(|set| set.examples.iter().all(|example| example.passage.is_empty())).ok_or(error)?;
+        EVENTS.note(format!("{}: the questions have no passages", bare.name));
+        Ok(bare)
+    })
+}
+
 /// A second file is read by its own headers if `--columns` does not fit it.
 pub(super) fn open_other(path: &Path, options: &LoadOptions) -> Result<DataSet> {
     match open(path, options) {

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use truespan_data::formats::{Source, load_null_odds, load_predictions};
 
-use super::flags::{Common, open};
+use super::flags::{Common, open_questions};
 use super::{EVENTS, Ending, print};
 use crate::{Error, LoadOptions, Result, Score, Scores, Selection};
 
@@ -36,7 +36,7 @@ fn odds(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
-    let set = open(&arguments.data, &arguments.input)?;
+    let set = open_questions(&arguments.data, &arguments.input)?;
     let options = arguments.input.limits_only();
     let sources = |paths: &[PathBuf]| {
         paths.iter().map(|path| Source::open(path, &options.limits)).collect::<Result<Vec<_>, _>>()

@@ -11,6 +11,7 @@ mod ask {
     mod links;
     mod mirrors;
     mod passages;
+    mod readings;
     pub mod search;
     mod secrets;
     mod service_file;

@@ -8,26 +8,34 @@ pub(super) fn parser<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
     csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text)
 }
 
-pub(super) struct Records<R> {
+/// The rows of a CSV file.
+pub struct Records<R> {
     parser: csv::Reader<Tape<R>>,
     line: usize,
     after_cr: bool,
 }
 
-pub(super) struct Record {
+/// One row.
+pub struct Record {
+    /// Its cells, without their quotes.
     pub cells: csv::StringRecord,
+    /// The line on which it starts.
     pub line: usize,
     written: String,
 }
 
-pub(super) enum Quoting {
+/// How a row uses its quotes.
+pub enum Quoting {
+    /// As CSV asks.
     Sound,
     /// Text follows a closing quote.
     Stray,
+    /// A quote is never closed.
     Open,
 }
 
 impl<R: Read> Records<R> {
+    /// A row that grows past `most_row_bytes` is an error.
     pub fn new(text: R, separator: u8, most_row_bytes: u64) -> Self {
         let tape = Tape { inner: text, bytes: VecDeque::new(), most: most_row_bytes };
         Self { parser: parser(tape, separator), line: 1, after_cr: false }
@@ -57,6 +65,7 @@ impl<R: Read> Records<R> {
 }
 
 impl Record {
+    /// How it uses its quotes.
     pub fn quoting(&self, separator: u8) -> Quoting {
         enum Place {
             CellStart,

@@ -1,80 +1,60 @@
-//! A Word file (ECMA-376) as it is shown with its tracked changes accepted.
+//! A Word file as it is shown with its tracked changes accepted.
 
 mod body;
+mod runs;
 mod styles;
-mod xml;
 
-use std::io::{Cursor, Read};
-
-use zip::ZipArchive;
+use std::collections::BTreeMap;
 
 use self::body::Body;
 use self::styles::Styles;
-use super::flow::Flow;
-use super::unreadable::Unreadable;
+use super::package::{Package, Part};
+use crate::extract::flow::Flow;
+use crate::extract::left_out::Reason;
+use crate::extract::pen::Pen;
+use crate::extract::unreadable::Unreadable;
+use crate::extract::xml::Node;
 
-/// How the names of the parts with further text start.
-const MARGINS: [&str; 4] = ["word/footnotes", "word/endnotes", "word/header", "word/footer"];
-
-struct Package<'a> {
-    archive: ZipArchive<Cursor<&'a [u8]>>,
-    bytes_left: u64,
-}
-
-pub(super) fn read(bytes: &[u8], flow: Flow, most_bytes: u64) -> Result<Flow, Unreadable> {
-    if bytes.starts_with(&[0xd0, 0xcf, 0x11, 0xe0]) {
-        return Err(Unreadable::Faulty(
-            "this Word file needs a password, or is in the old .doc format; save it as a plain .docx".into(),
-        ));
-    }
-    let archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
-    let mut package = Package { archive, bytes_left: most_bytes };
-    let main = main_part(&package.part("_rels/.rels")?.unwrap_or_default()).map_err(damaged)?;
-    let styles = Styles::read(&package.part("word/styles.xml")?.unwrap_or_default()).map_err(damaged)?;
-    let mut body = Body::new(flow, &styles);
-    let document = package.part(&main)?.filter(|_| main.starts_with("word/"));
-    body.read(&document.ok_or_else(|| damaged("it holds no Word document"))?).map_err(damaged)?;
-
-    let names = package.archive.file_names().flatten().map(String::from);
-    let mut margins: Vec<(usize, String)> = names
-        .filter_map(|name| Some((MARGINS.iter().position(|start| name.starts_with(start))?, name)))
-        .collect();
-    margins.sort();
-    body.flow.leave_headings();
-    for (_, name) in margins.iter().filter(|(_, name)| name.ends_with(".xml")) {
-        body.read(&package.part(name)?.unwrap_or_default()).map_err(damaged)?;
-    }
-    Ok(body.flow)
-}
-
-fn damaged(cause: impl std::fmt::Display) -> Unreadable {
-    Unreadable::damaged("Word", cause)
-}
-
-/// Word on the web calls it `document2.xml`.
-fn main_part(relationships: &str) -> xml::Result<String> {
-    let mut main = "word/document.xml".to_owned();
-    xml::walk(relationships, |event| {
-        if let xml::Event::Start(element) = event
-            && element.attribute("Type").is_some_and(|kind| kind.ends_with("/officeDocument"))
-            && let Some(target) = element.attribute("Target")
-        {
-            main = target.trim_start_matches('/').into();
+pub(in crate::extract) fn read(bytes: &[u8], flow: Flow, most_bytes: u64) -> Result<Flow, Unreadable> {
+    let (mut package, main) = Package::open(bytes, most_bytes, "Word", "document")?;
+    let styles = Styles::read(package.xml("word/styles.xml")?.root());
+    let has_even_pages =
+        package.xml("word/settings.xml")?.root().at("evenAndOddHeaders").is_some_and(Node::is_on);
+    let mut pen = Pen::new(flow);
+    Body::write(&main, &styles, &mut package, &mut pen)?;
+    pen.flow.leave_headings();
+    let notes = ["word/footnotes.xml", "word/endnotes.xml"].map(|name| (name, true));
+    for (name, is_shown) in notes.into_iter().chain(margins(&main, has_even_pages)) {
+        let part = package.part(name)?;
+        if is_shown {
+            Body::write(&part, &styles, &mut package, &mut pen)?;
+        } else {
+            pen.leave_out(Reason::Hidden, &part.xml.root().texts("t"));
         }
-    })?;
-    Ok(main)
+    }
+    pen.leave_out(Reason::Comment, &package.xml("word/comments.xml")?.root().texts("t"));
+    Ok(pen.flow)
 }
 
-impl Package<'_> {
-    /// What the part really unpacks to is counted, since the size that it states can be wrong.
-    fn part(&mut self, name: &str) -> Result<Option<String>, Unreadable> {
-        let Some(index) = self.archive.index_for_name(name) else { return Ok(None) };
-        let (part, mut bytes) = (self.archive.by_index(index).map_err(damaged)?, Vec::new());
-        if part.size() > self.bytes_left {
-            return Err(Unreadable::TooLarge);
+/// The headers and then the footers, each with whether any page has it. Word keeps those of a first
+/// or an even page after they are switched off, and a section takes over those of the one before.
+fn margins(main: &Part, has_even_pages: bool) -> impl Iterator<Item = (&str, bool)> {
+    let (mut current, mut all) = (BTreeMap::new(), BTreeMap::new());
+    for section in main.xml.root().all("sectPr") {
+        for own in section.children().filter(|own| own.name().ends_with("Reference")) {
+            let pages = ["first", "even"]
+                .into_iter()
+                .find(|&pages| own.attribute("type").is_some_and(|own| own == pages));
+            current
+                .extend(main.target(own, "id").map(|name| ((own.name() == "footerReference", pages), name)));
         }
-        part.take(self.bytes_left.saturating_add(1)).read_to_end(&mut bytes).map_err(damaged)?;
-        self.bytes_left = self.bytes_left.checked_sub(bytes.len() as u64).ok_or(Unreadable::TooLarge)?;
-        String::from_utf8(bytes).map(Some).map_err(|_| damaged(format!("{name} is not in UTF-8")))
+        for (&(is_footer, pages), &name) in &current {
+            *all.entry((is_footer, name)).or_insert(false) |= match pages {
+                Some("first") => section.at("titlePg").is_some_and(Node::is_on),
+                Some(_) => has_even_pages,
+                None => true,
+            };
+        }
     }
+    all.into_iter().map(|((_, name), is_shown)| (name, is_shown))
 }

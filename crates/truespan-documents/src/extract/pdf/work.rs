@@ -1,11 +1,11 @@
-//! What reading each page would cost. The library holds a page's commands in memory, and passes in
-//! silence over one that is past its own limits, so ours are a little lower and are checked first.
+//! What reading each page would cost. The library that paints a page has no limits of its own, and a few
+//! bytes can draw a form millions of times, so this is checked first.
 
 use std::collections::{BTreeMap, HashMap};
 
 use lopdf::{Dictionary, Document, Object, ObjectId, Stream};
 
-/// Commands and their operands. The library takes about 300 bytes for each.
+/// Commands and their operands.
 const MOST_TOKENS: u64 = 1_500_000;
 const MOST_COMMANDS: u64 = 900_000;
 const MOST_STRINGS: u64 = 60_000;

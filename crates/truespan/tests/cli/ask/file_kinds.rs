@@ -74,7 +74,7 @@ fn a_page_is_read_as_a_browser_shows_it() {
         assert_eq!(shown("a.html", [declaration.as_bytes(), b"Caf\xe9"].concat()), "Café");
     }
     let source = "---\ntitle: Draft\n---\nR&amp;D costs ~~9~~ <del>8</del>12<sup>4</sup>[^1].\n\n---\nKept\n\n---\n[^1]: Net";
-    assert_eq!(shown("a.md", source), "R&D costs 12.\n\nKept\n\nNet");
+    assert_eq!(shown("a.md", source), "Draft\n\nR&D costs 12.\n\nKept\n\nNet");
 }
 
 fn paragraph(properties: &str, text: &str) -> String {

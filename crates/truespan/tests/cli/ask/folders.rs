@@ -162,7 +162,7 @@ fn the_index_follows_the_files_and_mends_itself() {
     fs::remove_file(workspace.path("docs/museum.html")).unwrap();
     assert!(found("walrus").is_none() && found("compass").is_none() && found("marlin").is_some());
     let refreshed = search(&workspace, "marlin");
-    let newer = fs::read_to_string(&meta).unwrap().replace(r#"{\"version\":2"#, r#"{\"version\":9"#);
+    let newer = fs::read_to_string(&meta).unwrap().replace(r#"{\"version\":3"#, r#"{\"version\":9"#);
     for damage in [newer, "{".into()] {
         fs::write(&meta, damage).unwrap();
         let run = workspace

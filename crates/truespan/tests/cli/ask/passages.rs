@@ -82,7 +82,7 @@ fn bad_input_gets_one_line_and_code_two() {
     workspace.run_with("ask --model bert", &[" "], TEXT).refuses(2, &["question is empty"]);
     for (flags, parts) in [
         ("missing.txt", ["missing.txt", "check the path"]),
-        ("latin.txt", ["line 1", "--encoding"]),
+        ("latin.txt", ["line 1", "--document-encoding"]),
         ("blank.txt", ["is empty", "--context"]),
         ("--max-seq-len 2000", ["2000", "limit of 128"]),
         ("--max-seq-len 64 --doc-stride 64", ["--doc-stride 64", "lower"]),

@@ -38,6 +38,10 @@ fn the_control_mixes_in_another_sets_unanswerable_questions() {
     let workspace = Workspace::new();
     let rows: String = (0..99).map(|row| format!("n{row},Why {row}?,Nothing here.,\n")).collect();
     workspace.write("two.csv", format!("id,question,context,answer\n{rows}"));
+    workspace
+        .run("attack SAMPLE --kind unanswerable --control two.csv --out a.json")
+        .refuses(2, &["two.csv"]);
+    workspace.write("two.csv", format!("id,question,context,answer\n{}", rows.replace(",\n", ",N/A\n")));
     let summary =
         workspace.run("attack SAMPLE --kind unanswerable --control two.csv --out a.json --json").json();
     assert_eq!([&summary["rows"], &summary["unanswerable"]], [180, 60]);

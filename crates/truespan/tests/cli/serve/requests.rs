@@ -396,3 +396,14 @@ fn documents_are_served_as_they_are_now_and_nothing_outside_them() {
     assert_eq!(Served::send(served.get("/info")).1["documents"]["files"], 8);
     assert_eq!(Served::send(served.get("/info").header("Host", "rebound.example")).0, 403);
 }
+
+#[test]
+fn a_server_whose_folder_is_gone_is_not_healthy() {
+    let workspace = crate::ask::search::with_mills(2);
+    let served = Served::start(&workspace, "--model bert --documents docs --search words");
+    for (from, to, status) in [("docs", "gone", 503), ("gone", "docs", 200)] {
+        std::fs::rename(workspace.path(from), workspace.path(to)).unwrap();
+        let mut tries = (0..6000).inspect(|_| std::thread::sleep(Duration::from_millis(10)));
+        assert!(tries.any(|_| Served::send(served.get("/health")).0 == status));
+    }
+}

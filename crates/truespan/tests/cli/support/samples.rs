@@ -42,10 +42,21 @@ pub fn pdf(pages: &[&str]) -> Vec<u8> {
 
 /// Each part is named within `word/`, and given without its root element.
 pub fn word(parts: &[(&str, &str)]) -> Vec<u8> {
+    let part = |(name, content): &(&str, &str)| {
+        (
+            format!("word/{name}.xml"),
+            format!("<?xml version='1.0'?><w:{name} xmlns:w='w'>{content}</w:{name}>"),
+        )
+    };
+    zipped(&parts.iter().map(part).collect::<Vec<_>>())
+}
+
+/// An archive of files, each with its name.
+pub fn zipped(files: &[(String, String)]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, content) in parts {
-        archive.start_file(format!("word/{name}.xml"), zip::write::SimpleFileOptions::default()).unwrap();
-        write!(archive, "<?xml version='1.0'?><w:root xmlns:w='w'>{content}</w:root>").unwrap();
+    for (name, content) in files {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(content.as_bytes()).unwrap();
     }
     archive.finish().unwrap().into_inner()
 }

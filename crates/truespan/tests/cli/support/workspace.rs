@@ -48,6 +48,7 @@ impl Workspace {
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        self.path(name).parent().into_iter().for_each(|folder| fs::create_dir_all(folder).unwrap());
         fs::write(self.path(name), content).unwrap();
     }
 
@@ -161,6 +162,12 @@ impl Run {
             self.out,
             self.err
         );
+        self
+    }
+
+    #[track_caller]
+    pub fn never_says(self, part: &str) -> Self {
+        assert!(!self.out.contains(part) && !self.err.contains(part), "{part:?} in {}{}", self.out, self.err);
         self
     }
 
