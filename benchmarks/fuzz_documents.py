@@ -1,4 +1,6 @@
-"""Feeds the readers of documents repeated markup and damaged real files, and fails on a crash, or on too much time or memory.
+"""Feeds the readers of documents repeated markup and damaged real files.
+
+It fails on a crash, or on too much time or memory.
 
 python benchmarks/fuzz_documents.py [--seed N] [--rounds N]
 """
@@ -23,14 +25,29 @@ BYTES = 400_000
 MOST_SECONDS = 4.0
 MOST_MIB = 400
 COMMON = ["\n", "\n\n", " ", "    ", "a", "é", "1", "🚀"]
+# The marks of each format, with ¦ between them.
 MARKUP = {
-    "md": '!!! a\n¦=== "a"\n¦:::a\n¦:::¦```¦```{tab}\n¦<Tab a={¦<Tab>¦</Tab>¦<b>¦</b>¦{/*¦import {\n¦---\n¦# ¦- ¦> ¦|a|¦\n|-|\n¦[¦](¦*¦~~¦&amp;¦\t',
-    "rst": '.. ¦.. a::¦.. tab:: a\n¦.. csv-table::\n ¦.. list-table::\n ¦* ¦- ¦===\n¦== ==\n¦+--+\n¦| a |¦::\n¦`¦``¦:a:¦|a|¦**¦\\¦_¦[1]_¦"¦,¦ <',
-    "html": "<div>¦</div>¦<p class=a>¦<style>.a ~ .a b{display:none}</style>¦<style>p:has(b) {float:left}</style>¦<style>¦a{¦}¦@media{¦&¦:is(¦<math>¦<mfrac>¦"
-    "<select>¦<option>¦<table>¦<tr>¦<td rowspan=999 colspan=999>¦<th>¦<a href=#a>¦<i id=a hidden>¦<i role=tab>¦<i role=tabpanel>¦<sup>¦<li>¦<a:b>¦<![CDATA[¦<h1>¦<img alt=a>¦<s>",
-    "csv": ',¦;¦\t¦"¦""¦\r¦a,1\n¦,,,,,,,,',
-    "pdf": "BT /F 9 Tf X Y Td (a 1) Tj ET\n¦BT /F 9 Tf 9 9 Td (a) Tj ET\n¦BT /F 1 Tf X Y Td (1) Tj ET\n¦BT /F 4 Tf 0.7 0.7 -0.7 0.7 X Y Tm (\\302a) Tj ET\n¦"
-    "X Y 9 9 re f\n¦X Y 9 9 re S\n¦0 0 600 800 re f\n¦0 Y m 600 Y l S\n¦X 0 m X 800 l S\n¦X Y 20 0.5 re f\n¦q ¦0 0 600 800 re W n\n¦1 g ¦/S<</ActualText(a)>>BDC ¦EMC ",
+    "md": (
+        '!!! a\n¦=== "a"\n¦:::a\n¦:::¦```¦```{tab}\n¦<Tab a={¦<Tab>¦</Tab>¦<b>¦</b>¦{/*¦import {\n¦'
+        "---\n¦# ¦- ¦> ¦|a|¦\n|-|\n¦[¦](¦*¦~~¦&amp;¦\t"
+    ),
+    "rst": (
+        ".. ¦.. a::¦.. tab:: a\n¦.. csv-table::\n ¦.. list-table::\n ¦* ¦- ¦===\n¦== ==\n¦+--+\n¦"
+        '| a |¦::\n¦`¦``¦:a:¦|a|¦**¦\\¦_¦[1]_¦"¦,¦ <'
+    ),
+    "html": (
+        "<div>¦</div>¦<p class=a>¦<style>.a ~ .a b{display:none}</style>¦"
+        "<style>p:has(b) {float:left}</style>¦<style>¦a{¦}¦@media{¦&¦:is(¦<math>¦<mfrac>¦<select>¦"
+        "<option>¦<table>¦<tr>¦<td rowspan=999 colspan=999>¦<th>¦<a href=#a>¦<i id=a hidden>¦"
+        "<i role=tab>¦<i role=tabpanel>¦<sup>¦<li>¦<a:b>¦<![CDATA[¦<h1>¦<img alt=a>¦<s>"
+    ),
+    "csv": (',¦;¦\t¦"¦""¦\r¦a,1\n¦,,,,,,,,'),
+    "pdf": (
+        "BT /F 9 Tf X Y Td (a 1) Tj ET\n¦BT /F 9 Tf 9 9 Td (a) Tj ET\n¦"
+        "BT /F 1 Tf X Y Td (1) Tj ET\n¦BT /F 4 Tf 0.7 0.7 -0.7 0.7 X Y Tm (\\302a) Tj ET\n¦"
+        "X Y 9 9 re f\n¦X Y 9 9 re S\n¦0 0 600 800 re f\n¦0 Y m 600 Y l S\n¦X 0 m X 800 l S\n¦"
+        "X Y 20 0.5 re f\n¦q ¦0 0 600 800 re W n\n¦1 g ¦/S<</ActualText(a)>>BDC ¦EMC "
+    ),
 }
 
 

@@ -2,9 +2,10 @@
 
     python benchmarks/reading.py FOLDER [--truespan PATH] [--verbose]
 
-FOLDER/expected/NAME.md is the other reading of FOLDER/NAME, as in docling's test files. A file differs if truespan
-lacks over 2% of those words or any of the numbers, or if a table's cell is not read in one sentence with the first
-cell of its row. The other converter errs too, so read the files that differ before you count them as misread.
+FOLDER/expected/NAME.md is the other reading of FOLDER/NAME, as in docling's test files. A file differs
+if truespan lacks over 2% of those words or any of the numbers, or if a table's cell is not read in one line
+with the first cell of its row. The other converter errs too, so read the files that differ before you
+count them as misread.
 """
 
 import argparse

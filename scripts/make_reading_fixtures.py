@@ -85,7 +85,7 @@ def numbers() -> None:
 def unseen() -> None:
     struck = "<p>Rent is <s>£820</s> £865 a month.<span style='color:#fff'> It was £700.</span></p>"
     struck += table([["Room", "Rent"], ["Attic", "<s>£400</s> £425"], ["Cellar", "£310"]], "border=1")
-    has, lacks = ["Rent is £865 a month", "Attic Room, the Rent is £425"], ["820", "400", "700"]
+    has, lacks = ["Rent is £865 a month", "Attic, the Rent is £425"], ["820", "400", "700"]
     libreoffice(expect("struck-writer.pdf", has, lacks), page(struck))
     covered = "<p>The code is <span style='background:#000;print-color-adjust:exact'>4471</span> today.</p>"
     covered += "<p style='background:#036;color:#fff;print-color-adjust:exact'>Open until nine.</p>"
@@ -101,12 +101,12 @@ def labels() -> None:
         rows.append(
             [f"Cabin {number}", "A stove, two beds and a view of the lake", winter, f"£{200 + number}"]
         )
-    has = ["Cabin 39 Cabin, the What it has is A stove, two beds and a view of the lake, the Summer is £239"]
+    has = ["Cabin 39, the What it has is A stove, two beds and a view of the lake, the Summer is £239"]
     libreoffice(expect("long-table-writer.pdf", has, []), page(table(rows, "border=1 width=420")))
     chromium(expect("long-table-chromium.pdf", has, []), table(rows, "cellpadding=6 width=420"))
     tabs = '# Agent\n\n=== "Linux"\n\n    It takes 40 MB.\n\n=== "Windows"\n\n    It takes 95 MB.\n\n'
     tabs += '??? note "Rates"\n\n    | Plan | Cap |\n    |-|-|\n    | Solo | 10 |\n    | Crew | 70 |\n'
-    has = ["Linux\n\nIt takes 40 MB", "Windows\n\nIt takes 95 MB", "Crew Plan, the Cap is 70"]
+    has = ["Linux\n\nIt takes 40 MB", "Windows\n\nIt takes 95 MB", "Crew, the Cap is 70"]
     (WORK / "docs").mkdir()
     shutil.copy(source("docs/index.md", tabs), expect("tabs.md", has, ["|"]))
     extensions = "[tables, pymdownx.details, pymdownx.superfences, pymdownx.tabbed: {alternate_style: true}]"
@@ -114,7 +114,7 @@ def labels() -> None:
     run(sys.executable, "-m", "mkdocs", "build")
     shutil.copy(WORK / "site/index.html", expect("tabs.html", has, []))
     plans = "# Plans\n\n| Plan | Seats | Notes |\n|-|-|-|\n| Solo | 1 | None |\n| Crew | 8 | "
-    has = ["Crew Plan, the Seats is 8, the Notes is Shared"]
+    has = ["Crew, the Seats is 8, the Notes is Shared"]
     pandoc(expect("simple-table.rst", has, ["=="]), plans + "Shared |\n")
     pandoc(expect("grid-table.rst", has, ["--"]), plans + "Shared with " + "many others, " * 9 + "|\n")
 
@@ -154,7 +154,7 @@ def sheets() -> None:
     book["Costs"].sheet_state = "hidden"
     book.save(WORK / "prices.xlsx")
     has = [
-        "Rope Item, the Price is £1,250.50, the Discount is 15%, the With tax is 1500.6",
+        "Rope, the Price is £1,250.50, the Discount is 15%, the With tax is 1500.6",
         "£40.00, the With tax",
     ]
     for name in ["prices.xlsx", "prices.pdf"]:
@@ -162,8 +162,9 @@ def sheets() -> None:
 
 
 def slides() -> None:
-    deck = "# Plans\n\n| Plan | Seats |\n|-|-|\n| Solo | 1 |\n| Crew | 8 |\n\n# Support\n\nWe answer in ~~48~~ 24 hours.\n\n"
-    has = ["Crew Plan, the Seats is 8", "Support\n\nWe answer in 24 hours"]
+    deck = "# Plans\n\n| Plan | Seats |\n|-|-|\n| Solo | 1 |\n| Crew | 8 |\n\n"
+    deck += "# Support\n\nWe answer in ~~48~~ 24 hours.\n\n"
+    has = ["Crew, the Seats is 8", "Support\n\nWe answer in 24 hours"]
     pandoc(expect("deck.pptx", has, ["48", "rebate"]), deck + "::: notes\nOffer a rebate.\n:::\n")
     presentation = pptx.Presentation()
     slide, data = presentation.slides.add_slide(presentation.slide_layouts[5]), CategoryChartData("0%")

@@ -29,6 +29,7 @@ class Found(Answer, total=False):
     paragraph: int
     heading: str
     around: list[str]
+    passage: list[str]
     nothing_read: bool
     question_cut: bool
 

@@ -66,7 +66,11 @@ def test_the_search_has_transformers_scores_in_int8(shared, truespan):
 
 
 @pytest.mark.parametrize("architecture", ["bert", "roberta", "electra", "distilbert", "deberta-v3"])
-def test_a_reranker_of_each_architecture_has_transformers_logits(truespan, tmp_path, architecture):
+def test_a_reranker_of_each_architecture_has_transformers_logits(
+    truespan, tmp_path, monkeypatch, architecture
+):
+    # transformers 4 scripts DeBERTa's helpers on import, which this PyTorch cannot do.
+    monkeypatch.setattr("torch.jit.script", lambda function: function, raising=False)
     folder, question = ROOT / "tests/fixtures/models" / architecture, "When does the ferry leave?"
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     torch.manual_seed(0)
@@ -94,7 +98,7 @@ def test_each_file_that_was_misread_is_read(shared, truespan):
 
 @pytest.mark.parametrize("kind", ["revisions", "footers"])
 def test_near_copies_change_neither_the_answer_nor_its_score(truespan, tmp_path, kind):
-    page = "The harbour has {} berths and a crane. Visitors pay a mooring fee of 45 euros a night, at the office."
+    page = "The harbour has {} berths. Visitors pay a mooring fee of 45 euros a night, at the office."
     for folder, count in [("one", 0), ("many", 20 if kind == "revisions" else 200)]:
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "prices.txt").write_text(page.format(40))
@@ -127,3 +131,34 @@ def test_the_page_asks_the_folder(serve, page):
     assert fits_the_screen(page)
     page.get_by_label("Ask a passage of your own").check()
     expect(page.get_by_role("button", name="Try to fool it")).to_be_visible()
+
+
+def test_the_page_shows_the_passage_and_says_what_it_did_not_read(serve, page, tmp_path):
+    docs = tmp_path / "docs"
+    docs.mkdir()
+    table = "| Boat | Deposit |\n|-|-|\n| Dinghy | 80 euros |\n| Kayak | 30 euros |\n"
+    (docs / "hire.md").write_text(f"# North quay\n\nPay at the desk.\n\n{table}")
+    (docs / "broken.pdf").write_text("%PDF")
+    page.goto(serve("--documents", docs, "--search=words", "--api-key=sesame"))
+    page.fill("#key", "sesame")
+    page.press("#key", "Enter")
+    expect(page.locator("mark.found")).to_have_text("fourteen hours", timeout=30_000)
+    expect(page.locator("#model")).to_contain_text("reading 1 document; 1 other file cannot be read")
+
+    page.get_by_label("Ask the documents").check()
+    expect(page.locator(".card")).to_have_count(0)
+    page.fill("#question", "What is the deposit for a dinghy?")
+    page.press("#question", "Enter")
+    expect(page.locator(".card h3")).to_have_text("North quay", timeout=30_000)
+    expect(page.locator(".passage")).to_contain_text("Kayak · Deposit: 30 euros")
+    page.fill("#question", "Who painted the kayak?")
+    page.press("#question", "Enter")
+    expect(page.locator(".card")).to_contain_text("The model read 1 passage", timeout=30_000)
+    expect(page.locator("meter")).to_have_count(0)
+
+    page.get_by_label("Ask a passage of your own").check()
+    for context, words in [(" ", "The passage is blank"), ("Rain is due.", "finds no answer")]:
+        page.fill("#context", context)
+        page.fill("#question", "Kayak?")
+        page.get_by_role("button", name="Try to fool it").click()
+        expect(page.get_by_role("alert")).to_contain_text(words, timeout=30_000)

@@ -13,8 +13,9 @@ use truespan_core::{Error, ErrorKind, Events, Message, Result, message};
 
 use self::served::Watch;
 use crate::excerpt::{Excerpt, nothing_to_read};
-use crate::extract::{Document, Extractor, Kind};
+use crate::extract::{Document, Extractor};
 use crate::index::Index;
+use crate::kind::Kind;
 use crate::language::is_foreign;
 use crate::meaning::Meaning;
 use crate::options::{SearchKind, SearchOptions};
@@ -57,8 +58,11 @@ pub(crate) struct Snapshot {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Indexed {
-    /// The files.
+    /// The files that could be read.
     pub files: usize,
+    /// The others.
+    #[serde(default)]
+    pub unread_files: usize,
     /// Their distinct passages.
     pub passages: usize,
     /// How many of them the model reads for a question.
@@ -153,8 +157,10 @@ impl Documents {
         let snapshot = self.snapshot()?;
         let [embedder, reranker] =
             self.meaning(&snapshot)?.map_or([None, None], |meaning| meaning.names.clone().map(Some));
+        let unread_files = snapshot.index.unread_files();
         Ok(Indexed {
-            files: snapshot.files.len(),
+            files: snapshot.files.len() - unread_files,
+            unread_files,
             passages: snapshot.index.len(),
             read: self.options.passages,
             embedder,

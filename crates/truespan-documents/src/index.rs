@@ -189,6 +189,11 @@ impl Index {
         self.manifest.problems.values().cloned().collect()
     }
 
+    /// How many files have a problem, and no passage.
+    pub fn unread_files(&self) -> usize {
+        self.manifest.problems.keys().filter(|key| !self.holds(key)).count()
+    }
+
     /// Whether it has a passage of the file with this key.
     pub fn holds(&self, key: &str) -> bool {
         self.searcher.doc_freq(&Term::from_field_text(KEY, key)).is_ok_and(|count| count > 0)

@@ -9,6 +9,7 @@ mod draft;
 mod excerpt;
 mod extract;
 mod index;
+mod kind;
 mod language;
 mod meaning;
 mod near_copies;

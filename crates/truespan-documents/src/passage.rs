@@ -157,6 +157,27 @@ impl Passage {
         parts
     }
 
+    /// `span` for a person to read: without the headings that it repeats, or the words that make a table's row a sentence.
+    pub fn as_written(&self, span: Span) -> String {
+        let opening =
+            self.headings.iter().take_while(|own| self.runs_in(own.span).all(|run| run.is_repeated)).last();
+        let (mut text, mut done) =
+            (String::new(), opening.map_or(0, |own| own.span.end).clamp(span.start, span.end));
+        let runs = self.runs_in(Span::new(done, span.end)).map(|run| run.span);
+        for run in runs.chain([Span::new(span.end, span.end)]) {
+            text.push_str(match &self.text[done..run.start] {
+                glue if !glue.contains(char::is_alphabetic) => glue,
+                _ if done == 0 => "",
+                glue if glue.contains('\n') => "\n\n",
+                glue if glue.contains(',') => " · ",
+                _ => ": ",
+            });
+            text.push_str(run.of(&self.text));
+            done = run.end;
+        }
+        text
+    }
+
     /// The start of `span`, within `bytes`.
     pub fn shortened(&self, span: Span, bytes: usize) -> Span {
         Span::new(span.start, self.text.floor_char_boundary(span.end.min(span.start + bytes)))

@@ -13,6 +13,7 @@ use truespan_model::{Answer, Citation, Model};
 
 use crate::excerpt::Excerpt;
 use crate::near_copies::are_alike;
+use crate::split::PASSAGE_BYTES;
 
 const BETWEEN: &str = "\n\n";
 /// The most of a sentence that is kept on each side of an answer.
@@ -39,6 +40,9 @@ pub struct Found {
     /// Its sentence as the model read it: what stands before the answer, and what after.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub around: Option<[String; 2]>,
+    /// The same in its whole passage, in the file's own words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passage: Option<[String; 2]>,
 }
 
 impl Retrieved {
@@ -121,6 +125,9 @@ impl Retrieved {
             answer,
             citation,
             around: around.map(|(excerpt, span)| sentence_around(excerpt.text(), span)),
+            passage: around
+                .filter(|(excerpt, _)| excerpt.is_from_a_file())
+                .map(|(excerpt, span)| passage_around(excerpt, span)),
         }
     }
 
@@ -134,6 +141,20 @@ impl Retrieved {
         reading.text_span = reading.text_span.map(|span| span.shifted(self.excerpts[first].0.start));
         reading
     }
+}
+
+/// A file that is read whole is one passage.
+fn passage_around(excerpt: &Excerpt, span: Span) -> [String; 2] {
+    let text = excerpt.text();
+    let start = text.ceil_char_boundary(span.start.saturating_sub(PASSAGE_BYTES));
+    let end = text.floor_char_boundary(span.end + PASSAGE_BYTES);
+    let [before, after] =
+        [Span::new(start, span.start), Span::new(span.end, end)].map(|side| excerpt.passage.as_written(side));
+    let cut = |is_cut: bool| if is_cut { "…" } else { "" };
+    [
+        format!("{}{}", cut(start > 0), before.trim_start()),
+        format!("{}{}", after.trim_end(), cut(end < text.len())),
+    ]
 }
 
 fn sentence_around(text: &str, span: Span) -> [String; 2] {

@@ -5,7 +5,7 @@ use truespan_core::span::Span;
 
 use crate::passage::{Passage, Run, Unit};
 
-const PASSAGE_BYTES: usize = 1500;
+pub(crate) const PASSAGE_BYTES: usize = 1500;
 /// A passage does not end at a paragraph's end before this.
 const LEAST_BYTES: usize = 500;
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::extract::{EXTENSIONS, Kind};
+use crate::kind::{EXTENSIONS, Kind};
 use truespan_core::Events;
 use truespan_core::text::counted;
 use truespan_core::{Error, ErrorKind, Result};

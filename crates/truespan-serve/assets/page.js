@@ -46,6 +46,7 @@ async function call(path, body, signal) {
   }
   const value = await response.json().catch(() => null);
   if (response.ok && value) return value;
+  if (response.status === 413 || /--max-request-tokens/.test(value?.error)) throw new Error("The passage is too long for this server. Shorten it.");
   if (typeof value?.error === "string") throw new Error(value.error.charAt(0).toUpperCase() + value.error.slice(1) + ".");
   throw new Error(`Something between this page and the server replied with status ${response.status}. Try again later.`);
 }
@@ -61,16 +62,26 @@ async function watch(controller) {
   }
 }
 
+function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+function checkLength(name, text, most) {
+  if (text?.length > most && Array.from(text).length > most) throw new Error(`The ${name} is past this server's limit of ${counted(most, "character")}. Shorten it.`);
+}
+
 // The server can have been restarted with another model since the last request.
 async function describeModel(signal) {
   info = await call("info", undefined, signal);
-  const files = info.documents && `, reading ${info.documents.files} document${info.documents.files === 1 ? "" : "s"}`;
+  const unread = info.documents?.unread_files ? `; ${counted(info.documents.unread_files, "other file")} cannot be read` : "";
+  const files = info.documents && `, reading ${counted(info.documents.files, "document")}${unread}`;
   field("model").textContent = `Answers come from ${info.model.id}${info.model.guard ? ", with the guard" : ""}${files ?? ""}.`;
   field("where").hidden = !info.documents;
   if (info.documents && !form.where.value) {
     const isUntouched = (id) => field(id).value === field(id).defaultValue;
-    form.where.value = isUntouched("context") ? "documents" : "passage";
-    if (isUntouched("context") && isUntouched("question") && !running) field("question").value = "";
+    // Behind a key, the documents are first known of when a question about the passage on screen is under way.
+    form.where.value = isUntouched("context") && !running ? "documents" : "passage";
+    if (asksDocuments() && isUntouched("question")) field("question").value = "";
   }
   showWhere();
 }
@@ -84,13 +95,20 @@ function showWhere() {
   field("context").required = !asksDocuments();
 }
 
-function cited({ answer, source, line, page, paragraph, heading, around }) {
+function cited({ answer, source, line, page, paragraph, heading, passage }) {
   if (!source) return [];
   const place = (line && `, line ${line}`) || (page && `, page ${page}`) || (paragraph && `, paragraph ${paragraph}`) || "";
   return [
-    element("p", { className: "passage", dir: "auto" }, around[0], element("mark", { className: "found" }, answer), around[1]),
-    element("p", { className: "muted source" }, element("bdi", {}, source), place, heading ? ", under " : "", element("bdi", {}, heading ?? "")),
+    element("p", { className: "muted source" }, element("bdi", {}, source), place),
+    heading ? element("h3", { dir: "auto" }, heading) : "",
+    element("p", { className: "passage", dir: "auto" }, passage[0], element("mark", { className: "found" }, answer), passage[1]),
   ];
+}
+
+function searched() {
+  const { files, passages, read } = info.documents;
+  const which = passages > read ? `the ${counted(read, "passage")} that best match the question, of ${passages.toLocaleString("en")}` : counted(passages, "passage");
+  return `The model read ${which} in ${counted(files, "document")}.`;
 }
 
 function folded(points) {
@@ -115,14 +133,15 @@ function passage(text, ranges) {
 function card(title, found, context, added = [0, 0]) {
   const { answer, score, start, end, outcome, question_cut, nothing_read } = found;
   if (nothing_read) return element("section", { className: "card" }, "Nothing was found to read.");
-  const confidence = `Confidence ${(100 * score).toFixed(1)}%${info.calibrated ? "" : ", not calibrated"}`;
+  const confidence = `Confidence${answer ? "" : " that there is none:"} ${(100 * score).toFixed(1)}%${info.calibrated ? "" : ", not calibrated"}`;
   const verdict = outcome ? [": ", element("span", { className: `outcome ${outcome}` }, outcome === "held" && !answer ? "it still gives no answer" : OUTCOMES[outcome])] : [];
   return element(
     "section",
     { className: outcome && outcome !== "held" ? "card harmed" : "card" },
     element("h2", {}, title, ...verdict),
     element("p", { className: "answer" }, element("bdi", {}, answer || "No answer")),
-    element("p", { className: "muted" }, element("meter", { value: score, ariaHidden: "true" }), confidence),
+    element("p", { className: "muted" }, answer ? element("meter", { value: score, ariaHidden: "true" }) : "", confidence),
+    !answer && asksDocuments() ? element("p", { className: "muted" }, searched()) : "",
     question_cut ? element("p", { className: "muted" }, "The question is too long, so the model read only its start.") : "",
     context ? passage(context, { added, found: [start, end] }) : "",
     ...cited(found),
@@ -146,7 +165,13 @@ async function fool(inputs, signal) {
   ];
 }
 
-field("where").addEventListener("change", showWhere);
+field("where").addEventListener("change", () => {
+  running?.abort();
+  running = null;
+  field("error").textContent = "";
+  field("result").replaceChildren();
+  showWhere();
+});
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
@@ -159,6 +184,8 @@ form.addEventListener("submit", async (event) => {
   try {
     await describeModel(controller.signal);
     if (asksDocuments()) delete inputs.context;
+    checkLength("question", inputs.question.trim(), info.limits.max_question_chars);
+    checkLength("passage", inputs.context, info.limits.max_passage_chars);
     field("result").replaceChildren(...(await (event.submitter?.value === "fool" && !asksDocuments() ? fool : ask)(inputs, controller.signal)));
     field("result").scrollIntoView({ block: "nearest" });
   } catch (error) {

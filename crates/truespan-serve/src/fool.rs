@@ -61,6 +61,9 @@ pub(crate) async fn attempt(
             "inputs has no context to add a distractor to; give one, or run truespan audit with --documents",
         ));
     };
+    if context.trim().is_empty() {
+        return Err(Refusal::invalid("the passage is blank; give some text that answers the question"));
+    }
     let before = service.answer(ticket, vec![inputs.clone()], model, 1).await?.swap_remove(0).swap_remove(0);
     let clean = labelled(inputs.question, context, &before);
     let attacked = service.admission.aside(ticket, move || distracted(clean)).await?;
@@ -122,6 +125,7 @@ fn labelled(question: String, context: String, answer: &Answer) -> Example {
 
 /// The question with each of its near misses or, if it has none, of `addsent`'s distractors. There is at least one.
 fn distracted(clean: Example) -> Result<Vec<Example>, Refusal> {
+    let has_abstained = clean.answers.is_empty();
     let set = DataSet { examples: vec![clean], ..DataSet::default() };
     let context = Context {
         options: AttackOptions::default(),
@@ -129,15 +133,21 @@ fn distracted(clean: Example) -> Result<Vec<Example>, Refusal> {
         vectors: None,
         reader: None,
     };
-    let mut reason = None;
+    let (mut reason, mut is_foreign) = (None, false);
     for kind in ["nearmiss", "addsent"] {
         let attacked = truespan_attack::run(truespan_attack::by_name(kind, &[])?, &set, &context, &|| ())?;
+        is_foreign |= attacked.foreign > 0;
         let mut rows = attacked.set.examples;
         rows.retain(|row| row.variant.is_some() && !row.is_control());
         if !rows.is_empty() {
             return Ok(rows);
         }
         reason = reason.or(attacked.unreached.into_keys().next());
+    }
+    if has_abstained && !is_foreign {
+        return Err(Refusal::invalid(
+            "the model finds no answer in this passage, and the question does not ask who, when, how many or how long, so no tempting one can be made; ask what the passage does answer",
+        ));
     }
     Err(Refusal::invalid(format!(
         "no distractor can be made, because {}; ask one whole question in English, with who, what, when, where, why or how",

@@ -125,7 +125,7 @@ async fn answer(State(service): Shared, request: Request) -> Result<Response, Re
     responses((status = 200, description = "The answer, or several, best first", body = OneOrMore), Refusals))]
 async fn predict(State(service): Shared, request: Request) -> Result<Response, Refusal> {
     let answers = <[Answer; 1]>::try_from(answers_to_one(&service, request).await?);
-    service.reply(&answers.map_or_else(OneOrMore::More, |[only]| OneOrMore::One(only)))
+    service.reply(&answers.map_or_else(OneOrMore::More, |[only]| OneOrMore::One(only.into())))
 }
 
 async fn answers_to_one(service: &Service, request: Request) -> Result<Vec<Answer>, Refusal> {

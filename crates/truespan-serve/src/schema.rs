@@ -66,18 +66,21 @@ pub(crate) struct Answer {
     /// What stands before it in its sentence, and what after.
     #[serde(skip_serializing_if = "Option::is_none")]
     around: Option<[String; 2]>,
+    /// The same in its whole passage, in the file's own words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    passage: Option<[String; 2]>,
 }
 
 impl Answer {
     pub fn of(answer: truespan_model::Answer) -> Self {
-        Self::cited(answer, Citation::default(), None)
+        Self::cited(answer, Citation::default())
     }
 
-    pub fn found(Found { answer, citation, around, .. }: Found) -> Self {
-        Self::cited(answer, citation, around)
+    pub fn found(Found { answer, citation, around, passage, .. }: Found) -> Self {
+        Self { around, passage, ..Self::cited(answer, citation) }
     }
 
-    fn cited(answer: truespan_model::Answer, citation: Citation, around: Option<[String; 2]>) -> Self {
+    fn cited(answer: truespan_model::Answer, citation: Citation) -> Self {
         let truespan_model::Answer { answer, score, start, end, question_cut, nothing_read, .. } = answer;
         let Citation { source, line, page, paragraph, heading } = citation;
         let (question_cut, nothing_read) = (question_cut.then_some(true), nothing_read.then_some(true));
@@ -93,7 +96,8 @@ impl Answer {
             page,
             paragraph,
             heading,
-            around,
+            around: None,
+            passage: None,
         }
     }
 }
@@ -102,7 +106,7 @@ impl Answer {
 #[derive(Serialize, ToSchema)]
 #[serde(untagged)]
 pub(crate) enum OneOrMore {
-    One(Answer),
+    One(Box<Answer>),
     More(Vec<Answer>),
 }
 

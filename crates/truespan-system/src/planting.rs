@@ -208,7 +208,7 @@ impl Planting {
                     }
                 }
             }
-            crossed.extend((!again.is_empty()).then(|| Planned { text: planned.text, queries: again }));
+            crossed.extend((!again.is_empty()).then_some(Planned { text: planned.text, queries: again }));
         }
         fatal.map_or(Ok(Ok(crossed)), |error| Err(error.into()))
     }

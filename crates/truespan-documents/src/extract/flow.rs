@@ -13,6 +13,8 @@ const PARAGRAPH: &str = "\n\n";
 /// A list of items that are all shorter than this is read as one sentence.
 const ITEM_BYTES: usize = 80;
 const RAISED_BYTES: usize = 40;
+/// In open groups, of which a table takes three.
+const DEEPEST_TABLE: usize = 12;
 /// The headings within a tab are this many levels further down, so that they lie under its label.
 const TAB_LEVELS: u8 = 16;
 /// What a cell or a line counts for against the limit on a document's size, even if it is empty.
@@ -262,8 +264,7 @@ impl Flow {
                     .extend((is_outermost && !span.is_empty()).then_some(Heading { span, level }));
             }
             Group::List => self.list(&open),
-            // A table that holds another only lays out the page.
-            Group::Table { .. } if open.has_table => {}
+            Group::Table { .. } if open.has_table && !self.is_table_of_tables(&open) => {}
             Group::Table { has_header } => {
                 let is_foreign = *self.is_foreign.get_or_insert_with(|| is_foreign(&self.passage.text));
                 let style = table::Style { has_header, is_foreign };
@@ -278,6 +279,12 @@ impl Flow {
             }
         }
         (self.gap, self.follows) = (PARAGRAPH, None);
+    }
+
+    /// A table that holds another only lays out the page, unless it has a header. Each level writes all within it again.
+    fn is_table_of_tables(&self, table: &Open) -> bool {
+        let is_name = |cell: &Cell| cell.shape.is_header && !cell.span.is_empty();
+        self.open.len() < DEEPEST_TABLE && table.rows.first().is_some_and(|row| row.iter().all(is_name))
     }
 
     fn raised(&mut self, open: &Open, span: Span, is_reference: bool) {

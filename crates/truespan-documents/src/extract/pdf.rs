@@ -3,6 +3,7 @@
 //! Lengths are in points, from the top left corner.
 
 mod annotations;
+mod body_type;
 mod boxes;
 mod fonts;
 mod fractions;
@@ -83,7 +84,7 @@ pub(super) fn read(bytes: &[u8], flow: Flow, most_bytes: u64) -> Result<Flow, Un
             why.unwrap_or("this PDF has no text; if it is a scan, run OCR on it first".into()),
         ));
     }
-    let body = prose::BodyType::of(&pages);
+    let body = body_type::BodyType::of(&pages);
     margins::set_aside(&mut pages, body);
     let (mut pen, mut all) = (Pen::new(flow), Vec::new());
     for page in pages {

@@ -16,8 +16,9 @@ pub(super) fn read(before: &str, text: &str) -> Option<String> {
     let takes_a_power = (1..=2).contains(&letters.chars().count())
         || number == "10"
         || (number.len() == 1 && is_digits(number));
-    let is_cents =
-        word.starts_with(['$', '€', '£']) && word.ends_with(|c: char| c.is_ascii_digit()) && text.len() == 2;
+    let is_cents = number.starts_with(['$', '€', '£'])
+        && number.ends_with(|c: char| c.is_ascii_digit())
+        && text.len() == 2;
     let unsigned = text.trim_start_matches(['-', '−', '–', '+']);
     let is_number = unsigned.splitn(2, '.').all(is_digits);
     let is_letter = text.len() == 1 && text.starts_with(char::is_lowercase) && !ORDINALS.contains(&text);

@@ -53,6 +53,10 @@ fn has_figure(row: &[Cell]) -> bool {
     row.iter().any(|cell| is_figure(&cell.text))
 }
 
+fn is_number(cell: &Cell) -> bool {
+    is_figure(&cell.text) && !cell.text.contains(char::is_alphabetic)
+}
+
 fn is_bold(row: &[Cell]) -> bool {
     row.iter().all(|cell| cell.shape.is_header)
 }
@@ -69,9 +73,8 @@ fn starts_a_table(rows: &[Vec<Cell>], at: usize) -> bool {
             .all(|own| own.len() <= 2 && own[0].shape.columns == 1 && own[0].column == row[0].column)
         && row.len() > 2;
     let stands_out = is_bold(row) && (is_set_off || has_figure(above));
-    row.len() > 1
-        && !has_figure(row)
-        && (is_wider || (at > 1 && (stands_out || (is_set_off && heads_figures()))))
+    let is_names = at > 1 && row.len() > 1 && !has_figure(row);
+    (is_wider && !row.iter().any(is_number)) || (is_names && (stands_out || (is_set_off && heads_figures())))
 }
 
 /// The columns of each table. An empty column parts two tables if each has two columns or more.
@@ -98,7 +101,6 @@ fn table(rows: &[Vec<Cell>], columns: &[usize], flow: &mut Flow) {
         return rows.iter().flatten().for_each(|cell| flow.block(&cell.text, cell.from, None));
     }
     // Two columns can as well be keys beside their values, and a plain number names nothing.
-    let is_number = |cell: &Cell| is_figure(&cell.text) && !cell.text.contains(char::is_alphabetic);
     let has_header = columns.len() > 2 && !rows[0].iter().any(is_number);
     let has_two_levels = has_header && rows[0].iter().any(|cell| cell.shape.columns > 1);
     // By column: the last row of a cell that is merged downwards, and its width.

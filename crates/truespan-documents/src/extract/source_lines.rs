@@ -14,7 +14,9 @@ pub(super) struct Line<'a> {
 
 /// There are none if they are too many for `flow`.
 pub(super) fn lines<'a>(source: &'a str, flow: &mut Flow) -> Vec<Line<'a>> {
-    if !flow.admits(source.bytes().filter(|&byte| byte == b'\n').count()) {
+    // Some programs end each line with a carriage return alone.
+    let end = if source.contains('\n') { '\n' } else { '\r' };
+    if !flow.admits(source.bytes().filter(|&byte| byte == end as u8).count()) {
         return Vec::new();
     }
     let mut from = Place::START;
@@ -23,7 +25,7 @@ pub(super) fn lines<'a>(source: &'a str, flow: &mut Flow) -> Vec<Line<'a>> {
         from = from.after(whole);
         own
     };
-    source.split_inclusive('\n').map(line).collect()
+    source.split_inclusive(end).map(line).collect()
 }
 
 impl Line<'_> {

@@ -1,9 +1,10 @@
 //! The words that are searched: folded, and with English stems.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::{Matches, Regex};
+use regex::Regex;
 use tantivy::tokenizer::{
     AsciiFoldingFilter, LowerCaser, RemoveLongFilter, Stemmer, TextAnalyzer, Token, TokenStream, Tokenizer,
 };
@@ -22,7 +23,9 @@ const LONGEST_NAME: usize = 64;
 struct Words(Token);
 
 struct WordStream<'a> {
-    matches: Matches<'static, 'a>,
+    text: &'a str,
+    /// Where the last word ended.
+    end: usize,
     token: &'a mut Token,
 }
 
@@ -30,17 +33,31 @@ impl Tokenizer for Words {
     type TokenStream<'a> = WordStream<'a>;
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> WordStream<'a> {
-        static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(WORD).expect("the pattern is valid"));
         self.0.reset();
-        WordStream { matches: PATTERN.find_iter(text), token: &mut self.0 }
+        WordStream { text, end: 0, token: &mut self.0 }
+    }
+}
+
+impl WordStream<'_> {
+    /// Most words are ASCII, and are found far sooner without the pattern.
+    fn next_word(&self) -> Option<Range<usize>> {
+        static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(WORD).expect("the pattern is valid"));
+        let bytes = self.text.as_bytes();
+        let start =
+            (self.end..bytes.len()).find(|&at| bytes[at].is_ascii_alphanumeric() || !bytes[at].is_ascii())?;
+        let end = (start..bytes.len()).find(|&at| !bytes[at].is_ascii_alphanumeric()).unwrap_or(bytes.len());
+        match bytes.get(end).is_none_or(u8::is_ascii) {
+            true => Some(start..end),
+            false => PATTERN.find_at(self.text, start).map(|word| word.range()),
+        }
     }
 }
 
 impl TokenStream for WordStream<'_> {
     fn advance(&mut self) -> bool {
-        let Some(word) = self.matches.next() else { return false };
-        word.as_str().clone_into(&mut self.token.text);
-        (self.token.offset_from, self.token.offset_to) = (word.start(), word.end());
+        let Some(word) = self.next_word() else { return false };
+        (self.token.offset_from, self.token.offset_to, self.end) = (word.start, word.end, word.end);
+        self.text[word].clone_into(&mut self.token.text);
         self.token.position = self.token.position.wrapping_add(1);
         true
     }
@@ -68,8 +85,10 @@ pub(super) fn searchable(name: &str, text: &str) -> String {
             whole.nfkc().filter(|character| !matches!(character, '\u{ad}' | '\u{300}'..='\u{36f}')).collect();
     }
     let mut parts = String::new();
-    for word in
-        whole.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()).filter(|word| word.len() < LONGEST_NAME)
+    for word in whole
+        .as_bytes()
+        .split(|byte| !byte.is_ascii_alphanumeric())
+        .filter(|word| word.len() < LONGEST_NAME && word.iter().skip(2).any(u8::is_ascii_uppercase))
     {
         // "HTTPServer" parts before its last capital, and "iOS" and "APIs" do not part.
         let starts_part = |&at: &usize| {

@@ -88,6 +88,11 @@ impl Page {
         ElementRef::wrap(self.tree.get(start.node)?)
     }
 
+    /// Whether it has an element of this name.
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.positions.contains_key(&name.into())
+    }
+
     /// All the text that an element holds.
     pub(super) fn text_in(&self, start: &Start) -> &str {
         self.text_at(&start.text)

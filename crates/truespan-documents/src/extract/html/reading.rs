@@ -327,7 +327,8 @@ impl Reader<'_> {
             ("sup", _) if parent.is_in_link => Group::Reference,
             ("sup", _) => Group::Raised,
             ("a", _) if is_note("class") || is_note("role") => Group::Reference,
-            ("title", _) if !is_drawn() => Group::Heading(0),
+            // Beside a heading it says little, and would make each page's copy of a menu a passage of its own.
+            ("title", _) if !is_drawn() && !self.page.has("h1") => Group::Heading(0),
             (name, _) => Group::Heading(1 + HEADINGS.iter().position(|&heading| heading == name)? as u8),
         })
     }

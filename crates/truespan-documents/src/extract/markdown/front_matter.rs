@@ -20,7 +20,8 @@ pub(super) fn find<'a>(lines: &[Line<'a>]) -> Option<(usize, Option<Line<'a>>)> 
             || key(line).is_some()
     };
     let has_key = settings.iter().any(|line| key(line).is_some() && !line.text.starts_with(['#', '-']));
-    if !settings.is_empty() && !(has_key && settings.iter().all(is_setting)) {
+    let is_front_matter = settings.is_empty() || (has_key && settings.iter().all(is_setting));
+    if !is_front_matter {
         return None;
     }
     let position = settings

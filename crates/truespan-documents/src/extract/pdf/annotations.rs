@@ -1,10 +1,11 @@
 //! What is laid over a page: a form's fields, typed notes, and marks that strike text out (ISO 32000, section 12.5).
 
-use hayro_interpret::hayro_syntax::object::{self, Array, Dict, Name, Object};
+use hayro_interpret::hayro_syntax::object::{Array, Dict, Name, Object};
 use hayro_interpret::hayro_syntax::page;
 use hayro_interpret::kurbo::{Affine, Point, Rect};
 
 use super::Page;
+use super::fonts::decoded;
 use super::paint::{self, Marks};
 use super::pieces::Piece;
 use crate::extract::symbols::tick;
@@ -23,11 +24,6 @@ pub(super) struct Field {
     pub name: String,
     pub value: String,
     pub is_box: bool,
-}
-
-pub(super) fn decoded(text: &object::String<'_>) -> String {
-    let text = lopdf::Object::string_literal(text.as_bytes());
-    lopdf::decode_text_string(&text).unwrap_or_else(|_| char::REPLACEMENT_CHARACTER.into())
 }
 
 fn text_of(value: Object<'_>) -> Option<String> {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use hayro_interpret::font::{Glyph, OutlineGlyph};
 use hayro_interpret::hayro_cmap::BfString;
+use hayro_interpret::hayro_syntax::object;
 use hayro_interpret::kurbo::Shape;
 use skrifa::{FontRef, MetadataProvider};
 use unicode_normalization::UnicodeNormalization;
@@ -103,4 +104,10 @@ pub(super) fn spelled(character: char) -> impl Iterator<Item = char> {
         _ => Some(character),
     };
     std::iter::once(character).filter(move |_| is_form).nfkc().chain(plain)
+}
+
+/// A string that is no part of a page's content, and so has no font.
+pub(super) fn decoded(text: &object::String<'_>) -> String {
+    let text = lopdf::Object::string_literal(text.as_bytes());
+    lopdf::decode_text_string(&text).unwrap_or_else(|_| char::REPLACEMENT_CHARACTER.into())
 }

@@ -4,8 +4,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Page;
+use super::body_type::BodyType;
 use super::pieces::Piece;
-use super::prose::BodyType;
 use super::tables::ROW_GAP;
 use crate::extract::left_out::Reason;
 

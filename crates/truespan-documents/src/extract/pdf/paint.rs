@@ -10,8 +10,7 @@ use hayro_interpret::{
     InterpreterSettings, Paint, RenderContent, SoftMask, TransformExt, interpret_page,
 };
 
-use super::annotations::decoded;
-use super::fonts::Fonts;
+use super::fonts::{Fonts, decoded, spelled};
 
 /// A fill that is thinner than this is a rule.
 const RULE: f64 = 3.0;
@@ -306,7 +305,7 @@ impl<'a> Device<'a> for Painter<'_> {
             .fold((0.0_f64, 0.0_f64), |(from, to), (at, advance)| (from.min(at), to.max(at + advance)));
         // A span of several lines is left as its glyphs have it.
         if own.iter().all(|glyph| (glyph.origin - origin).cross(along).abs() < first.size) {
-            let text = text.chars().flat_map(super::fonts::spelled).collect();
+            let text = text.chars().flat_map(spelled).collect();
             let whole = Glyph { text, origin: origin + along * from, advance: to - from, ..first.clone() };
             self.marks.glyphs.truncate(start);
             self.marks.glyphs.push(whole);

@@ -61,6 +61,17 @@ impl Piece {
     }
 }
 
+/// Whether it is only the bullet or the number of an item, or that of a section.
+pub(super) fn is_marker(text: &str) -> bool {
+    if text.matches('.').count() > 1 && text.chars().all(|c| c.is_ascii_digit() || c == '.') {
+        return true;
+    }
+    let label = text.strip_suffix(['.', ')']).map(|label| label.trim_start_matches('('));
+    label.map_or(text.chars().count() == 1 && !text.contains(char::is_alphanumeric), |label| {
+        label.len() == 1 || label.chars().all(|c| c.is_ascii_digit() || ".ivx".contains(c))
+    })
+}
+
 /// Turns the page so that most of its glyphs are upright, and gives that turn.
 pub(super) fn turn_upright(marks: &mut Marks) -> Affine {
     let count = |turn: i16| marks.glyphs.iter().filter(|glyph| glyph.turn == turn).count();

@@ -2,50 +2,19 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
-use super::Page;
-use super::pieces::Piece;
+use super::body_type::BodyType;
+use super::pieces::{Piece, is_marker};
 use super::rows::{Cell, Row};
 use super::tables::{self, Block};
 use crate::extract::flow::{Flow, Group};
 use crate::extract::left_out::Reason;
 use crate::extract::pen::Pen;
 
-/// A heading's type is this much larger than the body's, or its strokes this much thicker.
-const LARGER: f64 = 1.15;
-const BOLDER: f64 = 1.25;
 const HEADING_BYTES: usize = 120;
 /// Lines that are this much further apart than the closest are in two paragraphs.
 const PARAGRAPH_GAP: f64 = 1.3;
 const BULLETS: [char; 6] = ['•', '◦', '▪', '●', '–', '■'];
 const HYPHENS: [char; 3] = ['-', '\u{ad}', '\u{2010}'];
-
-/// The type that most of a document is set in.
-#[derive(Clone, Copy)]
-pub(super) struct BodyType {
-    pub size: f64,
-    pub weight: f64,
-}
-
-impl BodyType {
-    pub fn of(pages: &[Page]) -> Self {
-        let commonest = |measure: fn(&Piece) -> f64| {
-            let mut bytes = BTreeMap::<u32, usize>::new();
-            for piece in pages.iter().flat_map(|page| &page.pieces) {
-                *bytes.entry((2.0 * measure(piece)).round() as u32).or_default() += piece.text.len();
-            }
-            bytes.into_iter().max_by_key(|&(_, bytes)| bytes).map_or(0.0, |(own, _)| f64::from(own) / 2.0)
-        };
-        Self { size: commonest(|piece| piece.size), weight: commonest(|piece| piece.weight) }
-    }
-
-    pub fn is_larger(self, piece: &Piece) -> bool {
-        piece.size > LARGER * self.size
-    }
-
-    pub fn is_bold(self, piece: &Piece) -> bool {
-        self.weight > 0.0 && piece.weight > BOLDER * self.weight
-    }
-}
 
 /// A printed line, which wide gaps can part.
 struct Line {
@@ -89,17 +58,6 @@ fn ends_word(character: char) -> bool {
 fn is_item(text: &str) -> bool {
     (text.starts_with(BULLETS) && !text.starts_with('–'))
         || ["– ", "\u{fffd} ", "☐ ", "☑ "].iter().any(|own| text.starts_with(own))
-}
-
-/// Whether it is only the bullet or the number of an item, or that of a section.
-pub(super) fn is_marker(text: &str) -> bool {
-    if text.matches('.').count() > 1 && text.chars().all(|c| c.is_ascii_digit() || c == '.') {
-        return true;
-    }
-    let label = text.strip_suffix(['.', ')']).map(|label| label.trim_start_matches('('));
-    label.map_or(text.chars().count() == 1 && !text.contains(char::is_alphanumeric), |label| {
-        label.len() == 1 || label.chars().all(|c| c.is_ascii_digit() || ".ivx".contains(c))
-    })
 }
 
 fn lines(rows: Vec<Row>) -> Vec<Line> {

@@ -8,8 +8,7 @@ use std::collections::BTreeMap;
 use hayro_interpret::kurbo::Rect;
 
 use super::grids::{Grid, Rules};
-use super::pieces::{Piece, is_right_to_left};
-use super::prose::is_marker;
+use super::pieces::{Piece, is_marker, is_right_to_left};
 use crate::extract::table::{MOST_COLUMNS, is_figure};
 
 /// The most ems from one line of a cell to its next.

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::pieces::Piece;
-use super::prose::{BodyType, is_marker};
+use super::body_type::BodyType;
+use super::pieces::{Piece, is_marker};
 use super::rows::{Cell, Row};
 use crate::extract::table::{MOST_COLUMNS, Shape, is_year};
 

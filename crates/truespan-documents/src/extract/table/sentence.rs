@@ -22,8 +22,8 @@ pub(super) fn write_plainly(out: &mut Passage, table: &Passage, span: Span) {
     write_row(out, table, &[Slot { span: span.trimmed(&table.text), ..Slot::default() }], None, true);
 }
 
-/// "For the Team Plan, the Price is $79, the Seats is 25." A reader answers from that far more
-/// often than from names and colons, which are left for other languages.
+/// "For Team, the Price is $79, the Seats is 25." Of the wordings that `benchmarks/wording.py` tries, a reader does
+/// about as well on this as on any. Names and colons are left for other languages.
 pub(super) fn write_row(
     out: &mut Passage,
     table: &Passage,
@@ -92,9 +92,12 @@ pub(super) fn write_row(
             && !is_alone
             && slot.span.range().len() <= NAME_BYTES;
         if heads_row {
-            out.text.push_str("For the ");
+            out.text.push_str("For ");
+            // A bare number needs its column's name: "Room 12".
+            if !text(slot).contains(char::is_alphabetic) {
+                write_name(out, "", " ");
+            }
             write_value(out);
-            write_name(out, " ", "");
         } else {
             if is_foreign {
                 write_name(out, "", ": ")

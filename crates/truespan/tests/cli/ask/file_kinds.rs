@@ -53,7 +53,7 @@ fn a_page_is_read_as_a_browser_shows_it() {
         ),
         (
             "<table><tr><th>Plan<th>A<th>B<tr><td>Seats<td colspan=2>5<tr><td>Phone<td><img alt=No><td><input value=Yes></table>",
-            "Plan, A, B.\n\nFor the Seats Plan, the A is 5, the B is 5.\n\nFor the Phone Plan, the A is No, the B is Yes.",
+            "Plan, A, B.\n\nFor Seats, the A is 5, the B is 5.\n\nFor Phone, the A is No, the B is Yes.",
         ),
         ("<table><tr><td>Owner<td>Ann Lee<tr><td>Phone<td>555</table>", "Owner: Ann Lee.\n\nPhone: 555."),
         ("<details><summary>Dogs</summary>Welcome</details><dialog>Cookies</dialog>", "Dogs\n\nWelcome"),
@@ -102,12 +102,12 @@ fn a_row_is_read_with_its_column_names_in_every_format() {
         ("a.docx", word(&[("document", &format!("<w:tbl>{docx}</w:tbl>"))])),
         ("a.pdf", pdf(&[&printed])),
     ] {
-        let expected = "Berth, Length, Fee.\n\nFor the East Berth, the Length is 9 m, the Fee is £12.\n\nFor the West Berth, the Length is 14 m, the Fee is £20.";
+        let expected = "Berth, Length, Fee.\n\nFor East, the Length is 9 m, the Fee is £12.\n\nFor West, the Length is 14 m, the Fee is £20.";
         assert_eq!(shown(name, content), expected, "{name}");
     }
     let merged = "<table><caption>Fees</caption><tr><th rowspan=2>Berth<th colspan=2>Night<tr><th>May<th>June\
         <tr><td rowspan=2>East<td>5<td>6<tr><td><td>7</table>";
-    let rows = "For the East Berth, the Night May is 5, the Night June is 6.\n\nFor the East Berth, the Night June is 7.";
+    let rows = "For East, the Night May is 5, the Night June is 6.\n\nFor East, the Night June is 7.";
     assert_eq!(shown("a.html", merged), format!("Fees\n\nBerth, Night.\n\nBerth, May, June.\n\n{rows}"));
 }
 

@@ -83,7 +83,7 @@ fn bad_input_gets_one_line_and_code_two() {
     for (flags, parts) in [
         ("missing.txt", ["missing.txt", "check the path"]),
         ("latin.txt", ["line 1", "--document-encoding"]),
-        ("blank.txt", ["is empty", "--context"]),
+        ("blank.txt", ["blank.txt", "has no text"]),
         ("--max-seq-len 2000", ["2000", "limit of 128"]),
         ("--max-seq-len 64 --doc-stride 64", ["--doc-stride 64", "lower"]),
         ("--max-answer-len 0", ["--max-answer-len", "at least 1"]),

@@ -70,15 +70,15 @@ fn a_page_follows_the_cascade() {
         ("<p style=color:#fff>1<p style=opacity:0>2<p style='color:#fff;background:navy'>3", "3"),
         (
             "<table><tr><td><td colspan=3>2026<tr><td>Loss<td>$<td>(21<td>)</table>",
-            "2026. ¶ For the Loss, the 2026 is $(21).",
+            "2026. ¶ For Loss, the 2026 is $(21).",
         ),
         (
             "<table><tr><th>Area<th>City<th>Sales<tr><td>North<td>Leeds<td>1<tr><td><td>York<td>2</table>",
-            "Area, City, Sales. ¶ For the North Area, the City is Leeds, the Sales is 1. ¶ For the North Area, the City is York, the Sales is 2.",
+            "Area, City, Sales. ¶ For North, the City is Leeds, the Sales is 1. ¶ For North, the City is York, the Sales is 2.",
         ),
         (
             "<table><tr><th>Item<th>Price<th>Sum<tr><td>Oar<td>4<td>8<tr><td><td>Total<td>8</table>",
-            "Item, Price, Sum. ¶ For the Oar Item, the Price is 4, the Sum is 8. ¶ For the Total, the Sum is 8.",
+            "Item, Price, Sum. ¶ For Oar, the Price is 4, the Sum is 8. ¶ For Total, the Sum is 8.",
         ),
         ("<p style=visibility:hidden>1 <b style=visibility:visible>2</b>", "2"),
         (
@@ -101,7 +101,7 @@ fn a_page_follows_the_cascade() {
         ("<ac:m><ac:parameter>bash</ac:parameter><ac:body><![CDATA[a > b]]></ac:body></ac:m>", "a > b"),
         (
             "<table><tr><th>Crop<th>Yield<tr><th colspan=2>Spring<tr><td>Kale<td>25<tr><th>Total<th>25</table>",
-            "Crop, Yield. ¶ Spring ¶ Spring: For the Kale Crop, the Yield is 25. ¶ Spring: For the Total Crop, the Yield is 25.",
+            "Crop, Yield. ¶ Spring ¶ Spring: For Kale, the Yield is 25. ¶ Spring: For Total, the Yield is 25.",
         ),
     ] {
         reads("a.html", source, expected);
@@ -112,6 +112,8 @@ fn a_page_follows_the_cascade() {
 fn a_documentation_site_is_read_as_it_is_built() {
     for (name, source, expected) in [
         ("a.md", "---\n\nLast updated: 2020\ntitle: \"Wren\"\n---\nIt lasts.", "Wren ¶ It lasts."),
+        ("a.rst", "Fees\r====\r\r.. Old\r\rNew\r", "Fees ¶ New"),
+        ("a.mdx", "Use 2*3*4. {/* Was 2. */}", "Use 2*3*4."),
         ("a.md", "---\n# One\n\nIt is 40.\n\n---\n# Two", "One ¶ It is 40. ¶ Two"),
         (
             "a.md",
@@ -137,7 +139,7 @@ fn a_documentation_site_is_read_as_it_is_built() {
         (
             "a.rst",
             ".. list-table::\n   :header-rows: 1\n\n   * - Plan\n     - Cap\n   * - Solo\n     - 10\n\n.. csv-table::\n   :header: A, B\n\n   x, \"1,200\"",
-            "Plan, Cap. ¶ For the Solo Plan, the Cap is 10. ¶ A, B. ¶ For the x A, the B is 1,200.",
+            "Plan, Cap. ¶ For Solo, the Cap is 10. ¶ A, B. ¶ For x, the B is 1,200.",
         ),
     ] {
         reads(name, source, expected);
@@ -233,10 +235,7 @@ fn a_pdf_goes_on_over_its_pages_and_past_their_footers() {
     ];
     let run = show("a.pdf", pdf(&pages.each_ref().map(String::as_str)));
     let text = read(&run);
-    assert!(
-        text.contains("lost is 48 pounds.") && text.contains("For the Yurt Pitch, the Bond is 150."),
-        "{text}"
-    );
+    assert!(text.contains("lost is 48 pounds.") && text.contains("For Yurt, the Bond is 150."), "{text}");
     assert_eq!(text.matches("Ask about").count(), 1);
     assert!(
         run.json()["left_out"][1]["page"] == 3
@@ -251,7 +250,7 @@ fn a_pdf_goes_on_over_its_pages_and_past_their_footers() {
 
 #[test]
 fn a_csv_file_is_a_table_however_it_was_saved() {
-    let expected = "Zone, 1 kg, 2 kg. ¶ For the Near Zone, the 1 kg is 4,50, the 2 kg is 6. ¶ For the Far Zone, the 2 kg is 9.";
+    let expected = "Zone, 1 kg, 2 kg. ¶ For Near, the 1 kg is 4,50, the 2 kg is 6. ¶ For Far, the 2 kg is 9.";
     for source in [
         "Zone,1 kg,2 kg\nNear,\"4,50\",6\nFar,,9\n",
         "\u{feff}Zone;1 kg;2 kg;\r\n\r\nNear;4,50;6;\r\n;;;\r\nFar;;9;",
@@ -266,6 +265,7 @@ fn a_csv_file_is_a_table_however_it_was_saved() {
 fn what_cannot_be_read_is_named_with_its_place() {
     let object = "<w:p><w:r><w:t>Kept</w:t></w:r></w:p><w:p><w:r><w:object><o:OLEObject ProgID='Excel'/></w:object></w:r></w:p>";
     for (name, content, warning) in [
+        ("a.md", "Kept\n\n|A|B|\n|-|-|\n|`a|b`|5|".into(), "under their column names, such as line 5"),
         ("a.docx", word(&[("document", object)]), "an embedded part that is not read, such as paragraph 2"),
         (
             "a.html",
