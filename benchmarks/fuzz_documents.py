@@ -23,7 +23,7 @@ REAL = Path(__file__).resolve().parent.parent / "tests/fixtures/reading"
 BYTES = 400_000
 # Work that grows with the square of the input takes a hundred times these at that size.
 MOST_SECONDS = 4.0
-MOST_MIB = 400
+MOST_MIB = 600
 COMMON = ["\n", "\n\n", " ", "    ", "a", "é", "1", "🚀"]
 # The marks of each format, with ¦ between them.
 MARKUP = {

@@ -157,12 +157,16 @@ impl Passage {
         parts
     }
 
-    /// `span` for a person to read: without the headings that it repeats, or the words that make a table's row a sentence.
+    /// `span` for a person to read: without the headings that it starts with, or the words that make a table's row a sentence.
     pub fn as_written(&self, span: Span) -> String {
-        let opening =
-            self.headings.iter().take_while(|own| self.runs_in(own.span).all(|run| run.is_repeated)).last();
-        let (mut text, mut done) =
-            (String::new(), opening.map_or(0, |own| own.span.end).clamp(span.start, span.end));
+        let mut body = 0;
+        for heading in &self.headings {
+            if !self.text[body..heading.span.start.max(body)].trim().is_empty() {
+                break;
+            }
+            body = heading.span.end.max(body);
+        }
+        let (mut text, mut done) = (String::new(), body.clamp(span.start, span.end));
         let runs = self.runs_in(Span::new(done, span.end)).map(|run| run.span);
         for run in runs.chain([Span::new(span.end, span.end)]) {
             text.push_str(match &self.text[done..run.start] {

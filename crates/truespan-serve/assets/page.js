@@ -97,11 +97,12 @@ function showWhere() {
 
 function cited({ answer, source, line, page, paragraph, heading, passage }) {
   if (!source) return [];
+  const close = (text) => text.replaceAll("\n\n", "\n");
   const place = (line && `, line ${line}`) || (page && `, page ${page}`) || (paragraph && `, paragraph ${paragraph}`) || "";
   return [
     element("p", { className: "muted source" }, element("bdi", {}, source), place),
     heading ? element("h3", { dir: "auto" }, heading) : "",
-    element("p", { className: "passage", dir: "auto" }, passage[0], element("mark", { className: "found" }, answer), passage[1]),
+    element("p", { className: "passage", dir: "auto" }, close(passage[0]), element("mark", { className: "found" }, answer), close(passage[1])),
   ];
 }
 

@@ -12,22 +12,28 @@ use crate::passage::Place;
 
 /// The rows that tell the separator.
 const SAMPLED_ROWS: usize = 50;
+/// A cell is looked for this many bytes after the last. Empty cells and quotes stand between them.
+const MOST_SKIPPED: usize = 1024;
 
 pub(super) fn read(source: &str, mut flow: Flow, is_named: bool) -> Flow {
     let (separator, width) = layout(source);
     let mut records = Records::new(source.as_bytes(), separator, u64::MAX);
-    let (mut rows, mut rest, mut offset) = (Vec::new(), source, 0);
+    let (mut rows, mut unread, mut next_offset) = (Vec::new(), source, 0);
     while let Ok(Some(record)) = records.read() {
         if !flow.admits(record.cells.len()) {
             return flow;
         }
-        let mut cells = Vec::new();
+        let blank = unread.len() - unread.trim_start_matches(['\r', '\n']).len();
+        let (mut cells, mut rest, mut offset) = (Vec::new(), &*record.written, next_offset + blank);
+        (unread, next_offset) =
+            (unread.get(blank + rest.len()..).unwrap_or(""), offset + rest.chars().count());
         for (column, text) in
             record.cells.iter().map(str::trim).enumerate().filter(|(_, text)| !text.is_empty())
         {
             // The file doubles a cell's quotes, so only what stands before the first is looked for.
             let start = text.split('"').next().unwrap_or(text);
-            let before = &rest[..rest.find(start).unwrap_or(0)];
+            let near = &rest[..rest.ceil_char_boundary(start.len() + MOST_SKIPPED)];
+            let before = &rest[..near.find(start).unwrap_or(0)];
             offset += before.chars().count();
             let from = Place { offset, line: record.line };
             cells.push(Cell { column, text: text.replace('\n', " "), from, shape: Shape::PLAIN });

@@ -8,7 +8,7 @@ use regex::Regex;
 use tantivy::tokenizer::{
     AsciiFoldingFilter, LowerCaser, RemoveLongFilter, Stemmer, TextAnalyzer, Token, TokenStream, Tokenizer,
 };
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
 
 /// A script without spaces, or that joins particles to its words, is searched character by character.
 const WORD: &str = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Hangul}]|[\w--[_\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Hangul}]]+";
@@ -80,9 +80,11 @@ pub(super) fn analyser() -> TextAnalyzer {
 /// A name such as `maxIdleSeconds` is also searched by its words.
 pub(super) fn searchable(name: &str, text: &str) -> String {
     let mut whole = format!("{name} {text}");
-    if !whole.is_ascii() {
-        whole =
-            whole.nfkc().filter(|character| !matches!(character, '\u{ad}' | '\u{300}'..='\u{36f}')).collect();
+    let is_dropped = |character: &char| matches!(character, '\u{ad}' | '\u{300}'..='\u{36f}');
+    if !whole.is_ascii()
+        && (is_nfkc_quick(whole.chars()) != IsNormalized::Yes || whole.chars().any(|own| is_dropped(&own)))
+    {
+        whole = whole.nfkc().filter(|character| !is_dropped(character)).collect();
     }
     let mut parts = String::new();
     for word in whole

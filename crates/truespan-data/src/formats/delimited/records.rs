@@ -21,7 +21,8 @@ pub struct Record {
     pub cells: csv::StringRecord,
     /// The line on which it starts.
     pub line: usize,
-    written: String,
+    /// Its text in the file.
+    pub written: String,
 }
 
 /// How a row uses its quotes.

@@ -15,8 +15,8 @@ use crate::extract::left_out::Reason;
 use crate::extract::unreadable::Unreadable;
 use crate::passage::Place;
 
-/// Each takes about 100 bytes.
-const MOST_EVENTS: usize = 10_000_000;
+/// Each takes about 200 bytes.
+const MOST_EVENTS: usize = 5_000_000;
 
 pub(in crate::extract) enum Event {
     Start(Start),
@@ -201,6 +201,9 @@ impl Page {
     }
 
     pub fn end(&mut self, name: &str) {
+        if self.open.last().is_some_and(|(own, ..)| &**own == name) {
+            return self.close_from(self.open.len() - 1);
+        }
         let names = if HEADINGS.contains(&name) { &HEADINGS[..] } else { &[name] };
         // A browser takes these two for empty elements, if none is open.
         if !self.close(names, if name == "table" { &[] } else { &["table"] }) && ["p", "br"].contains(&name) {

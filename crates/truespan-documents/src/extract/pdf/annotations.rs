@@ -7,7 +7,7 @@ use hayro_interpret::kurbo::{Affine, Point, Rect};
 use super::Page;
 use super::fonts::decoded;
 use super::paint::{self, Marks};
-use super::pieces::Piece;
+use super::pieces::{Piece, is_right_to_left};
 use crate::extract::symbols::tick;
 
 const HIDDEN: u32 = 1 << 1 | 1 << 5;
@@ -128,8 +128,9 @@ pub(super) fn place(mut fields: Vec<Field>, turn: Affine, page: &mut Page) {
         let is_asked = before.is_some_and(|(at, _)| pieces[at].text.ends_with([':', '?']));
         // A box stays on its own side of the words beside it.
         let follows = is_asked || (is_box && before.is_some_and(|own| is_close(&own)));
+        let leads = before.filter(|&(at, _)| is_right_to_left(&pieces[at].text)).or(after).filter(is_close);
         match (before, after) {
-            (_, Some((at, _))) if is_box && after.is_some_and(|own| is_close(&own)) => {
+            _ if is_box && let Some((at, _)) = leads => {
                 let label = &mut pieces[at];
                 (label.text, label.left) =
                     (format!("{} {}", own.text, label.text), label.left.min(bounds.x0));

@@ -281,7 +281,7 @@ fn table(all: Vec<Row>, above: usize, body: BodyType) -> Block {
     }
     let place = |(number, row): (usize, Row)| {
         let is_header = number < header_rows || (is_bold(&row, own_type) && !row.cells[0].is_figure());
-        let mut cells = placed(row, &columns, is_header, number + 1 < header_rows);
+        let mut cells = placed(row, &columns, is_header, !is_ruled && number + 1 < header_rows);
         if is_mirrored {
             cells.reverse();
         }

@@ -37,7 +37,8 @@ fn cut<'a>(line: Line<'a>, indent: usize, edges: &[usize]) -> Vec<Line<'a>> {
 }
 
 fn mark_header(rows: &mut [Row<'_>]) {
-    rows.iter_mut().flatten().for_each(|(_, shape)| shape.is_header = true);
+    let unmarked = rows.iter_mut().flatten().rev().take_while(|(_, shape)| !shape.is_header);
+    unmarked.for_each(|(_, shape)| shape.is_header = true);
 }
 
 fn grid<'a>(lines: &[Line<'a>]) -> Option<Vec<Row<'a>>> {

@@ -258,6 +258,11 @@ fn a_csv_file_is_a_table_however_it_was_saved() {
         reads("a.csv", source, expected);
     }
     reads("a.csv", "Account;12\nZone;1 kg;2 kg\nNear;4,50;6\nFar;;9", &format!("Account: 12. ¶ {expected}"));
+    let (workspace, source) = (Workspace::new(), "\r\nZoë,Fee,Cap\r\n\r\n\"A, b\",12,30\r\n");
+    workspace.write("a.csv", source);
+    let spans = workspace.run("ask What? a.csv --model bert --json --top-k 999").exits(0).json();
+    let cap = spans.as_array().unwrap().iter().find(|span| span["answer"] == "30").unwrap();
+    assert_eq!([&cap["start"], &cap["line"]], [27, 4]);
     reads("a.tsv", "Rates\n\nZone\t1 kg\t2 kg\nNear\t4,50\t6\nFar\t\t9", &format!("Rates ¶ {expected}"));
 }
 
