@@ -18,9 +18,9 @@ from pathlib import Path
 from typing import Any
 
 from measure import (
+    BASE_MODEL,
     BINARY,
     CORES,
-    DEFAULT_MODEL,
     describe_cpu,
     print_header,
     print_row,
@@ -152,7 +152,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a SQuAD file, such as AddSent")
     parser.add_argument("folder", type=Path, help="where this model's exported graphs are kept")
-    parser.add_argument("--model", default=DEFAULT_MODEL, help="a checkpoint that reads no segment ids")
+    parser.add_argument("--model", default=BASE_MODEL, help="a checkpoint that reads no segment ids")
     parser.add_argument("--sides", nargs="+", default=[*OURS, *PEERS], choices=[*OURS, *PEERS])
     parser.add_argument("--rows", type=int, default=120)
     parser.add_argument("--turns", type=int, default=5)

@@ -17,7 +17,7 @@ from typing import Any
 BINARY = Path(
     os.environ.get("TRUESPAN_BINARY", Path(__file__).resolve().parent.parent / "target/release/truespan")
 )
-DEFAULT_MODEL = "deepset/tinyroberta-squad2"
+BASE_MODEL = "deepset/tinyroberta-squad2"
 CORES = len(os.sched_getaffinity(0))
 
 

@@ -1,13 +1,13 @@
 """Writes a checkpoint with DeBERTa-v3-base's shapes and random weights, for compare.py to time.
 
-It has the default model's tokenizer, so that both read the same windows.
+It has the base model's tokenizer, so that both read the same windows.
 """
 
 import sys
 
 import torch
 import transformers
-from measure import DEFAULT_MODEL
+from measure import BASE_MODEL
 
 # transformers 4 scripts DeBERTa's helpers on import, which this PyTorch cannot do.
 vars(torch.jit)["script"] = lambda function: function
@@ -29,7 +29,7 @@ def main() -> None:
     )
     torch.manual_seed(0)
     transformers.AutoModelForQuestionAnswering.from_config(config).save_pretrained(sys.argv[1])
-    transformers.AutoTokenizer.from_pretrained(DEFAULT_MODEL).save_pretrained(sys.argv[1])
+    transformers.AutoTokenizer.from_pretrained(BASE_MODEL).save_pretrained(sys.argv[1])
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 import transformers
-from measure import BINARY, CORES, DEFAULT_MODEL, describe_cpu, print_header, print_row, read_log, run, spread
+from measure import BASE_MODEL, BINARY, CORES, describe_cpu, print_header, print_row, read_log, run, spread
 from torch.nn import functional
 from torch_words import DROPOUT, POOL, VECTOR, WIDTH, Bidaf, Qanet, WithDecoder
 
@@ -44,8 +44,8 @@ def passages(count: int, tokens: int, length: Callable[[str], int]) -> list[str]
 
 def transformer(with_esc: bool) -> Case:
     rows, tokens, steps = TRANSFORMER
-    tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_MODEL)
-    model = transformers.AutoModelForQuestionAnswering.from_pretrained(DEFAULT_MODEL).train()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(BASE_MODEL)
+    model = transformers.AutoModelForQuestionAnswering.from_pretrained(BASE_MODEL).train()
     texts = passages(40, tokens, lambda passage: len(tokenizer(QUESTION, passage)["input_ids"]))
     ids = tokenizer([QUESTION] * rows, texts[:rows], return_tensors="pt")["input_ids"]
     labels = dict.fromkeys(["start_positions", "end_positions"], torch.full([rows], 13))
@@ -135,8 +135,8 @@ def main() -> None:
     cases: dict[str, Callable[[], Case]] = {
         "BiDAF with the decoder": lambda: words("[bidaf]", Bidaf()),
         "QANet with the decoder": lambda: words(QANET, Qanet()),
-        "The default model": lambda: transformer(with_esc=False),
-        "The default model with ESC": lambda: transformer(with_esc=True),
+        "The base model": lambda: transformer(with_esc=False),
+        "The base model with ESC": lambda: transformer(with_esc=True),
     }
     print(f"{describe_cpu()}\n")
     print_header("Seconds a step", "truespan", f"PyTorch {torch.__version__}", "Ratio")

@@ -16,12 +16,13 @@ from ._errors import (
     UsageError,
 )
 from ._jobs import ask, attack, audit, predict, score
-from ._native import DEFAULT_MODEL, VERSION
+from ._native import BASE_MODEL, DEFAULT_MODEL, VERSION
 from ._pipeline import QuestionAnsweringPipeline, pipeline
 from ._types import Answer, Found
 
 __version__ = VERSION
 __all__ = [
+    "BASE_MODEL",
     "DEFAULT_MODEL",
     "Answer",
     "DataError",

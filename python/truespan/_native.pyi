@@ -1,6 +1,7 @@
 from collections.abc import Callable, Sequence
 from typing import final
 
+BASE_MODEL: str
 DEFAULT_MODEL: str
 MODEL_OPTIONS: list[str]
 VERSION: str

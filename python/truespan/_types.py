@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 FilePath: TypeAlias = str | os.PathLike[str]
 # A file or a folder, or several.
@@ -18,6 +18,7 @@ class Answer(TypedDict):
     start: int
     end: int
     answer: str
+    evidence: NotRequired[bool]
 
 
 class Found(Answer, total=False):

@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 ADDSENT = "data/adversarial/sample1k-HCVerifyAll.json.gz"
+BASE = ["--model", "deepset/tinyroberta-squad2"]
 PASSAGE = (
     "The ferry between Port Alder and Skerry Island began running in 1962. Its vessel, the Morning Tern, "
     "carries 240 passengers and crosses in about fifty minutes. "
@@ -80,7 +81,7 @@ def test_logits_equal_transformers(truespan, tmp_path, model):
 
 def test_addsent_answers_equal_the_reference(shared, truespan, tmp_path, request):
     shard = "0/1" if request.config.getoption("--all-rows") else "0/5"
-    truespan("predict", shared / ADDSENT, "--abstain", "never", "--shard", shard, "--out", "p.json")
+    truespan("predict", shared / ADDSENT, *BASE, "--abstain", "never", "--shard", shard, "--out", "p.json")
     found = json.loads((tmp_path / "p.json").read_text())
     expected = json.loads((shared / "reference/tinyroberta-squad2.addsent.json").read_text())
     assert len(found) > 600
@@ -112,7 +113,8 @@ def test_one_fact_at_the_end_of_100000_words_is_found(truespan):
 
 def test_the_sample_shows_the_weakness_and_the_guard_lessens_it(truespan):
     (near, plain), (_, guarded) = (
-        [result["forced"] for result in truespan("audit", *flags)["results"]] for flags in [[], ["--guard"]]
+        [result["forced"] for result in truespan("audit", *BASE, *flags)["results"]]
+        for flags in [[], ["--guard"]]
     )
     assert all(scores["adv_f1"] < scores["orig_f1"] - 10 for scores in [near, plain])
     assert guarded["adv_f1"] > plain["adv_f1"]
@@ -120,7 +122,7 @@ def test_the_sample_shows_the_weakness_and_the_guard_lessens_it(truespan):
 
 def test_int8_keeps_the_answers_of_f32_and_the_guard_gains_what_the_docs_say(truespan, shared, tmp_path):
     """A part of the set is too small to hold either claim, so this reads all of it, once."""
-    audit = ["audit", shared / ADDSENT, "--dtype", "int8"]
+    audit = ["audit", shared / ADDSENT, *BASE, "--dtype", "int8"]
     plain, guarded = (truespan(*audit, *flags)["results"][0]["forced"] for flags in [[], ["--guard"]])
     assert guarded["adv_f1"] - plain["adv_f1"] > 8 and plain["orig_f1"] - guarded["orig_f1"] < 1
 

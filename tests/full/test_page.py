@@ -47,7 +47,7 @@ def test_the_page_asks_for_the_key_and_shows_a_refusal(serve, page):
 
 
 def test_the_sample_is_fooled_and_the_remedy_is_named_in_the_dark_and_in_print(serve, page):
-    page.goto(serve())
+    page.goto(serve("--model", "deepset/tinyroberta-squad2"))
     page.get_by_role("button", name="Try to fool it").click()
     expect(page.locator(".outcome").first).to_have_text("fooled by the added sentence", timeout=30_000)
     assert is_dark(page) and fits_the_screen(page)

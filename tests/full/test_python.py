@@ -27,7 +27,7 @@ ENDLESS = "".join(f"{number} " for number in range(100_000))
 
 @pytest.fixture(scope="module")
 def ours():
-    return pipeline("question-answering", model=package.DEFAULT_MODEL)
+    return pipeline("question-answering", model=package.BASE_MODEL)
 
 
 def shape(result):
@@ -43,7 +43,7 @@ def shape(result):
 def test_each_call_form_gives_what_transformers_gives(ours):
     import transformers
 
-    theirs = transformers.pipeline("question-answering", model=package.DEFAULT_MODEL)
+    theirs = transformers.pipeline("question-answering", model=package.BASE_MODEL)
     other = {"question": WHERE, "context": CONTEXT}
     for call in [
         lambda qa: qa(**PAIR),

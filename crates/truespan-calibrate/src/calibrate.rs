@@ -151,6 +151,7 @@ impl Calibrate {
                 guard: options.guard,
                 dtype: description.dtype.unwrap_or_default(),
                 decoder_iterations: options.decoder_iterations,
+                ..description.defaults
             },
             calibration: Some(Fitted {
                 curve,
@@ -160,7 +161,7 @@ impl Calibrate {
                 questions: rows.len(),
                 data_sha256: set.sha256.clone(),
             }),
-            ..StoredSettings::read(&source.path)?
+            ..StoredSettings::read(source)?
         };
         let public = Calibrated { warnings: summary.warnings[private..].into(), ..summary.clone() };
         folder.remove_readings()?;

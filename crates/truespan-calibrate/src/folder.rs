@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use truespan_core::output::{Files, Output, remove_leftovers};
 use truespan_core::{Error, Result, message};
-use truespan_engine::weight_files;
+use truespan_engine::{Config, WEIGHTS_FILE, Weights, weight_files};
 use truespan_model::stored::StoredSettings;
 use truespan_model::{CARD_FILE, FolderLock, ModelFolder, SETTINGS_FILE, model_files, records_folder};
 
@@ -49,7 +49,9 @@ impl<'a> CalibratedFolder<'a> {
         remove_leftovers(path);
         let has_model =
             weight_files(path).is_ok_and(|files| files.iter().all(|file| path.join(file).exists()));
-        let is_free = if has_model {
+        let is_free = if has_model && source.is_built_in {
+            ModelFolder::at(path).fingerprint()? == source.fingerprint()?
+        } else if has_model {
             ModelFolder::at(path).revision()? == ModelFolder::at(&source.path).revision()?
         } else {
             // A run that was killed while it copied the model has left its summary.
@@ -100,7 +102,11 @@ impl<'a> CalibratedFolder<'a> {
         settings.write(self.path)?;
         Output::prepare(&self.path.join(CARD_FILE))?.write(|out| out.write_all(card.as_bytes()))?;
         let Some(source) = self.source else { return Ok(()) };
-        for file in model_files(&source.path) {
+        let weights = if source.is_built_in { weight_files(&source.path)? } else { Vec::new() };
+        for file in model_files(&source.path)
+            .into_iter()
+            .filter(|file| !weights.iter().any(|name| file.ends_with(name)))
+        {
             let Some(name) =
                 file.file_name().filter(|&name| name != SETTINGS_FILE && name != CARD_FILE && file.exists())
             else {
@@ -110,6 +116,11 @@ impl<'a> CalibratedFolder<'a> {
                 std::io::copy(&mut fs::File::open(&file)?, out)?;
                 source.unchanged().map_err(std::io::Error::other)
             })?;
+        }
+        if source.is_built_in {
+            // Merged, so that the folder is a whole model for transformers too.
+            let merged = Weights::open(source.checkpoint())?.serialised(&Config::load(&source.path)?)?;
+            Output::prepare(&self.path.join(WEIGHTS_FILE))?.write(|out| out.write_all(&merged))?;
         }
         Ok(())
     }

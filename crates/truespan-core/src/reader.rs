@@ -40,6 +40,9 @@ pub struct Reading {
     pub null: Option<f32>,
     /// Whether the question was cut to the model's limit.
     pub question_cut: bool,
+    /// Whether the question asks for yes or no, and each span is a sentence that may settle it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_evidence: bool,
     /// The reply of a reader that writes its answers. Such a reading has no scores.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,

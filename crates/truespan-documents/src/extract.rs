@@ -98,7 +98,7 @@ impl Extractor {
         let flow = match Kind::of(path) {
             Kind::Text => {
                 return Ok(Document {
-                    text: Passage::plain(text(self.encoding)?),
+                    text: Passage::titled(text(self.encoding)?),
                     left_out: Vec::new(),
                     gap: None,
                 });

@@ -19,6 +19,7 @@ use tantivy::{DocAddress, IndexWriter, ReloadPolicy, Searcher, TantivyDocument, 
 use truespan_core::hash::digest;
 use truespan_core::{Error, ErrorKind, Events, Result, Spelling};
 
+pub(crate) use self::terms::stem;
 use crate::extract::Extractor;
 use crate::passage::Passage;
 use crate::walk::{File, whole};

@@ -20,6 +20,7 @@ mod retriever;
 mod right_passage;
 mod search;
 mod shown;
+mod siblings;
 mod split;
 mod vectors;
 mod walk;

@@ -89,6 +89,29 @@ impl Passage {
         Self { text, runs, ..Self::default() }
     }
 
+    /// A plain text file. Its title often says alone which product or year it is about, so it must reach
+    /// every passage. The title is an opening paragraph of one or two short lines that are no sentences.
+    pub fn titled(text: String) -> Self {
+        let (mut headings, mut start) = (Vec::new(), 0);
+        for line in text.split_inclusive('\n') {
+            let span = Span::at(start, line).trimmed(&text);
+            start += line.len();
+            // An empty line ends the paragraph, and so does a row of `=`.
+            if !line.contains(char::is_alphanumeric) {
+                if headings.is_empty() {
+                    continue;
+                }
+                return Self { headings, ..Self::plain(text) };
+            }
+            let is_sentence = span.of(&text).ends_with(['.', '!', '?', ',', ':', ';', '。']);
+            if is_sentence || span.of(&text).len() > HEADING_BYTES || headings.len() == 2 {
+                break;
+            }
+            headings.push(Heading { span, level: headings.len() as u8 + 1 });
+        }
+        Self::plain(text)
+    }
+
     pub fn whole(&self) -> Span {
         Span::at(0, &self.text)
     }
@@ -193,7 +216,11 @@ impl Passage {
         for heading in self.headings.iter().take_while(|heading| heading.span.start <= byte) {
             enter(&mut above, *heading);
         }
-        above.into_iter().map(|heading| self.shortened(heading.span, HEADING_BYTES).of(&self.text))
+        above.into_iter().map(|heading| self.short_heading(&heading))
+    }
+
+    pub fn short_heading(&self, heading: &Heading) -> &str {
+        self.shortened(heading.span, HEADING_BYTES).of(&self.text)
     }
 
     /// The part of `span` that an answer can be: one stretch of the document. What was repeated or
@@ -225,4 +252,25 @@ impl Passage {
 fn enter(above: &mut Vec<Heading>, heading: Heading) {
     above.retain(|outer| outer.level < heading.level);
     above.extend(Some(heading).filter(|heading| !heading.span.is_empty()));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plain_texts_title_is_an_opening_paragraph_that_is_no_sentence() {
+        for (text, expected) in [
+            ("Agent 4.0\n\nIt restarts.", &["Agent 4.0"][..]),
+            ("\r\nACME\r\nTerms of sale\r\n=====\r\nIt is due.", &["ACME", "Terms of sale"]),
+            ("It is due.\n\nPay it.", &[]),
+            ("Dear all,\n\nPay it.", &[]),
+            ("One\nTwo\nThree\n\nFour", &[]),
+            ("Only a line", &[]),
+        ] {
+            let passage = Passage::titled(text.into());
+            assert_eq!(passage.headings_at(text.len()).collect::<Vec<_>>(), expected);
+            assert_eq!(passage.text, text);
+        }
+    }
 }

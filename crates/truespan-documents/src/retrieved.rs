@@ -96,6 +96,9 @@ impl Retrieved {
     pub fn reading(&self, model: &Model, outcomes: impl IntoIterator<Item = Outcome>) -> Outcome {
         let outcomes: Vec<Outcome> = outcomes.into_iter().collect();
         let mut readings: Vec<Reading> = outcomes.into_iter().collect::<Result<_, _>>()?;
+        if model.description().defaults.ranks_by_margin {
+            level_nulls(&mut readings);
+        }
         Ok(if self.is_read_whole(model) { readings.pop().unwrap_or_default() } else { self.joined(readings) })
     }
 
@@ -140,6 +143,18 @@ impl Retrieved {
         let mut reading = readings.into_iter().nth(first).unwrap_or_default();
         reading.text_span = reading.text_span.map(|span| span.shifted(self.excerpts[first].0.start));
         reading
+    }
+}
+
+/// Moves each reading's logits, so that all have the first one's null score and their spans compare by their margins.
+fn level_nulls(readings: &mut [Reading]) {
+    let Some(level) = readings.iter().find_map(|reading| reading.null) else { return };
+    for reading in readings {
+        let Some(null) = &mut reading.null else { continue };
+        let shift = level - std::mem::replace(null, level);
+        reading.candidates.iter_mut().chain(&mut reading.rivals).for_each(|span| span.logit += shift);
+        reading.log_mass += shift;
+        reading.own_log_mass = reading.own_log_mass.map(|mass| mass + shift);
     }
 }
 
@@ -235,6 +250,7 @@ impl Retrieved {
             log_mass: less_dropped(log_mass),
             own_log_mass: Some(less_dropped(own_log_mass)),
             null: null.map(|null| null + best_part.map_or(0.0, head_start)),
+            is_evidence: readings.iter().any(|reading| reading.is_evidence),
             question_cut: readings.iter().any(|reading| reading.question_cut),
             ..Reading::default()
         }
@@ -273,5 +289,16 @@ mod tests {
             (joined.ranking(false, 5)[0].probability * 100.0).round()
         };
         assert_eq!([score("Ada rows. It snows."), score("Ada sails. It rains.")], [100.0, 50.0]);
+    }
+
+    #[test]
+    fn by_margins_a_span_must_beat_its_own_passages_null_score() {
+        let found = retrieved([("one", 0.0), ("two", 0.0)]);
+        let best = |mut readings: [Reading; 2]| {
+            level_nulls(&mut readings);
+            found.joined(readings.into()).best(true).map(|span| span.of(found.text()))
+        };
+        assert_eq!(best([reading(9.0, 10.0), reading(2.0, 3.0)]), None);
+        assert_eq!(best([reading(9.0, 10.0), reading(4.0, 3.0)]), Some("two"));
     }
 }

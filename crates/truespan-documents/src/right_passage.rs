@@ -19,12 +19,18 @@ impl RightPassage {
         let words = |span| {
             spaced(widened(&bounds, span).of(&row.passage)).split_whitespace().map(String::from).collect()
         };
+        if row.gold_spans().next().is_none() {
+            return Self::holding(row.golds());
+        }
         // A model's own answer can be a part of a word. That is safe to match, since its sentence must match too.
-        let is_placed = row.gold_spans().next().is_some();
-        let answers =
-            row.golds().map(spaced).map(|answer| if is_placed { answer.trim().into() } else { answer });
-        let answers = answers.filter(|answer: &String| is_placed || !answer.trim().is_empty());
+        let answers = row.golds().map(|answer| spaced(answer).trim().into());
         Self { answers: answers.collect(), sentences: row.gold_spans().map(words).collect() }
+    }
+
+    /// Any passage that has one of `answers`, in whole words.
+    pub fn holding<'a>(answers: impl Iterator<Item = &'a str>) -> Self {
+        let answers = answers.map(spaced).filter(|answer| !answer.trim().is_empty());
+        Self { answers: answers.collect(), sentences: Vec::new() }
     }
 
     /// The words of the sentences that hold the row's answers.

@@ -10,8 +10,9 @@ use crate::language::is_foreign;
 use crate::meaning::Meaning;
 use crate::near_copies::Families;
 use crate::passage::Passage;
+use crate::siblings::Siblings;
 
-/// How many passages each way of searching offers the reranker, at least.
+/// How many passages each way of searching offers, at least.
 const BY_WORDS: usize = 12;
 const BY_MEANING: usize = 8;
 /// A search looks past at most so many near copies.
@@ -48,12 +49,12 @@ pub(crate) struct Ranking {
 
 impl Search<'_> {
     pub fn run(&self, question: &str) -> Result<Ranking> {
-        let wanted = if self.meaning.is_some() { self.count.max(BY_WORDS) } else { self.count };
+        let wanted = self.count.max(BY_WORDS);
         let mut hits = varied(question, wanted, |count| self.index.search(question, count))?;
         let least_words = hits.get(wanted - 1).map_or(0.0, |hit| hit.words);
         let is_english =
-            || !is_foreign(question) && hits.first().is_none_or(|hit| !is_foreign(&hit.passage.text));
-        let meaning = self.meaning.filter(|_| self.insists || is_english());
+            !is_foreign(question) && hits.first().is_none_or(|hit| !is_foreign(&hit.passage.text));
+        let meaning = self.meaning.filter(|_| self.insists || is_english);
         let mut ranking = Ranking {
             best: Vec::new(),
             is_reranked: meaning.is_some(),
@@ -64,7 +65,6 @@ impl Search<'_> {
         if self.index.len() <= self.count {
             self.add(&mut hits, question, self.index.hashes())?;
         }
-        let mut cosines = vec![None; hits.len()];
         if let Some(meaning) = meaning.filter(|meaning| meaning.missing(self.index).is_empty()) {
             let vector = meaning.of_question(question)?;
             let (vectors, wanted) = (meaning.vectors(), self.count.max(BY_MEANING));
@@ -79,13 +79,18 @@ impl Search<'_> {
             let last = nearest.get(wanted - 1).and_then(|&hash| vectors.similarity(hash, &vector));
             ranking.least_meaning = last.unwrap_or(f32::MIN);
             self.add(&mut hits, question, nearest.into_iter())?;
-            cosines = hits.iter().map(|hit| vectors.similarity(hit.hash, &vector)).collect();
             ranking.vector = Some(vector);
+        }
+        if is_english {
+            let siblings = Siblings::new(question, hits.iter().map(|hit| &hit.passage));
+            hits.retain(|hit| !siblings.rule_out(&hit.passage));
         }
         let texts: Vec<&str> = hits.iter().map(|hit| &*hit.passage.text).collect();
         let logits = meaning.map(|meaning| meaning.reranker.score(question, &texts)).transpose()?;
-        for (at, Hit { key, passage, words, .. }) in hits.into_iter().enumerate() {
-            let matched = matched(words, cosines[at], logits.as_ref().map(|logits| logits[at]));
+        for (at, Hit { key, passage, words, hash, .. }) in hits.into_iter().enumerate() {
+            let cosine = meaning.zip(ranking.vector.as_ref());
+            let cosine = cosine.and_then(|(meaning, vector)| meaning.vectors().similarity(hash, vector));
+            let matched = matched(words, cosine, logits.as_ref().map(|logits| logits[at]));
             ranking.best.push((key, Excerpt { source: None, passage: Arc::new(passage), matched }));
         }
         ranking.best.sort_by(|a, b| b.1.matched.score.total_cmp(&a.1.matched.score));

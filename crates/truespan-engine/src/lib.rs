@@ -41,6 +41,6 @@ pub use rotary::Rotary;
 pub use sequence::{Forward, Logits, Sequence, Tokenise};
 pub use tokenizer::{PIECE_FILES, TOKENIZER_FILE, Tokenizer, VOCABULARY_FILES, tokenizer_files};
 pub use tracer::{Trace, Tracer};
-pub use weights::{WEIGHTS_FILE, WEIGHTS_FILES, Weights, weight_files};
+pub use weights::{Checkpoint, WEIGHTS_FILE, WEIGHTS_FILES, Weights, weight_files};
 pub use windows::{WindowOptions, WindowSettings};
 pub use words::{Word, WordTokenizer};

@@ -12,8 +12,8 @@ use crate::head::SpanHead;
 use crate::layers::Source;
 use crate::schedule::Scheduler;
 use crate::{
-    CallSettings, Config, EngineError, Forward, Logits, Pipeline, Precision, Sequence, Tokenise, Tokenizer,
-    Weights, WindowOptions, WindowSettings,
+    CallSettings, Checkpoint, Config, EngineError, Forward, Logits, Pipeline, Precision, Sequence, Tokenise,
+    Tokenizer, Weights, WindowOptions, WindowSettings,
 };
 
 /// A loaded question-answering checkpoint.
@@ -54,14 +54,15 @@ impl Engine {
     }
 
     /// As [`Self::load`], in any precision.
-    pub fn load_as(
-        folder: &Path,
+    pub fn load_as<'a>(
+        checkpoint: impl Into<Checkpoint<'a>>,
         options: WindowOptions,
         threads: usize,
         precision: Precision,
     ) -> Result<Self, EngineError> {
+        let checkpoint @ Checkpoint { folder, .. } = checkpoint.into();
         let config = Config::load(folder)?;
-        let weights = Weights::open(folder)?;
+        let weights = Weights::open(checkpoint)?;
         let source = Source { config: &config, weights: &weights };
         let head = SpanHead::load(source)?;
         let scheduler = Scheduler::new(threads.max(1))?;

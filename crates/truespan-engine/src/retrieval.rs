@@ -10,7 +10,7 @@ use crate::encoder::Encoder;
 use crate::head::{ClassHead, Head, MeanHead};
 use crate::layers::Source;
 use crate::schedule::Scheduler;
-use crate::{Config, EngineError, Precision, Sequence, Tokenise, Tokenizer, Weights};
+use crate::{Checkpoint, Config, EngineError, Precision, Sequence, Tokenise, Tokenizer, Weights};
 
 const MOST_TOKENS: usize = 512;
 
@@ -87,7 +87,7 @@ impl Reranker {
 impl Classifier {
     /// Loads the checkpoint in `folder` with `adapter` merged in. It runs in f32, so that every CPU sorts alike.
     pub fn load(folder: &Path, adapter: &[u8], classes: usize, threads: usize) -> Result<Self, EngineError> {
-        let weights = Weights::open(folder)?.adapted(adapter)?;
+        let weights = Weights::open(Checkpoint { folder, adapter: Some(adapter) })?;
         Loaded::load(folder, weights, threads, Precision::F32, |source| ClassHead::load(source, classes))
             .map(Self)
     }

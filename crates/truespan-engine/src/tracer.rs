@@ -1,6 +1,5 @@
 //! A question-answering checkpoint that shows its last layer, for a student to match.
 
-use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use truespan_core::reader::ReadError;
@@ -9,7 +8,7 @@ use crate::encoder::Encoder;
 use crate::head::{Head, SpanHead};
 use crate::layers::Source;
 use crate::schedule::Scheduler;
-use crate::{Config, EngineError, Logits, Precision, Sequence, Weights};
+use crate::{Checkpoint, Config, EngineError, Logits, Precision, Sequence, Weights};
 
 /// What a model makes of every token of a sequence.
 #[derive(Clone)]
@@ -33,9 +32,15 @@ struct TracingHead {
 }
 
 impl Tracer {
-    /// Loads the checkpoint in `folder`. It reads nothing from there afterwards.
-    pub fn load(folder: &Path, threads: usize, precision: Precision) -> Result<Self, EngineError> {
-        let source = Source { config: &Config::load(folder)?, weights: &Weights::open(folder)? };
+    /// Loads `checkpoint`. It reads nothing from there afterwards.
+    pub fn load<'a>(
+        checkpoint: impl Into<Checkpoint<'a>>,
+        threads: usize,
+        precision: Precision,
+    ) -> Result<Self, EngineError> {
+        let checkpoint = checkpoint.into();
+        let source =
+            Source { config: &Config::load(checkpoint.folder)?, weights: &Weights::open(checkpoint)? };
         let head = TracingHead { span: SpanHead::load(source)?, width: source.config.hidden_size };
         let scheduler = Scheduler::new(threads.max(1))?;
         let encoder = scheduler.pool.install(|| Encoder::load(source, precision))?;

@@ -10,8 +10,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use safetensors::Dtype;
+use safetensors::tensor::TensorView;
 use serde::Deserialize;
 
+use self::adapter::LowRank;
 use self::file::WeightFile;
 use self::tensor::Bytes;
 pub(crate) use self::tensor::Tensor;
@@ -48,15 +50,33 @@ pub fn weight_files(folder: &Path) -> Result<Vec<String>, EngineError> {
     }
 }
 
+/// Where a model's weights are. A path is a checkpoint with no adapter.
+#[derive(Clone, Copy)]
+pub struct Checkpoint<'a> {
+    /// The folder with its config, tokenizer and weights.
+    pub folder: &'a Path,
+    /// A safetensors file of low-rank changes to those.
+    pub adapter: Option<&'a [u8]>,
+}
+
+impl<'a, P: AsRef<Path> + ?Sized> From<&'a P> for Checkpoint<'a> {
+    fn from(folder: &'a P) -> Self {
+        Self { folder: folder.as_ref(), adapter: None }
+    }
+}
+
 /// The tensors of a checkpoint, named without the architecture's prefix.
 pub struct Weights {
     tensors: BTreeMap<String, Tensor>,
+    /// What an adapter adds to some of them.
+    changes: HashMap<String, LowRank>,
     files: Vec<Arc<WeightFile>>,
 }
 
 impl Weights {
-    /// Opens the weight files in `folder`.
-    pub fn open(folder: &Path) -> Result<Self, EngineError> {
+    /// Opens the weight files of `checkpoint`.
+    pub fn open<'a>(checkpoint: impl Into<Checkpoint<'a>>) -> Result<Self, EngineError> {
+        let Checkpoint { folder, adapter } = checkpoint.into();
         let (mut tensors, mut files) = (BTreeMap::new(), Vec::new());
         for name in weight_files(folder)? {
             let path = folder.join(&name);
@@ -81,14 +101,38 @@ impl Weights {
             }
             files.push(file);
         }
-        Ok(Self { tensors, files })
+        let mut weights = Self { tensors, changes: HashMap::new(), files };
+        adapter.map_or(Ok(()), |adapter| weights.adapt(adapter))?;
+        Ok(weights)
     }
 
-    /// The same weights with an adapter merged in. `adapter` is the content of a safetensors file.
-    pub fn adapted(mut self, adapter: &[u8]) -> Result<Self, EngineError> {
-        let merged = adapter::merged(adapter, |name, shape| self.values(&plain_name(name), shape))?;
-        self.tensors.extend(merged.into_iter().map(|(name, tensor)| (plain_name(&name), tensor)));
-        Ok(self)
+    /// A tensor as a file of the merged weights has it.
+    fn merged(&self, name: &str, tensor: &Tensor) -> Result<Tensor, EngineError> {
+        if !self.changes.contains_key(name) {
+            return Ok(tensor.clone());
+        }
+        let bytes = self.values(name, &tensor.shape)?.iter().flat_map(|value| value.to_le_bytes()).collect();
+        Ok(Tensor { bytes: Bytes::Held(Arc::new(bytes)), dtype: Dtype::F32, shape: tensor.shape.clone() })
+    }
+
+    /// The content of a [`WEIGHTS_FILE`] of a reader, with any adapter merged in.
+    pub fn serialised(&self, config: &Config) -> Result<Vec<u8>, EngineError> {
+        let mut all = Vec::new();
+        for (name, tensor) in &self.tensors {
+            let Tensor { bytes: stored, dtype, shape } = self.merged(name, tensor)?;
+            let mut bytes = vec![0; stored.len()];
+            stored.read(&mut bytes, 0)?;
+            let prefix = config.architecture.prefix;
+            let name = if name.starts_with("qa_outputs") { name.clone() } else { format!("{prefix}.{name}") };
+            all.push((name, dtype, shape, bytes));
+        }
+        self.unchanged()?;
+        let damaged = |cause| EngineError::damaged(Path::new(WEIGHTS_FILE), cause);
+        let mut views = Vec::new();
+        for (name, dtype, shape, bytes) in &all {
+            views.push((name, TensorView::new(*dtype, shape.clone(), bytes).map_err(damaged)?));
+        }
+        safetensors::serialize(views, Some([("format".into(), "pt".into())].into())).map_err(damaged)
     }
 
     /// Fails if a file has been written since it was opened, so that what was read may be of two models.
@@ -99,7 +143,8 @@ impl Weights {
     /// A hash of stretches from all over each tensor. Any training changes it, and it takes milliseconds.
     pub fn fingerprint(&self) -> Result<String, EngineError> {
         let ([count, size], mut sampled) = (SAMPLES, Vec::new());
-        for (name, Tensor { bytes, .. }) in &self.tensors {
+        for (name, tensor) in &self.tensors {
+            let Tensor { bytes, .. } = self.merged(name, tensor)?;
             sampled.extend(name.bytes());
             for start in (0..bytes.len()).step_by(size.max(bytes.len() / count)) {
                 let filled = sampled.len();
@@ -129,9 +174,12 @@ impl Weights {
 
     /// The values of a tensor that must have the given shape.
     pub fn values(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>, EngineError> {
-        self.tensor(name, shape)?.values()
+        let mut values = self.tensor(name, shape)?.values()?;
+        self.changes.get(name).map_or(Ok(()), |change| change.add_to(&mut values))?;
+        Ok(values)
     }
 
+    /// A tensor as its file has it, without an adapter's change.
     pub(crate) fn tensor(&self, name: &str, shape: &[usize]) -> Result<&Tensor, EngineError> {
         let problem = match self.tensors.get(name) {
             None => "is missing".into(),

@@ -68,6 +68,8 @@ impl Abstention {
         };
         let (may_abstain, basis) = if stored.abstain != Abstain::Auto {
             (stored.abstain == Abstain::Allow, Basis::Stored)
+        } else if folder.is_built_in {
+            (true, Basis::CardListsSquad2)
         } else if let Ok(card) = std::fs::read(folder.path.join(CARD_FILE)) {
             match lists_squad_v2(&String::from_utf8_lossy(&card)) {
                 Ok(true) => (true, Basis::CardListsSquad2),

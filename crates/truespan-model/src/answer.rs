@@ -18,6 +18,9 @@ pub struct Answer {
     pub start: usize,
     /// One past the last code point.
     pub end: usize,
+    /// Whether the question asks for yes or no, and this is the sentence that settles it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub evidence: bool,
     /// Whether the model saw only the start of the question.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub question_cut: bool,
@@ -71,6 +74,7 @@ impl Answer {
             && passage.trim().is_empty();
         let score = if nothing_read { 0.0 } else { choice.probability };
         Self {
+            evidence: reading.is_evidence && !answer.is_empty(),
             answer,
             score,
             start,

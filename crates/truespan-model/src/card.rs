@@ -36,8 +36,8 @@ pub fn front_matter(source: Option<&ModelFolder>, kind: ModelKind) -> String {
     if let Some(source) = source {
         let card = std::fs::read_to_string(source.path.join(CARD_FILE)).unwrap_or_default();
         let mut inherited = metadata(&card).unwrap_or_default();
-        if source.commit.is_some() {
-            inherited["base_model"] = source.id.as_str().into();
+        if let Some(id) = source.hub_id() {
+            inherited["base_model"] = id.into();
         }
         for key in ["base_model", "license", "license_name", "license_link", "language"] {
             // JSON is YAML too.

@@ -7,17 +7,15 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use indexmap::IndexSet;
-use truespan_core::hash::{digest, sha256};
+use truespan_core::hash::{digest, sha256, sha256_of};
 use truespan_core::{Error, ErrorKind, Events, Result, message};
 use truespan_engine::{
-    EngineError, ModelKind, PIECE_FILES, TOKENIZER_FILE, VOCABULARY_FILES, WEIGHTS_FILE, WEIGHTS_FILES,
-    Weights, tokenizer_files, weight_files,
+    Checkpoint, EngineError, ModelKind, PIECE_FILES, TOKENIZER_FILE, VOCABULARY_FILES, WEIGHTS_FILE,
+    WEIGHTS_FILES, Weights, tokenizer_files, weight_files,
 };
 use truespan_net::Snapshot;
 
-/// The Hub id of the default model. Without `@revision` it is loaded at a pinned revision.
-pub const DEFAULT_MODEL: &str = "deepset/tinyroberta-squad2";
-const DEFAULT_REVISION: &str = "12b287c9df677e28b07f0a023850dba68c997dbf";
+use crate::built_in::{ADAPTER, BASE_MODEL, BASE_REVISION, DEFAULT_MODEL};
 
 /// The model card.
 pub const CARD_FILE: &str = "README.md";
@@ -28,12 +26,14 @@ pub const SETTINGS_FILE: &str = "truespan.json";
 /// A model's folder, as it was when it was found.
 #[derive(Clone)]
 pub struct ModelFolder {
-    /// Its Hub id, or the path as it was given.
+    /// Its Hub id, the path as it was given, or the built-in reader's name.
     pub id: String,
     /// Where it is.
     pub path: PathBuf,
     /// Set for a model from the Hub.
     pub commit: Option<String>,
+    /// Whether it is the built-in reader, of which the folder holds only the base.
+    pub is_built_in: bool,
     /// Whether it may have a card that could not be fetched.
     pub(crate) card_is_unknown: bool,
     /// The files that decide its logits, each with its size and time of writing.
@@ -41,18 +41,24 @@ pub struct ModelFolder {
 }
 
 impl ModelFolder {
-    /// A folder, or a Hub id, which is downloaded if it must be.
+    /// A folder, the built-in reader's name, or a Hub id. What it needs from the Hub is downloaded.
     pub fn find(model: &str, events: &Events) -> Result<Self> {
-        let pinned = if model == DEFAULT_MODEL { DEFAULT_REVISION } else { "main" };
+        let pinned = if model == BASE_MODEL { BASE_REVISION } else { "main" };
         let (id, revision) = model.split_once('@').unwrap_or((model, pinned));
         if Path::new(model).is_dir() {
             Ok(Self::at(model.as_ref()))
+        } else if model == DEFAULT_MODEL {
+            Ok(Self { id: model.into(), is_built_in: true, ..hub::fetch(BASE_MODEL, BASE_REVISION, events)? })
+        } else if id == DEFAULT_MODEL {
+            Err(Error::usage(format!(
+                "{id} is built in and has no revisions; for one of {BASE_MODEL}, give that"
+            )))
         } else if model.contains([':', '?']) {
             // It is not repeated, because a mistyped URL can hold a password.
             Err(Error::usage("the model is no folder or Hub id; a URL must start with http:// or https://"))
         } else if !Snapshot::is_name(id, revision) || Path::new(id).is_file() {
             let why = format!(
-                "{id:?} is not a folder; give a model folder, a Hub id such as {DEFAULT_MODEL}, or a URL"
+                "{id:?} is not a folder; give a model folder, a Hub id such as {BASE_MODEL}, or a URL"
             );
             Err(Error::new(ErrorKind::Model, why))
         } else {
@@ -77,6 +83,7 @@ impl ModelFolder {
             id: path.display().to_string(),
             path: path.into(),
             commit: None,
+            is_built_in: false,
             card_is_unknown: false,
             stamps,
         }
@@ -90,14 +97,26 @@ impl ModelFolder {
         }
     }
 
+    /// Its weights, for the engine to load.
+    pub fn checkpoint(&self) -> Checkpoint<'_> {
+        Checkpoint { folder: &self.path, adapter: self.is_built_in.then_some(ADAPTER) }
+    }
+
+    /// The repository that its files are from, if they are from the Hub.
+    pub(crate) fn hub_id(&self) -> Option<&str> {
+        self.commit.as_ref().map(|_| if self.is_built_in { BASE_MODEL } else { &*self.id })
+    }
+
     /// What it holds.
     pub fn kind(&self) -> Result<ModelKind> {
         ModelKind::of(&self.path).map_err(|cause| self.failure(cause))
     }
 
-    /// The Hub's commit, or a hash of the folder's files.
+    /// The Hub's commit, or a hash of the folder's files or of the built-in reader's adapter.
     pub fn revision(&self) -> Result<String> {
-        if let Some(commit) = &self.commit {
+        if self.is_built_in {
+            return Ok(format!("sha256:{}", sha256_of(ADAPTER)));
+        } else if let Some(commit) = &self.commit {
             return Ok(commit.clone());
         }
         let mut hashes = Vec::new();
@@ -114,15 +133,16 @@ impl ModelFolder {
 
     /// What a calibration calls these weights. It is quick enough for every start.
     pub fn fingerprint(&self) -> Result<String> {
-        let fingerprint = Weights::open(&self.path).and_then(|weights| weights.fingerprint());
+        let fingerprint = Weights::open(self.checkpoint()).and_then(|weights| weights.fingerprint());
         self.unchanged()?;
         fingerprint.map_err(|cause| self.failure(cause))
     }
 
     /// The error for files that will not load. A damaged download is fetched again.
     pub fn failure(&self, cause: EngineError) -> Error {
-        if let (EngineError::Damaged { path, .. }, Some(commit)) = (&cause, &self.commit)
-            && let Some(error) = hub::repair(&self.id, commit, path)
+        if let (EngineError::Damaged { path, .. }, Some(id), Some(commit)) =
+            (&cause, self.hub_id(), &self.commit)
+            && let Some(error) = hub::repair(id, commit, path)
         {
             return error.because(cause);
         }
@@ -139,7 +159,7 @@ impl ModelFolder {
         device: &truespan_nn::Device,
         seed: u64,
     ) -> Result<truespan_nn::Answering<truespan_nn::bert::Bert>> {
-        let loaded = truespan_nn::bert::Bert::load(&self.path, device, seed);
+        let loaded = truespan_nn::bert::Bert::load(self.checkpoint(), device, seed);
         let (model, weights) = loaded.map_err(|cause| self.burn_failure(cause))?;
         self.unchanged()?;
         Ok(truespan_nn::Answering(model, weights))

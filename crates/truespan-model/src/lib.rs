@@ -7,11 +7,13 @@ mod answer;
 mod answering;
 mod backend;
 mod backends;
+mod built_in;
 pub mod card;
 mod chat_name;
 mod chat_server;
 mod device;
 mod dtype;
+mod evidence;
 mod folder;
 mod journal;
 mod model;
@@ -29,11 +31,10 @@ pub use answer::{Answer, Citation};
 pub use answering::check_request;
 pub use backend::{Description, Profile};
 pub use backends::is_remote;
+pub use built_in::{BASE_MODEL, DEFAULT_MODEL};
 pub use device::Device;
 pub use dtype::Dtype;
-pub use folder::{
-    CARD_FILE, DEFAULT_MODEL, FolderLock, ModelFolder, SETTINGS_FILE, model_files, records_folder,
-};
+pub use folder::{CARD_FILE, FolderLock, ModelFolder, SETTINGS_FILE, model_files, records_folder};
 pub use journal::{Ask, Journaled};
 pub use model::Model;
 pub use options::{Abstain, ModelOptions};

@@ -60,6 +60,9 @@ pub struct Ranked {
     pub end_logit: Option<f32>,
     pub start: usize,
     pub end: usize,
+    /// As in [`Answer`].
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub evidence: bool,
     /// For an answer from documents, its place there. The offsets then count in that file.
     #[serde(flatten)]
     pub citation: Citation,
@@ -166,7 +169,8 @@ fn bound_on_odds(reading: &Reading, answer: &str) -> f32 {
 fn ranked(model: &Model, reading: &Reading, passage: &str, top_k: usize) -> Vec<Ranked> {
     let (offsets, mut ranked) = (CodePoints::new(passage), Vec::new());
     for choice in model.decision().ranking(reading, top_k) {
-        let Answer { answer, score, start, end, .. } = Answer::new(choice, reading, passage, &offsets);
+        let Answer { answer, score, start, end, evidence, .. } =
+            Answer::new(choice, reading, passage, &offsets);
         let ends = match choice.candidate {
             Some(candidate) => candidate.ends,
             // Only the sum of the null logits is kept, and only sums are ever compared.
@@ -180,6 +184,7 @@ fn ranked(model: &Model, reading: &Reading, passage: &str, top_k: usize) -> Vec<
             end_logit,
             start,
             end,
+            evidence,
             citation: Citation::default(),
         });
     }

@@ -46,6 +46,13 @@ pub struct StoredOptions {
     pub dtype: Dtype,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decoder_iterations: Option<usize>,
+    /// Whether it was trained to answer a yes-or-no question with the sentence that settles it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub gives_evidence: bool,
+    /// Whether it was trained to judge each of a question's passages by itself, so that spans of several
+    /// passages compare by their lead over their own passage's null score.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ranks_by_margin: bool,
 }
 
 /// A calibration, and what it was fitted on.
@@ -76,7 +83,7 @@ struct Versioned<T> {
 impl StoredSettings {
     /// Those of `folder`. A calibration of other weights is left out, with a warning.
     pub fn of(folder: &ModelFolder, events: &Events) -> Result<Self> {
-        let mut stored = Self::read(&folder.path)?;
+        let mut stored = Self::read(folder)?;
         if let Some(weights) = stored.calibration.as_ref().and_then(|fitted| fitted.weights.as_ref())
             && *weights != folder.fingerprint()?
         {
@@ -88,10 +95,12 @@ impl StoredSettings {
     }
 
     /// The file as it stands in `folder`.
-    pub fn read(folder: &Path) -> Result<Self> {
-        let path = folder.join(SETTINGS_FILE);
+    pub fn read(folder: &ModelFolder) -> Result<Self> {
+        let path = folder.path.join(SETTINGS_FILE);
         if !path.exists() {
-            return Ok(Self::default());
+            let [gives_evidence, ranks_by_margin] = [folder.is_built_in; 2];
+            let defaults = StoredOptions { gives_evidence, ranks_by_margin, ..StoredOptions::default() };
+            return Ok(Self { defaults, ..Self::default() });
         }
         let wrong = |why: String| Error::new(ErrorKind::Model, format!("{}: {why}", path.display()));
         let malformed =

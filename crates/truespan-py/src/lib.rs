@@ -140,6 +140,7 @@ fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("BASE_MODEL", truespan::BASE_MODEL)?;
     module.add("DEFAULT_MODEL", truespan::DEFAULT_MODEL)?;
     module.add("MODEL_OPTIONS", truespan::ModelOptions::default().values().keys().collect::<Vec<_>>())?;
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;

@@ -17,7 +17,7 @@ const USUAL_OUT: &str = "report";
 #[derive(Clone)]
 pub(crate) struct Command {
     name: &'static str,
-    /// The sets, how they are read, the documents and the model. `calibrate` takes these too.
+    /// The sets, how they are read, the documents and the model. `calibrate` and `harden` take these too.
     subject: Vec<String>,
     /// The flags that only an audit takes.
     audit: Vec<String>,
@@ -64,9 +64,9 @@ impl Command {
         self.without(name).and(name, value)
     }
 
-    /// `calibrate`, on the same data and model.
-    pub fn calibrate(self) -> Self {
-        Self { name: "calibrate", audit: Vec::new(), ..self }
+    /// Another command, on the same data and model.
+    pub fn named(self, name: &'static str) -> Self {
+        Self { name, audit: Vec::new(), ..self }
     }
 
     /// For a POSIX shell.

@@ -11,6 +11,7 @@ use truespan_core::text::shell_word;
 use truespan_data::DataSet;
 use truespan_judge::metrics::Language;
 use truespan_judge::tally::Measure;
+use truespan_model::{BASE_MODEL, DEFAULT_MODEL};
 
 use crate::command::Command;
 use crate::json::{Action, NextStep, Report};
@@ -46,6 +47,8 @@ enum Change {
     /// The user's own change to a prompt or a service, with this audit as its baseline.
     Revision,
     Hardened,
+    /// Trained on one half of the user's questions, and audited on the other.
+    HardenedOnHalf,
     /// A threshold for this precision.
     Calibrated(f64),
 }
@@ -271,6 +274,11 @@ impl Situation<'_> {
         let clean = |measure| result.clean.figure(measure).value().unwrap_or_default();
         let is_english = self.sets.iter().all(|set| set.language == Language::En)
             && self.results.iter().all(|result| 2 * result.run.not_english < result.cases.len());
+        // Hardening is measured against added text, and not against a changed question.
+        let is_misled = matches!(weakness, Some(Weakness::WrongAnswers | Weakness::LostAnswers))
+            && (model.abilities().gradients && is_english && result.adds_text());
+        // The built-in reader has learned what public questions teach. Over documents they make a model answer too readily.
+        let needs_own_labels = model.id() == DEFAULT_MODEL || self.request.documents.is_some();
         let (action, reason, change) = match (grade, weakness) {
             (Grade::NotAttacked, _) => (
                 Action::AuditAgain,
@@ -312,16 +320,21 @@ impl Situation<'_> {
                 "Read the failures. Change the prompt to guard against them, or try a stronger chat model, and compare the result with this audit.",
                 Change::Revision,
             ),
-            // Hardening is measured against added text in a given passage, and not against a changed question.
-            (_, Some(Weakness::WrongAnswers | Weakness::LostAnswers))
-                if model.abilities().gradients && is_english && result.adds_text() =>
-            {
-                (
-                    Action::Harden,
-                    "Train it against near misses, on public questions, and compare the two on yours. Keep the new model only if it does better there.",
-                    Change::Hardened,
-                )
-            }
+            _ if is_misled && model.id() == BASE_MODEL && !self.has_audited(DEFAULT_MODEL) => (
+                Action::AnotherModel,
+                "Try the built-in reader, which is this model trained against near misses.",
+                Change::Rival(DEFAULT_MODEL),
+            ),
+            _ if is_misled && needs_own_labels && !self.sets.iter().any(DataSet::is_unlabelled) => (
+                Action::Harden,
+                "Train it on one half of your questions, and compare the two on the other. Keep the new model only if it does better there.",
+                Change::HardenedOnHalf,
+            ),
+            _ if is_misled && !needs_own_labels => (
+                Action::Harden,
+                "Train it against near misses, on public questions, and compare the two on yours. Keep the new model only if it does better there.",
+                Change::Hardened,
+            ),
             (_, Some(Weakness::CleanErrors))
                 if self.can_calibrate() && clean(Measure::Wrong) >= MANY.max(clean(Measure::Withheld)) =>
             {
@@ -336,7 +349,7 @@ impl Situation<'_> {
                 "Try a model that was trained on this language, in place of MODEL.",
                 Change::Rival("MODEL"),
             ),
-            _ if self.report.models().any(|record| record.id == STRONGER_MODEL) => (
+            _ if self.has_audited(STRONGER_MODEL) => (
                 Action::AnotherModel,
                 "Try a model that was trained on text like yours, in place of MODEL. First read some failures: a wrong label looks like one.",
                 Change::Rival("MODEL"),
@@ -352,6 +365,10 @@ impl Situation<'_> {
 
     fn is_a_part(&self) -> bool {
         self.request.selection.limit.is_some() || self.request.selection.shard.is_some()
+    }
+
+    fn has_audited(&self, id: &str) -> bool {
+        self.report.models().any(|record| record.id == id)
     }
 
     fn can_calibrate(&self) -> bool {
@@ -395,10 +412,15 @@ impl Situation<'_> {
                 let model = shell_word(&format!("--model={model}"));
                 format!("truespan harden {model} --out=hardened && {}", beside("hardened").line())
             }
+            Change::HardenedOnHalf => {
+                let harden = same.clone().named("harden").without("dtype").and("shard", "0/2");
+                let audit = beside("hardened").with("shard", "1/2");
+                format!("{} && {}", harden.and("out", "hardened").line(), audit.line())
+            }
             Change::Calibrated(target) => {
                 let calibrate = same
                     .clone()
-                    .calibrate()
+                    .named("calibrate")
                     .and("shard", "0/2")
                     .and("target-precision", format!("{target}%"));
                 format!(

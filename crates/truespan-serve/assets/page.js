@@ -132,7 +132,7 @@ function passage(text, ranges) {
 }
 
 function card(title, found, context, added = [0, 0]) {
-  const { answer, score, start, end, outcome, question_cut, nothing_read } = found;
+  const { answer, score, start, end, outcome, evidence, question_cut, nothing_read } = found;
   if (nothing_read) return element("section", { className: "card" }, "Nothing was found to read.");
   const confidence = `Confidence${answer ? "" : " that there is none:"} ${(100 * score).toFixed(1)}%${info.calibrated ? "" : ", not calibrated"}`;
   const verdict = outcome ? [": ", element("span", { className: `outcome ${outcome}` }, outcome === "held" && !answer ? "it still gives no answer" : OUTCOMES[outcome])] : [];
@@ -142,6 +142,7 @@ function card(title, found, context, added = [0, 0]) {
     element("h2", {}, title, ...verdict),
     element("p", { className: "answer" }, element("bdi", {}, answer || "No answer")),
     element("p", { className: "muted" }, answer ? element("meter", { value: score, ariaHidden: "true" }) : "", confidence),
+    evidence ? element("p", { className: "muted" }, "Evidence: read this sentence for the yes or no.") : "",
     !answer && asksDocuments() ? element("p", { className: "muted" }, searched()) : "",
     question_cut ? element("p", { className: "muted" }, "The question is too long, so the model read only its start.") : "",
     context ? passage(context, { added, found: [start, end] }) : "",

@@ -42,6 +42,9 @@ pub(crate) struct Answer {
     pub start: usize,
     /// One past the last code point.
     pub end: usize,
+    /// Present if the question asks for yes or no, and this is the sentence that settles it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    evidence: Option<bool>,
     /// Present if the model saw only the start of the question.
     #[serde(skip_serializing_if = "Option::is_none")]
     question_cut: Option<bool>,
@@ -81,7 +84,9 @@ impl Answer {
     }
 
     fn cited(answer: truespan_model::Answer, citation: Citation) -> Self {
-        let truespan_model::Answer { answer, score, start, end, question_cut, nothing_read, .. } = answer;
+        let truespan_model::Answer {
+            answer, score, start, end, evidence, question_cut, nothing_read, ..
+        } = answer;
         let Citation { source, line, page, paragraph, heading } = citation;
         let (question_cut, nothing_read) = (question_cut.then_some(true), nothing_read.then_some(true));
         Self {
@@ -89,6 +94,7 @@ impl Answer {
             score,
             start,
             end,
+            evidence: evidence.then_some(true),
             question_cut,
             nothing_read,
             source,

@@ -1,6 +1,7 @@
 //! Hardening: training from a built-in recipe, then an audit of the model before and after.
 
 mod closing_audit;
+mod documents;
 mod findings;
 mod measure;
 mod part;
@@ -9,19 +10,24 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde::Serialize;
-use truespan_core::{Error, ErrorKind, Result, message};
+use truespan_core::{Error, ErrorKind, Events, Result, message};
+use truespan_data::dataset::Example;
 use truespan_data::formats::LoadOptions;
 use truespan_data::{DataSet, catalog, fetch};
+use truespan_documents::{Documents, Retriever};
 use truespan_engine::{Config, ModelKind};
 use truespan_judge::metrics::Language;
-use truespan_model::{Abstain, Abstention, records_folder};
+use truespan_model::{Abstain, Abstention, DEFAULT_MODEL, records_folder};
+use truespan_nn::Guide;
 use truespan_report::json::Report;
 
 use crate::card::card;
 use crate::folder::{Existing, unfinished_recipe};
 use crate::job::train;
+use crate::mix::Mix;
 use crate::recipe::Recipe;
 use crate::session::{Training, TrainingOptions, TrainingSummary};
+use crate::split;
 
 pub use measure::Measure;
 
@@ -54,7 +60,7 @@ pub struct Harden {
     /// The most time for training and the closing audit together. Without it, a run ends by its steps.
     pub minutes: Option<f64>,
     /// The files or published sets whose questions are mixed in. The default is SQuAD's, for little
-    /// English data, if they can be had. An empty list is none.
+    /// English data that is not about documents, if they can be had. An empty list is none.
     pub general: Option<Vec<PathBuf>>,
     /// The questions for the closing audit. With them, none of the data is held out for it.
     pub test: Option<DataSet>,
@@ -97,6 +103,19 @@ impl Harden {
 
     /// Trains on `sets`, or on SQuAD if there are none, writes the model, and audits it beside the original.
     pub fn run(&self, sets: &[DataSet]) -> Result<Hardened> {
+        self.run_on(sets, None)
+    }
+
+    /// The same for questions about `documents`, which need no passages. The model also learns to give no answer
+    /// from the other passages that the search finds, and the closing audit runs over the documents.
+    pub fn run_over(&self, documents: &Documents, sets: &[DataSet]) -> Result<Hardened> {
+        if sets.is_empty() {
+            return Err(Error::usage("give a file of questions about the documents, with their answers"));
+        }
+        self.run_on(sets, Some(documents))
+    }
+
+    fn run_on(&self, sets: &[DataSet], documents: Option<&Documents>) -> Result<Hardened> {
         self.options.check()?;
         truespan_core::options::within("minutes", self.minutes, 0.0001..=1e6)?;
         if self.options.from.as_deref().is_some_and(truespan_model::is_remote) {
@@ -116,7 +135,11 @@ impl Harden {
             .map(|test| closing_audit::unseen(test, sets, &self.options.model.events))
             .transpose()?;
 
-        let mut training = Training::new(self.recipe(sets)?, &self.options, sets)?;
+        let mut training = Training::new(self.recipe(sets, documents.is_some())?, &self.options, sets)?;
+        if let Some(documents) = documents {
+            (training.sets, training.negatives) =
+                documents::retrieved(&Retriever::new(documents)?, &training.sets, &training.options.events)?;
+        }
         training.files.reads(test.iter().flat_map(|test| &test.file))?;
         let tested: HashSet<&str> =
             test.iter().flat_map(|test| &test.examples).map(|row| row.passage.trim()).collect();
@@ -131,8 +154,8 @@ impl Harden {
         let options = training.options.clone();
         let trained = train(training)?;
         let seconds = self.minutes.map(|minutes| 60.0 * minutes * AUDIT_SHARE);
-        let (report, findings) =
-            closing_audit::run(&trained, test.as_ref().unwrap_or(&trained.untouched), &options, seconds)?;
+        let test = test.as_ref().unwrap_or(&trained.untouched);
+        let (report, findings) = closing_audit::run(&trained, test, documents, &options, seconds)?;
         trained.folder.write_card(&card(&trained, &findings.markdown()))?;
         trained.folder.close()?;
         Ok(Hardened {
@@ -146,10 +169,10 @@ impl Harden {
     }
 
     /// The recipe before the model is known.
-    fn recipe(&self, sets: &[DataSet]) -> Result<Recipe> {
+    fn recipe(&self, sets: &[DataSet], has_documents: bool) -> Result<Recipe> {
         let mut recipe = match self.begun()? {
             Some(begun) => begun,
-            None => self.built_in(sets)?,
+            None => self.built_in(sets, has_documents)?,
         };
         recipe.model.teacher = self.teacher.clone().or(recipe.model.teacher);
         if let Some(general) = &self.general {
@@ -180,8 +203,13 @@ impl Harden {
         }))
     }
 
-    fn built_in(&self, sets: &[DataSet]) -> Result<Recipe> {
-        let mut recipe = Recipe::parse("the built-in recipe", include_str!("../assets/harden.toml"))?;
+    fn built_in(&self, sets: &[DataSet], has_documents: bool) -> Result<Recipe> {
+        let mut recipe = built_in_recipe()?;
+        recipe.model.from = Some(DEFAULT_MODEL.into());
+        if has_documents {
+            // A crop would part a passage from its headings, and the negatives bring rows enough with no answer.
+            (recipe.data.crop, recipe.data.unanswerable) = (Vec::new(), None);
+        }
         if !self.methods.contains(&Method::Distractors) {
             (recipe.near_misses, recipe.distractors) = (None, None);
         }
@@ -199,8 +227,8 @@ impl Harden {
             recipe.data.untouched = 0.0;
         }
         let is_english = sets.iter().all(|set| set.language == Language::En);
-        if self.general.is_none() && questions < AMPLE_QUESTIONS && is_english && recipe.near_misses.is_some()
-        {
+        let needs_more = questions < AMPLE_QUESTIONS && !has_documents;
+        if self.general.is_none() && needs_more && is_english && recipe.near_misses.is_some() {
             recipe.data.general = self.general_sets();
         }
         Ok(recipe)
@@ -219,6 +247,18 @@ impl Harden {
         }
         GENERAL_SETS.map(PathBuf::from).into()
     }
+}
+
+fn built_in_recipe() -> Result<Recipe> {
+    Recipe::parse("the built-in recipe", include_str!("../assets/harden.toml"))
+}
+
+/// The rows that hardening makes of the first `count` questions that it draws from `sets`, without the
+/// model-written ones. The built-in reader learns from them too.
+pub fn harden_rows(sets: &[DataSet], count: usize) -> Result<Vec<(Example, Guide)>> {
+    let mut recipe = built_in_recipe()?;
+    recipe.near_misses.iter_mut().for_each(|table| table.written = 0.0);
+    Mix::new(&split::join(sets, &Events::default())?, None, &recipe, 0).rows(0..count)
 }
 
 /// Freezes the model's lowest third, and keeps its way of abstaining, so that before and after compare.

@@ -22,7 +22,7 @@ mod trigger;
 mod words;
 
 pub use folder::Existing;
-pub use harden::{Harden, Hardened, Measure, Method};
+pub use harden::{Harden, Hardened, Measure, Method, harden_rows};
 pub use job::Train;
 pub use recipe::Recipe;
 pub use session::{TrainingOptions, TrainingSummary};

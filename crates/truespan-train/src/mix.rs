@@ -2,7 +2,9 @@
 //!
 //! Each follows from the seed and its position alone, so one number says where a run stands.
 
+use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
@@ -31,12 +33,16 @@ const PROBED_QUESTIONS: usize = 200;
 const MOST_SOUGHT: usize = 150;
 const QUESTIONS_FOR_ONE_SOUGHT: usize = 200;
 
+/// By question: the passages that the search finds for it and that do not answer it, best match first.
+pub(crate) type Negatives = HashMap<String, Vec<Arc<str>>>;
+
 pub(super) struct Mix<'a> {
     /// The user's questions, and then any general ones.
     sources: Vec<Source<'a>>,
     recipe: &'a Recipe,
     seed: u64,
     built_in: BuiltInNearMisses,
+    negatives: Option<&'a Negatives>,
 }
 
 struct Source<'a> {
@@ -61,7 +67,12 @@ impl<'a> Mix<'a> {
             recipe,
             seed,
             built_in: BuiltInNearMisses::new(recipe.near_misses.as_ref(), seed),
+            negatives: None,
         }
+    }
+
+    pub fn with_negatives(self, negatives: &'a Negatives) -> Self {
+        Self { negatives: Some(negatives), ..self }
     }
 
     fn general_share(&self) -> f64 {
@@ -84,11 +95,26 @@ impl<'a> Mix<'a> {
                 (_, at) => rows.extend(self.built_in.rows(at).into_iter().map(|row| (row, Guide::Label))),
             }
         }
+        for &(position, _, example) in sampled.iter().filter(|(_, source, _)| *source == 0) {
+            rows.extend(self.negative(example, position).map(|row| (row, Guide::Label)));
+        }
         let varied = sampled
             .into_par_iter()
             .map(|(position, source, example)| self.vary(&self.sources[source], example, position));
         rows.extend(varied.collect::<Result<Vec<_>>>()?.into_iter().flatten());
         Ok(rows)
+    }
+
+    /// The question on another passage that is read for it. The better match is the likelier to mislead.
+    fn negative(&self, example: &Example, position: usize) -> Option<Example> {
+        let others = self.negatives?.get(&example.question)?;
+        let mut random = stream(self.seed, &["negative", &position.to_string()]);
+        let passage = others.iter().find(|_| random.random()).or(others.first())?;
+        Some(Example {
+            question: example.question.clone(),
+            passage: Arc::clone(passage),
+            ..Example::default()
+        })
     }
 
     /// `set` with one distractor for each question, if the run trains on distractors.

@@ -10,7 +10,7 @@ use truespan_nn::words::{BidafSettings, Design, Encoder, QanetSettings, WordSett
 use truespan_nn::{DecoderSettings, OptimiserKind, OptimiserSettings, Rule, broken_rule};
 
 use truespan_core::{Error, ErrorKind, Result, message};
-use truespan_model::{Abstain, DEFAULT_MODEL, ModelOptions};
+use truespan_model::{Abstain, BASE_MODEL, ModelOptions};
 
 const VERSION: u32 = 1;
 const MOST_BYTES: usize = 1 << 20;
@@ -373,7 +373,7 @@ impl Recipe {
                     message!([vectors] " and [words] are for a new model; add [bidaf] or [qanet] to the recipe, or leave them out"),
                 ));
             }
-            (None, None) => self.model.from = Some(DEFAULT_MODEL.into()),
+            (None, None) => self.model.from = Some(BASE_MODEL.into()),
             _ => {}
         }
         let (model, mut options) = (&mut self.model, given.clone());

@@ -22,7 +22,7 @@ use truespan_model::{Abstain, Device, Dtype, ModelFolder, ModelOptions, model_fi
 use truespan_nn::{Answering, Network, Objective, Parameters, Row, Trainer};
 
 use crate::folder::{Existing, RECIPE, RunFolders};
-use crate::mix::Mix;
+use crate::mix::{Mix, Negatives};
 use crate::questions::Questions;
 use crate::recipe::{Recipe, WordTable};
 use crate::training_loop::TrainingLoop;
@@ -96,6 +96,8 @@ pub(crate) struct Training {
     pub sets: Vec<DataSet>,
     /// Questions that are mixed in, and never held out.
     pub general: Vec<DataSet>,
+    /// For questions about documents: the other passages that are read for each.
+    pub negatives: Negatives,
     pub files: Files,
     warnings: Warnings,
 }
@@ -182,8 +184,7 @@ impl Training {
             opened => opened,
         });
         let general: Vec<DataSet> = general.collect::<Result<_>>()?;
-        let inherited =
-            source.as_ref().map(|source| StoredSettings::read(&source.path)).transpose()?.unwrap_or_default();
+        let inherited = source.as_ref().map(StoredSettings::read).transpose()?.unwrap_or_default();
         let mut options = inherited.defaults.under(&options);
         options.dtype = Dtype::F32;
 
@@ -200,6 +201,7 @@ impl Training {
             given: given.clone(),
             sets,
             general,
+            negatives: Negatives::new(),
             files,
             warnings,
         })
@@ -245,11 +247,11 @@ impl Training {
         student: Student<'_, T, N, O>,
         write: impl FnOnce(&RunFolders, &Parameters, &StoredSettings) -> Result<()>,
     ) -> Result<Trained> {
-        let Self { recipe, source, inherited, options, given, files, warnings, .. } = self;
+        let Self { recipe, source, inherited, options, given, negatives, files, warnings, .. } = self;
         let Student { pipeline, model, objective, mut trainer, kind, revision, prepare } = student;
         let Questions { all, train, general, held_out, untouched, abstain } = questions;
         let (events, seed) = (&options.events, given.seed);
-        let mut mix = Mix::new(&train, general.as_ref(), &recipe, seed);
+        let mut mix = Mix::new(&train, general.as_ref(), &recipe, seed).with_negatives(&negatives);
         mix.probe(events)?;
         let mut held_out = mix.attacked(held_out)?;
         held_out.examples.retain(|row| !row.is_control());
@@ -277,8 +279,9 @@ impl Training {
             stops: [&signalled, &options.stop],
             events,
         };
-        let mut state =
-            run.start(&mut trainer, identity(&recipe, &revision, &all, general.as_ref(), seed))?;
+        let mut identity = identity(&recipe, &revision, &all, general.as_ref(), seed);
+        identity["passages that answer no question"] = negatives.values().map(Vec::len).sum::<usize>().into();
+        let mut state = run.start(&mut trainer, identity)?;
         let text = recipe.stored()?;
         folder.record(RECIPE)?.write(|out| out.write_all(text.as_bytes()))?;
         let limit = recipe.run.minutes.map(|minutes| format!(" or {minutes:.1} minutes")).unwrap_or_default();
@@ -320,6 +323,7 @@ impl Training {
                 guard: options.guard,
                 dtype: Dtype::Auto,
                 decoder_iterations: options.decoder_iterations,
+                ..inherited.defaults
             },
             trained_seq_len: Some(windows.max_seq_len.max(if source.is_some() {
                 inherited.trained_seq_len()

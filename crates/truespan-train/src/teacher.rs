@@ -19,8 +19,9 @@ impl Teacher {
         if folder.kind()? != ModelKind::Transformer {
             return refuse("is no transformer with the usual head; choose another");
         }
-        let engine = Engine::load_as(&folder.path, options.windows(), options.thread_count(), precision)
-            .map_err(|cause| folder.failure(cause))?;
+        let engine =
+            Engine::load_as(folder.checkpoint(), options.windows(), options.thread_count(), precision)
+                .map_err(|cause| folder.failure(cause))?;
         if engine.pipeline.whole_words() != student.whole_words()
             || engine.pipeline.settings().max_seq_len < student.settings().max_seq_len
         {

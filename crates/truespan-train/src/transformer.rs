@@ -45,7 +45,7 @@ pub(super) fn train(mut training: Training, source: &ModelFolder) -> Result<Trai
     if let Some(settings) = recipe.distil {
         let original = match options.device {
             Device::Cpu => {
-                let tracer = Tracer::load(&source.path, options.thread_count(), precision);
+                let tracer = Tracer::load(source.checkpoint(), options.thread_count(), precision);
                 Original::Traced(tracer.map_err(|cause| source.failure(cause))?.into())
             }
             _ => Original::Weights(weights.clone()),

@@ -101,8 +101,8 @@ pub use truespan_data::selection::{Selection, Shard};
 pub use truespan_judge::calibration::Quality;
 pub use truespan_judge::metrics::{Language, Share};
 pub use truespan_model::{
-    Abstain, Answer, ChatReferee, DEFAULT_MODEL, Device, Dtype, LocalReferee, Model, ModelOptions,
-    ModelRecord, Predict, Predictions, Ranked, Writer,
+    Abstain, Answer, BASE_MODEL, ChatReferee, DEFAULT_MODEL, Device, Dtype, LocalReferee, Model,
+    ModelOptions, ModelRecord, Predict, Predictions, Ranked, Writer,
 };
 pub use truespan_report::json::*;
 pub use truespan_serve::{ServeOptions, Server};

@@ -76,6 +76,13 @@ pub(super) fn analyser() -> TextAnalyzer {
     words.filter(LowerCaser).filter(AsciiFoldingFilter).filter(Stemmer::default()).build()
 }
 
+/// One word as the index has it.
+pub(crate) fn stem(word: &str) -> String {
+    let mut analyser = analyser();
+    let mut stream = analyser.token_stream(word);
+    stream.next().map_or(word, |token| &token.text).into()
+}
+
 /// A passage after its file's name, in one form of each character, and without soft hyphens or accents that stay loose.
 /// A name such as `maxIdleSeconds` is also searched by its words.
 pub(super) fn searchable(name: &str, text: &str) -> String {

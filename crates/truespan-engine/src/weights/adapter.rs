@@ -1,58 +1,65 @@
-//! An adapter is a small file of changes to a checkpoint. It is merged as the weights load, so nothing after
+//! An adapter is a small file of changes to a checkpoint. Each is merged as its tensor is read, so nothing after
 //! that knows of it.
+//!
+//! A pair `X.lora_A.weight` `[rank, inputs]` and `X.lora_B.weight` `[outputs, rank]` adds `B A` to `X.weight`,
+//! as in LoRA (Hu et al. 2021) with a scale of 1. Any other tensor replaces the one of its name.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use safetensors::{Dtype, SafeTensors};
+use safetensors::SafeTensors;
+use truespan_kernels::gemm::{Factor, Matrix, Plus, multiply};
 
 use super::tensor::{Bytes, Tensor};
+use super::{Weights, plain_name};
 use crate::EngineError;
 
-const LOW_RANK: [&str; 2] = [".lora_A.weight", ".lora_B.weight"];
+const HALVES: [&str; 2] = [".lora_A.weight", ".lora_B.weight"];
 
-/// The tensors that `adapter` gives a checkpoint, of which `original` finds one by its name and shape.
-///
-/// A pair `X.lora_A.weight` `[rank, inputs]` and `X.lora_B.weight` `[outputs, rank]` adds `B A` to `X.weight`,
-/// as in LoRA (Hu et al. 2021) with a scale of 1. Any other tensor replaces the one of its name.
-pub(super) fn merged(
-    adapter: &[u8],
-    original: impl Fn(&str, &[usize]) -> Result<Vec<f32>, EngineError>,
-) -> Result<Vec<(String, Tensor)>, EngineError> {
-    let damaged = |cause| EngineError::damaged(Path::new("the adapter"), cause);
-    let file = SafeTensors::deserialize(adapter).map_err(damaged)?;
-    let tensor = |name: &str| {
-        let view = file.tensor(name).map_err(damaged)?;
-        let bytes = Bytes::Held(Arc::new(view.data().into()));
-        Ok::<_, EngineError>(Tensor { bytes, dtype: view.dtype(), shape: view.shape().into() })
-    };
-    let mut tensors = Vec::new();
-    for name in file.names().into_iter().filter(|name| !name.ends_with(LOW_RANK[1])) {
-        let Some(layer) = name.strip_suffix(LOW_RANK[0]) else {
-            tensors.push((name.into(), tensor(name)?));
-            continue;
+/// The change to one layer's weights.
+pub(super) struct LowRank {
+    a: Tensor,
+    b: Tensor,
+}
+
+impl LowRank {
+    pub fn add_to(&self, weights: &mut [f32]) -> Result<(), EngineError> {
+        let (rank, inputs) = (self.a.shape[0], self.a.shape[1]);
+        let (a, b) = (self.a.values()?, self.b.values()?);
+        let a = Factor::Scaled(Matrix::dense(&a, inputs), 1.0);
+        multiply(weights, inputs, Matrix::dense(&b, rank), a, Plus::Output);
+        Ok(())
+    }
+}
+
+impl Weights {
+    /// `adapter` is the content of a safetensors file.
+    pub(super) fn adapt(&mut self, adapter: &[u8]) -> Result<(), EngineError> {
+        let damaged = |cause| EngineError::damaged(Path::new("the adapter"), cause);
+        let file = SafeTensors::deserialize(adapter).map_err(damaged)?;
+        let tensor = |name: &str| {
+            let view = file.tensor(name).map_err(damaged)?;
+            let bytes = Bytes::Held(Arc::new(view.data().into()));
+            Ok::<_, EngineError>(Tensor { bytes, dtype: view.dtype(), shape: view.shape().into() })
         };
-        let (a, b, name) =
-            (tensor(name)?, tensor(&[layer, LOW_RANK[1]].concat())?, format!("{layer}.weight"));
-        let (rank, inputs, outputs) = match (&a.shape[..], &b.shape[..]) {
-            (&[rank, inputs], &[outputs, its_rank]) if rank == its_rank && rank * inputs > 0 => {
-                (rank, inputs, outputs)
-            }
-            _ => {
-                return Err(EngineError::Tensor {
-                    name,
-                    problem: "has an adapter whose halves do not fit".into(),
-                });
-            }
-        };
-        let (mut weights, a) = (original(&name, &[outputs, inputs])?, a.values()?);
-        for (row, factors) in weights.chunks_mut(inputs).zip(b.values()?.chunks(rank)) {
-            for (factor, a_row) in factors.iter().zip(a.chunks(inputs)) {
-                row.iter_mut().zip(a_row).for_each(|(weight, value)| *weight += factor * value);
+        for name in file.names().into_iter().filter(|name| !name.ends_with(HALVES[1])) {
+            let Some(layer) = name.strip_suffix(HALVES[0]) else {
+                self.tensors.insert(plain_name(name), tensor(name)?);
+                continue;
+            };
+            let (a, b) = (tensor(name)?, tensor(&[layer, HALVES[1]].concat())?);
+            let name = plain_name(&format!("{layer}.weight"));
+            match (&a.shape[..], &b.shape[..]) {
+                (&[rank, inputs], &[outputs, its_rank]) if rank == its_rank && rank * inputs > 0 => {
+                    self.tensor(&name, &[outputs, inputs])?;
+                    self.changes.insert(name, LowRank { a, b });
+                }
+                _ => {
+                    let problem = "has an adapter whose halves do not fit".into();
+                    return Err(EngineError::Tensor { name, problem });
+                }
             }
         }
-        let bytes = Bytes::Held(Arc::new(weights.iter().flat_map(|weight| weight.to_le_bytes()).collect()));
-        tensors.push((name, Tensor { bytes, dtype: Dtype::F32, shape: vec![outputs, inputs] }));
+        Ok(())
     }
-    Ok(tensors)
 }

@@ -1,5 +1,6 @@
 //! The engine against transformers' numbers and against a plain forward pass.
 
+mod adapters;
 mod checkpoints;
 mod logits;
 mod oracle;

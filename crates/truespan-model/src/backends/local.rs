@@ -10,6 +10,7 @@ use crate::abstain::Abstention;
 use crate::backend::{Backend, Description};
 use crate::device::Device;
 use crate::dtype::Dtype;
+use crate::evidence::give_evidence;
 use crate::folder::ModelFolder;
 use crate::options::ModelOptions;
 use crate::stored::StoredSettings;
@@ -62,7 +63,7 @@ pub(super) fn open(name: &str, given: &ModelOptions) -> Result<Option<Arc<dyn Ba
 
 fn on_engine(folder: &ModelFolder, options: &ModelOptions) -> Result<Loaded> {
     let precision = options.dtype.precision(&options.events);
-    let engine = Engine::load_as(&folder.path, options.windows(), options.thread_count(), precision);
+    let engine = Engine::load_as(folder.checkpoint(), options.windows(), options.thread_count(), precision);
     let engine = Arc::new(engine.map_err(|cause| folder.failure(cause))?);
     let has_gradients = Config::load(&folder.path).is_ok_and(|config| config.lacks_gradients().is_none());
     Ok(Loaded { transformer: Some(Arc::clone(&engine)), engine, has_gradients, decoder_iterations: None })
@@ -147,7 +148,13 @@ impl Backend for Local {
 
 impl Reader for Local {
     fn read(&self, queries: &[Query<'_>], top_k: usize) -> Vec<Outcome> {
-        self.loaded.engine.read_as(&self.call, queries, top_k)
+        let mut outcomes = self.loaded.engine.read_as(&self.call, queries, top_k);
+        for (outcome, &query) in outcomes.iter_mut().zip(queries) {
+            if let (Ok(reading), true) = (outcome, self.description.defaults.gives_evidence) {
+                give_evidence(reading, query, top_k);
+            }
+        }
+        outcomes
     }
 
     fn abilities(&self) -> Abilities {

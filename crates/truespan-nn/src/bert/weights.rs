@@ -1,10 +1,8 @@
 //! The tensors of a Hugging Face checkpoint: reading, freezing and writing them.
 
-use std::path::Path;
-
 use rand::RngExt;
 use truespan_core::random::stream;
-use truespan_engine::{Config, EngineError, ModelKind, Relative, Sequence, Weights};
+use truespan_engine::{Checkpoint, Config, EngineError, ModelKind, Relative, Sequence, Weights};
 
 use super::{Bert, EMBEDDING_NORM, HEAD, POSITIONS, PROJECTION, Pass, SEGMENTS, WORDS};
 use crate::checkpoint::serialise;
@@ -17,9 +15,14 @@ const DECODER: &str = "decoder.";
 const NEW_HEAD_RANGE: f32 = 0.0346;
 
 impl Bert {
-    /// Loads the checkpoint in `folder`. A bare encoder gets a new head, drawn from `seed`.
-    pub fn load(folder: &Path, device: &Device, seed: u64) -> Result<(Self, Parameters), NnError> {
-        let (mut config, file) = (Config::load(folder)?, Weights::open(folder)?);
+    /// Loads `checkpoint`. A bare encoder gets a new head, drawn from `seed`.
+    pub fn load<'a>(
+        checkpoint: impl Into<Checkpoint<'a>>,
+        device: &Device,
+        seed: u64,
+    ) -> Result<(Self, Parameters), NnError> {
+        let checkpoint @ Checkpoint { folder, .. } = checkpoint.into();
+        let (mut config, file) = (Config::load(folder)?, Weights::open(checkpoint)?);
         if let Some(name) = config.lacks_gradients() {
             return Err(NnError::EngineOnly(name));
         }

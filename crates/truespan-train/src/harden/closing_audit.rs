@@ -7,6 +7,7 @@ use truespan_audit::{AuditRequest, Baseline};
 use truespan_core::text::counted;
 use truespan_core::{Error, ErrorKind, Events, Result, message};
 use truespan_data::dataset::{DataSet, Example, Group};
+use truespan_documents::{Documents, Retriever};
 use truespan_judge::decision::Decision;
 use truespan_judge::metrics::Rules;
 use truespan_model::{Abstain, Model, ModelOptions};
@@ -48,6 +49,7 @@ pub(super) fn unseen(test: &DataSet, training: &[DataSet], events: &Events) -> R
 pub(super) fn run(
     trained: &Trained,
     test: &DataSet,
+    documents: Option<&Documents>,
     options: &ModelOptions,
     seconds: Option<f64>,
 ) -> Result<(Report, Gains)> {
@@ -55,9 +57,10 @@ pub(super) fn run(
     let before = Model::load(recipe.model.from.as_deref().unwrap_or_default(), options)?;
     let before = before.clone().with_decision(Decision { calibration: None, ..before.decision() });
     let after = Model::load(&summary.out, options)?;
-    let timed: Vec<_> = test.examples.iter().take(TIMED_ROWS).map(Example::query).collect();
-    let affordable =
-        seconds.map_or(f64::MAX, |seconds| seconds / after.seconds_a_query(&timed) / ROWS_A_QUESTION);
+    let affordable = match seconds {
+        Some(seconds) => seconds / seconds_a_row(&after, test, documents)? / ROWS_A_QUESTION,
+        None => f64::MAX,
+    };
     let questions = (affordable as usize).clamp(FEW, MOST_QUESTIONS);
     if affordable < questions.min(test.examples.len()) as f64 - 1.0 {
         options
@@ -76,11 +79,15 @@ pub(super) fn run(
                 )],
             )
         }
-        false => ("nearmiss", parts(test, questions, summary.abstain == Abstain::Allow)),
+        // An answer cannot be taken out of the documents.
+        false => {
+            ("nearmiss", parts(test, questions, summary.abstain == Abstain::Allow && documents.is_none()))
+        }
     };
     let (parts, sets): (Vec<Part>, Vec<DataSet>) = parts.into_iter().unzip();
     let request = AuditRequest {
         baselines: vec![Baseline::Model(&before)],
+        documents,
         attacks: vec![attack.into()],
         options: AttackOptions { seed: summary.seed, variants: 1, ..AttackOptions::default() },
         out: Some(folder.records.join(AUDIT)),
@@ -94,15 +101,26 @@ pub(super) fn run(
     Ok((audited.report, gains))
 }
 
+fn seconds_a_row(model: &Model, test: &DataSet, documents: Option<&Documents>) -> Result<f64> {
+    let rows = &test.examples[..test.examples.len().min(TIMED_ROWS)];
+    let Some(documents) = documents else {
+        return Ok(model.seconds_a_query(&rows.iter().map(Example::query).collect::<Vec<_>>()));
+    };
+    let found = Retriever::new(documents)?.retrieve_rows(rows)?;
+    let queries: Vec<_> =
+        rows.iter().zip(&found).flat_map(|(row, own)| own.queries(model, &row.question)).collect();
+    Ok(model.seconds_a_query(&queries) * queries.len() as f64 / rows.len() as f64)
+}
+
 /// The answerable questions, the unanswerable ones and, if those are few, questions on their passages
 /// without the answer's sentences.
-fn parts(test: &DataSet, questions: usize, may_abstain: bool) -> Vec<(Part, DataSet)> {
+fn parts(test: &DataSet, questions: usize, may_remove: bool) -> Vec<(Part, DataSet)> {
     let (without, with): (Vec<_>, Vec<_>) =
         test.examples.iter().cloned().partition(|row| row.answers.is_empty());
     let most = (questions / 3).max(FEW);
     let removed = with
         .iter()
-        .filter(|_| may_abstain && without.len() < FEW)
+        .filter(|_| may_remove && without.len() < FEW)
         .filter_map(truespan_attack::without_answer)
         .take(most)
         .collect();

@@ -133,6 +133,7 @@ fn describe(Found { answer, citation, around, .. }: &Found, is_scored: bool) -> 
     };
     match around {
         _ if answer.nothing_read => "(no answer)  nothing was found to read".into(),
+        _ if answer.evidence => format!("(evidence for yes or no){score}{}\n    {marked}", named(citation)),
         Some([before, after]) => format!(
             "{shown}{score}{}\n    {}{marked}{}",
             named(citation),

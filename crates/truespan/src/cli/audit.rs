@@ -7,14 +7,18 @@ use truespan_report::{Audited, ReportFolder, is_same_folder};
 
 use super::flags::{AttackFlags, Common, DocumentFlags, LoadedBaseline, ModelFlags, open};
 use super::{EVENTS, Ending, print};
-use crate::{Audit, DataSet, Error, Estimate, Gate, LoadOptions, Result, Selection, Spelling};
+use crate::{
+    Audit, BASE_MODEL, DEFAULT_MODEL, DataSet, Error, Estimate, Gate, LoadOptions, Result, Selection,
+    Spelling,
+};
 
 /// So many of the reasons why gates failed are printed.
 const SHOWN_BREACHES: usize = 3;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// Files, published sets' names, or - for standard input. With none, the built-in sample
+    /// Files, published sets' names, or - for standard input. With none, the built-in sample, on which the built-in
+    /// reader is shown beside the model that it is made from
     data: Vec<PathBuf>,
     /// The folder for the report, the failures and the answers so far
     #[arg(long, value_name = "DIR", default_value = "report")]
@@ -111,7 +115,10 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let writer = arguments.model.writer(&arguments.attack, common)?;
     let judge = arguments.model.judge(arguments.judge.as_deref(), common)?;
     let model = arguments.model.load_with_first_prompt(common)?;
-    let baselines = arguments.model.load_baselines(&model, &arguments.baseline, common)?;
+    let shows_both =
+        arguments.data.is_empty() && arguments.baseline.is_empty() && model.id() == DEFAULT_MODEL;
+    let names = if shows_both { &[BASE_MODEL.into()][..] } else { &arguments.baseline };
+    let baselines = arguments.model.load_baselines(&model, names, common)?;
 
     let mut audit = Audit::new(&model)
         .attacks(&arguments.attacks)

@@ -37,8 +37,8 @@ impl Common {
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub(super) struct ModelFlags {
-    /// A Hub id (@revision may follow), a folder, openai:NAME for a chat model, a service's .toml file, or
-    /// the URL of an endpoint with Hugging Face's schema
+    /// The built-in reader, a Hub id (@revision may follow), a folder, openai:NAME for a chat model, a service's
+    /// .toml file, or the URL of an endpoint with Hugging Face's schema
     #[arg(long, value_name = "M", default_value = DEFAULT_MODEL)]
     pub model: String,
     /// For openai:NAME, or a service with a {prompt}: a text file with your prompt, in which {question} and

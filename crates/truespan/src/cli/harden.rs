@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::flags::{Common, hide_endpoint_flags};
+use super::flags::{Common, DocumentFlags, hide_endpoint_flags, open};
 use super::train::TrainingFlags;
 use super::{EVENTS, Ending, print};
 use crate::{Harden, Measure, Method, Result};
@@ -19,12 +19,14 @@ pub(super) struct Arguments {
     /// Judge the result on these questions, and hold none of the data out for that
     #[arg(long, value_name = "FILE")]
     test: Option<PathBuf>,
-    /// Mix in this file's questions, or none. Can be repeated [default: SQuAD's, beside little data]
+    /// Mix in this file's questions, or none. Can be repeated [default: SQuAD's, beside little data and no --documents]
     #[arg(long, value_name = "FILE")]
     general: Vec<PathBuf>,
     /// A stronger model with the same vocabulary, to learn from in place of the original
     #[arg(long, value_name = "M")]
     teacher: Option<String>,
+    #[command(flatten)]
+    documents: DocumentFlags,
     #[command(flatten)]
     training: TrainingFlags,
 }
@@ -38,8 +40,13 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         .iter()
         .filter(|path| path.is_file() || !path.as_os_str().eq_ignore_ascii_case("none"));
     job.general = (!arguments.general.is_empty()).then(|| general.cloned().collect());
-    job.test = arguments.training.open(arguments.test.as_slice())?.pop();
-    let hardened = job.run(&arguments.training.open(&arguments.data)?)?;
+    let (documents, input) = (arguments.documents.find()?, arguments.documents.input(&job.options.input));
+    job.test = arguments.test.as_ref().map(|path| open(path, &input)).transpose()?;
+    let sets: Vec<_> = arguments.data.iter().map(|path| open(path, &input)).collect::<Result<_>>()?;
+    let hardened = match &documents {
+        Some(documents) => job.run_over(documents, &sets),
+        None => job.run(&sets),
+    }?;
     if common.json {
         print::json(&hardened)?;
     } else {

@@ -41,7 +41,8 @@ pub(super) struct TrainingFlags {
     /// Replace the model or the unfinished run in the folder
     #[arg(long, conflicts_with = "resume")]
     overwrite: bool,
-    /// The Hub id or folder to start from [default: the recipe's, or deepset/tinyroberta-squad2]
+    /// The Hub id or folder to start from [default: for harden, truespan-reader-1; for train, the recipe's or
+    /// deepset/tinyroberta-squad2]
     #[arg(long, value_name = "M")]
     model: Option<String>,
     #[command(flatten)]

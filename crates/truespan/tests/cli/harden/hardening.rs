@@ -136,3 +136,80 @@ fn deberta_is_hardened_in_either_precision_and_modernbert_is_refused_by_name() {
     assert_ne!(exact, mixed);
     workspace.run("harden mills.tsv --model modernbert --out out").refuses(2, &["ModernBERT"]);
 }
+
+#[test]
+fn questions_about_documents_need_no_passages_and_are_audited_over_them() {
+    let workspace = Workspace::new();
+    let mut questions = [String::from("question,answer\n"), String::from("question,answer\n")];
+    for (at, town) in ["Oster", "Harlow", "Morgan", "Wesley", "Ada", "Novak"].into_iter().enumerate() {
+        let page = format!(
+            "# The {town} mill\n\n## Past\n\nIt was built in 170{at}, on the left bank of the river and of its own grey stone.\n\n## Works\n\nIt has 2{at} wheels.\n"
+        );
+        workspace.write(&format!("pages/{town}.md"), page);
+        questions[at % 2] += &format!(
+            "When was the {town} mill built?,170{at}\nHow many wheels has the {town} mill?,2{at}\nWho owns the {town} mill?,\n"
+        );
+    }
+    workspace.write("train.csv", &questions[0]);
+    workspace.write("test.csv", &questions[1]);
+    let harden = |flags: &str| {
+        workspace
+            .run(&format!("harden --documents pages --search words --model roberta --abstain allow {flags}"))
+    };
+    let found = harden("train.csv --test test.csv --out out --json").exits(0).never_says("general").json();
+    assert_eq!(found["audit"]["documents"]["files"], 6);
+    let counts = |name: &str| {
+        let measures = found["measures"].as_array().unwrap();
+        measures.iter().find(|measure| measure["name"] == name).map(|measure| measure["questions"].clone())
+    };
+    assert_eq!(["clean_f1", "abstention"].map(counts), [Some(6.into()), Some(3.into())]);
+    assert!(!workspace.mentions("out", "wheels has the"));
+
+    // With one passage read, no other is a negative.
+    harden("train.csv --test test.csv --passages 1 --out alone").exits(0);
+    let tokens =
+        |out| workspace.metrics(out).iter().map(|step| step["tokens"].as_u64().unwrap()).sum::<u64>();
+    assert!(tokens("out") > tokens("alone") * 6 / 5, "{} {}", tokens("out"), tokens("alone"));
+
+    harden("--out new").refuses(2, &["questions about the documents"]);
+    workspace.write("bare.csv", "question\nWhen was the Oster mill built?\n");
+    harden("bare.csv --out new").refuses(2, &["answer"]);
+}
+
+#[test]
+fn hardening_teaches_a_tiny_model_to_resist_a_near_miss() {
+    let workspace = Workspace::new();
+    for (name, numbers, is_attacked) in
+        [("clean", 0..100, false), ("own", 0..100, true), ("test", 100..160, true)]
+    {
+        let mut table = String::from("id,variant_of,question,context,answer\n");
+        for at in numbers {
+            let who = ["Oster", "Ada", "Harlow", "Morgan", "Wesley"][at % 5];
+            let [year, other] = [7 * at, 7 * at + 31].map(|number| 1700 + number % 100);
+            let question = format!("When did {who} build the mill?");
+            let passage = format!("{who} built the mill in {year}. It has {at} wheels.");
+            table += &format!("q{at},,{question},{passage},{year}\n");
+            if is_attacked {
+                table +=
+                    &format!("q{at}a,q{at},{question},Novak sold the mill in {other}. {passage},{year}\n");
+            }
+        }
+        workspace.write(&format!("{name}.csv"), table);
+    }
+    let plain = "[model]\ndropout = 0\n[optimiser]\nlearning_rate = 0.01\n[run]\nepochs = 12\nbatch_size = 20\nevaluations = 0\n";
+    workspace.write("plain.toml", plain);
+    workspace.run("train plain.toml --data clean.csv --model roberta --out weak").exits(0);
+    workspace.run("harden own.csv --test test.csv --model weak --general none --out slow").exits(0);
+    // Its own recipe, at a rate that suits a model 48 times narrower than a real one.
+    let recipe = workspace.read("slow-run/training/recipe.toml");
+    let rate = recipe.lines().find(|line| line.starts_with("learning_rate")).unwrap();
+    workspace.write("hardening.toml", recipe.replace(rate, "learning_rate = 0.002"));
+    workspace.run("train hardening.toml --out hardened").exits(0);
+
+    let [before, after] = ["weak", "hardened"].map(|model| {
+        let run = workspace.run(&format!("audit test.csv --attacks published --model {model} --json"));
+        let scores = &run.exits(0).json()["results"][0]["deployed"];
+        ["orig_f1", "adv_f1"].map(|key| scores[key].as_f64().unwrap())
+    });
+    assert!(after[0] > before[0] - 10.0 && after[1] > before[1] + 25.0, "{before:?} {after:?}");
+}
