@@ -13,7 +13,7 @@ RECIPE = Path(__file__).resolve().parent.parent / "crates/truespan-train/assets/
 
 
 def recipe(steps: int) -> str:
-    """As the command sets it for the default model, without evaluations."""
+    """As the command sets it for a model of six layers, without evaluations."""
     text = RECIPE.read_text().replace("[esc]", "").replace("evaluations = 1", "evaluations = 0")
     text = text.replace("[model]", "[model]\nfrozen_layers = 2\nfrozen_embeddings = true")
     return re.sub(r"steps = \d+", f"steps = {steps}", text)

@@ -36,6 +36,9 @@ pub struct Match {
     /// The logits that its spans gain.
     #[serde(skip)]
     pub(crate) head_start: f32,
+    /// The margin that its spans need, from a reader that ranks by margins.
+    #[serde(skip)]
+    pub(crate) least_margin: f32,
 }
 
 impl Excerpt {

@@ -97,6 +97,9 @@ impl Retrieved {
         let outcomes: Vec<Outcome> = outcomes.into_iter().collect();
         let mut readings: Vec<Reading> = outcomes.into_iter().collect::<Result<_, _>>()?;
         if model.description().defaults.ranks_by_margin {
+            for (reading, (_, excerpt)) in readings.iter_mut().zip(&self.excerpts) {
+                reading.null = reading.null.map(|null| null + excerpt.matched.least_margin);
+            }
             level_nulls(&mut readings);
         }
         Ok(if self.is_read_whole(model) { readings.pop().unwrap_or_default() } else { self.joined(readings) })

@@ -23,6 +23,10 @@ const MEANING_WEIGHT: f32 = 56.0;
 /// The logits that a span gains for a point of that score, and of BM25 in a search by words.
 const RERANKED_HEAD_START: f32 = 1.3;
 const WORDS_HEAD_START: f32 = 0.75;
+/// Each passage that a search finds is one more chance of a wrong answer, so its spans need a margin above zero: this
+/// much, less a part of the reranker's logit. Both were chosen on the folders that the built-in reader's training holds out.
+const LEAST_MARGIN: f32 = 2.25;
+const MARGIN_BY_RELEVANCE: f32 = 0.15;
 
 /// What a question is searched with.
 #[derive(Clone, Copy)]
@@ -160,5 +164,6 @@ fn matched(words: f32, meaning: Option<f32>, relevance: Option<f32>) -> Match {
         }
         None => (words, WORDS_HEAD_START),
     };
-    Match { score, words, meaning, relevance, head_start: weight * score }
+    let least_margin = LEAST_MARGIN - MARGIN_BY_RELEVANCE * relevance.unwrap_or(0.0);
+    Match { score, words, meaning, relevance, head_start: weight * score, least_margin }
 }
