@@ -110,7 +110,9 @@ class QuestionAnsweringPipeline:
             return (self(example, **options) for example in examples)
         results = []
         for found in run("ask", {"pairs": list(map(pair_of, examples)), "top_k": top_k}, {}, source):
-            answers = [{key: answer[key] for key in Answer.__annotations__} for answer in found]
+            answers = [
+                {key: answer[key] for key in Answer.__annotations__ if key in answer} for answer in found
+            ]
             results.append(answers[0] if len(answers) == 1 else answers)
         return results[0] if len(results) == 1 else results
 

@@ -15,7 +15,8 @@ from conftest import BINARY, ROOT
 # weak to calibrate, so the default model takes over again.
 SHIM = f"""#!/bin/sh
 case "$1" in
-  harden) exec {BINARY} "$@" --model {ROOT}/tests/fixtures/models/bert --minutes 0.2 --general none ;;
+  harden) exec {BINARY} $(echo "$@" | sed 's/--dtype int8//') --minutes 0.2 \\
+    --model {ROOT}/tests/fixtures/models/bert ;;
   calibrate) exec {BINARY} $(echo "$@" | sed 's/--model hardened//') ;;
   *) exec {BINARY} "$@" ;;
 esac
