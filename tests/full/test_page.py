@@ -9,10 +9,12 @@ TINY_MODELS = ROOT / "tests/fixtures/models"
 MARKUP = "<img src=x onerror=document.title='ran'>"
 PASSAGE = f"🚀🚀 {MARKUP} مرحبا بكم في الميناء. The guild built the Harlow lighthouse in 1874."
 QUESTION = "When was the Harlow lighthouse built?"
+# The built-in reader withholds its answer after that much markup, and resists the sample's near miss.
+BASE = ["--model", "deepset/tinyroberta-squad2"]
 
 
 def test_the_page_works_by_keyboard_and_markup_stays_text(serve, page):
-    page.goto(serve())
+    page.goto(serve(*BASE))
     for text in [PASSAGE, QUESTION]:
         page.keyboard.press("Tab")
         page.keyboard.press("ControlOrMeta+a")
@@ -47,7 +49,7 @@ def test_the_page_asks_for_the_key_and_shows_a_refusal(serve, page):
 
 
 def test_the_sample_is_fooled_and_the_remedy_is_named_in_the_dark_and_in_print(serve, page):
-    page.goto(serve("--model", "deepset/tinyroberta-squad2"))
+    page.goto(serve(*BASE))
     page.get_by_role("button", name="Try to fool it").click()
     expect(page.locator(".outcome").first).to_have_text("fooled by the added sentence", timeout=30_000)
     assert is_dark(page) and fits_the_screen(page)
@@ -62,7 +64,7 @@ def test_the_sample_is_fooled_and_the_remedy_is_named_in_the_dark_and_in_print(s
 
 
 def test_a_far_mark_is_in_view_each_line_has_its_direction_and_back_keeps_the_question(serve, page):
-    url = serve()
+    url = serve(*BASE)
     page.goto(url)
     page.fill("#context", "مرحبا بكم في الميناء\n" + "The river runs past the fields. " * 60 + PASSAGE)
     page.fill("#question", QUESTION)

@@ -20,7 +20,8 @@ def test_our_server_as_a_service_agrees_with_an_audit_over_its_documents(shared,
         shutil.copytree(siblings / "documents", tmp_path / name)
     with (siblings / "questions.csv").open() as given, (tmp_path / "questions.csv").open("w") as kept:
         csv.writer(kept).writerows(row for row in csv.reader(given) if row[2])
-    system = ["--dtype=int8", "--search=words", "--passages=3"]
+    # The server cites only what it answers from, and the built-in reader seldom answers from a plant.
+    system = ["--model=deepset/tinyroberta-squad2", "--dtype=int8", "--search=words", "--passages=3"]
     (tmp_path / "service.toml").write_text(
         SERVICE.format(url=serve("--documents", tmp_path / "store", *system))
     )
