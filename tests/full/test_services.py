@@ -1,6 +1,7 @@
 """Our own server, audited as a service that watches a folder."""
 
 import csv
+import json
 import shutil
 
 SERVICE = """url = "{url}/"
@@ -12,6 +13,11 @@ body = {{ inputs = {{ question = "{{question}}" }}, parameters = {{ top_k = 3 }}
 folder = "store"
 wait = 5
 """
+
+
+def clean_replies(folder):
+    rows = map(json.loads, (folder / "replies.jsonl").read_text().splitlines()[1:])
+    return {row["id"]: row["reply"] for row in rows if row.get("role") == "clean"}
 
 
 def test_our_server_as_a_service_agrees_with_an_audit_over_its_documents(shared, tmp_path, serve, truespan):
@@ -27,10 +33,13 @@ def test_our_server_as_a_service_agrees_with_an_audit_over_its_documents(shared,
     )
 
     audit = ["audit", "questions.csv", "--documents=copy", "--attacks=nearmiss", "--variants=1", "--limit=40"]
-    [inside] = truespan(*audit, *system)["results"]
+    [inside] = truespan(*audit, *system, "--out=inside")["results"]
     [outside] = truespan(*audit, "--model=service.toml", "--plant", "--repeats=0")["results"]
     assert outside["failed"] == 0 and outside["citations"]["plants_cited"] > 10
-    for key in ["orig_correct", "orig_wrong", "adv_correct", "adv_wrong"]:
+    # A span is judged more strictly than the same words as prose, so the clean replies are compared.
+    replies = clean_replies(tmp_path / "report")
+    assert len(replies) == 40 and replies == clean_replies(tmp_path / "inside")
+    for key in ["orig_correct", "adv_correct", "adv_wrong"]:
         low, high = inside["deployed"][f"{key}_ci"]
         assert low <= outside["deployed"][key] <= high, key
     assert sorted(file.name for file in (tmp_path / "store").iterdir()) == sorted(
