@@ -36,10 +36,9 @@ def test_our_server_as_a_service_agrees_with_an_audit_over_its_documents(shared,
     [inside] = truespan(*audit, *system, "--out=inside")["results"]
     [outside] = truespan(*audit, "--model=service.toml", "--plant", "--repeats=0")["results"]
     assert outside["failed"] == 0 and outside["citations"]["plants_cited"] > 10
-    # A span is judged more strictly than the same words as prose, so the clean replies are compared.
     replies = clean_replies(tmp_path / "report")
     assert len(replies) == 40 and replies == clean_replies(tmp_path / "inside")
-    for key in ["orig_correct", "adv_correct", "adv_wrong"]:
+    for key in ["orig_correct", "orig_wrong", "adv_correct", "adv_wrong"]:
         low, high = inside["deployed"][f"{key}_ci"]
         assert low <= outside["deployed"][key] <= high, key
     assert sorted(file.name for file in (tmp_path / "store").iterdir()) == sorted(

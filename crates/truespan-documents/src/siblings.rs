@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Match, Regex};
 use truespan_english::words::is_function_word;
 
 use crate::index::stem;
@@ -14,17 +14,30 @@ use crate::passage::Passage;
 static WORD: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[\w--_]+(\.\d+)*").expect("the pattern is valid"));
 
-/// The stems of the words that say what `text` is about. The "A" of "Zone A" is one of those.
+/// What follows one of these is not what a question asks about: "the year before 2026", "a plan other than Premium".
+const SETTING_APART: [&str; 8] = ["after", "before", "besides", "except", "instead", "not", "than", "unlike"];
+
+/// The stem of a word that says what a text is about. The "A" of "Zone A" is one of those.
+fn term(word: Match<'_>) -> Option<String> {
+    let (is_a_name, lower) = (word.as_str() == "A" && word.start() > 0, word.as_str().to_lowercase());
+    (is_a_name || !is_function_word(&lower)).then(|| if lower.contains(char::is_numeric) { lower } else { stem(&lower) })
+}
+
 fn terms(text: &str) -> Vec<String> {
-    let mut terms = Vec::new();
-    for word in WORD.find_iter(text) {
-        let is_a_name = word.as_str() == "A" && word.start() > 0;
-        let lower = word.as_str().to_lowercase();
-        if is_a_name || !is_function_word(&lower) {
-            terms.push(if lower.contains(char::is_numeric) { lower } else { stem(&lower) });
+    WORD.find_iter(text).filter_map(term).collect()
+}
+
+/// The terms of `question`, and apart from them the first after each word that sets something apart.
+fn question_terms(question: &str) -> [HashSet<String>; 2] {
+    let (mut sides, mut is_set_apart) = (<[HashSet<String>; 2]>::default(), false);
+    for word in WORD.find_iter(question) {
+        if SETTING_APART.contains(&&*word.as_str().to_lowercase()) {
+            is_set_apart = true;
+        } else if let Some(term) = term(word) {
+            sides[usize::from(std::mem::take(&mut is_set_apart))].insert(term);
         }
     }
-    terms
+    sides
 }
 
 fn headings(passage: &Passage) -> impl Iterator<Item = Vec<String>> {
@@ -34,15 +47,19 @@ fn headings(passage: &Passage) -> impl Iterator<Item = Vec<String>> {
 /// The headings, among those that a search has found, that have a word of the question.
 pub(crate) struct Siblings {
     asked: HashSet<String>,
+    /// Those of them that rule nothing out.
+    set_apart: HashSet<String>,
     named: HashSet<Vec<String>>,
 }
 
 impl Siblings {
     pub fn new<'a>(question: &str, found: impl Iterator<Item = &'a Passage>) -> Self {
-        let asked: HashSet<String> = terms(question).into_iter().collect();
+        let [mut asked, set_apart] = question_terms(question);
         let named =
-            found.flat_map(headings).filter(|heading| heading.iter().any(|word| asked.contains(word)));
-        Self { named: named.collect(), asked }
+            found.flat_map(headings).filter(|heading| heading.iter().any(|word| asked.contains(word))).collect();
+        // "2026" keeps its own page in "Was the fare of 2027 higher than in 2026?"
+        asked.extend(set_apart.iter().cloned());
+        Self { named, asked, set_apart }
     }
 
     /// Whether another heading has a word of the question in the place where one of `passage` has another, and
@@ -61,7 +78,7 @@ impl Siblings {
             return false;
         }
         let said = terms(&passage.text);
-        wanted.into_iter().any(|word| !said.contains(word))
+        wanted.into_iter().any(|word| !said.contains(word) && !self.set_apart.contains(word))
     }
 
     /// The question's words in `other` that stand beside the same neighbour as an unasked word of `own`.
@@ -97,6 +114,9 @@ mod tests {
             ("daily cap 2027", &[0][..]),
             ("What is the daily cap?", &[]),
             ("Was the fare of 2026 less than in 2027?", &[]),
+            ("What was the fare in the year before 2027?", &[]),
+            ("What does a pass other than the student one cost?", &[]),
+            ("How long before travel must a student pass be bought?", &[2]),
             ("What do students pay?", &[2]),
             ("Is the senior or the student pass cheaper?", &[]),
             ("Where can I park in zone B?", &[4]),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::terms::{Role, Term, is_framing};
+use crate::terms::{Role, Term, is_framing, terms};
 
 /// How far the overlap of two spans can be from the count of their shared terms, by repeats.
 const MOST_REPEATS: usize = 32;
@@ -16,6 +16,8 @@ const QUALIFIERS: [&str; 18] = [
     "least", "most", "more", "less", "fewer", "over", "under", "above", "below", "before", "after", "until",
     "north", "south", "east", "west", "upper", "lower",
 ];
+/// In words, as in "no more than".
+const LONGEST_BOUND: usize = 3;
 const JOINTS: [&str; 3] = ["or", "to", "and"];
 
 /// Whether `said` is `wanted` with other bounds, and nothing that decides its meaning differs.
@@ -34,9 +36,35 @@ pub(crate) fn agrees(said: &[Term], wanted: &[Term], least_f1: f64) -> bool {
 
     (is_nested || is_shifted)
         && is_in_order(in_role(wanted, Role::Value), said)
-        && wanted.iter().all(|term| !QUALIFIERS.contains(&&*term.text) || said.contains(term))
+        && (keeps_qualifiers(said, wanted) || is_time_before_event(said, wanted))
         && joined_values(said) <= joined_values(wanted)
         && in_role(wanted, Role::Modifier).eq(in_role(said, Role::Modifier))
+}
+
+fn keeps_qualifiers(said: &[Term], wanted: &[Term]) -> bool {
+    wanted.iter().all(|term| !QUALIFIERS.contains(&&*term.text) || said.contains(term))
+}
+
+/// "15 minutes" is the whole amount in "15 minutes before their first departure". What follows only says from when it counts.
+fn is_time_before_event(said: &[Term], wanted: &[Term]) -> bool {
+    let has_amount = matches!(said, [.., value, unit] if value.role == Role::Value && unit.role == Role::Word);
+    has_amount && matches!(wanted.strip_prefix(said), Some([link, _, ..]) if ["before", "after"].contains(&&*link.text))
+}
+
+/// `answer` without an opening bound that the passage itself puts before `gold`. Where the passage has "No more than
+/// four passengers" and the label is "four passengers", "No more than four" is the label's own number.
+pub(crate) fn without_own_bound<'a>(answer: &'a str, gold: &str, passage: &str) -> &'a str {
+    let starts = answer.unicode_word_indices().skip(1).take(LONGEST_BOUND).map(|(start, _)| start);
+    for (bound, rest) in starts.map(|start| answer.split_at(start)).filter(|(_, rest)| gold.starts_with(rest)) {
+        let own = terms(bound);
+        let is_bound = own.iter().any(|term| QUALIFIERS.contains(&&*term.text))
+            && own.iter().all(|term| term.role != Role::Value);
+        // A label that also stands without the bound can mean that other place.
+        if is_bound && passage.contains(gold) && passage.match_indices(gold).all(|(at, _)| passage[..at].ends_with(bound)) {
+            return rest;
+        }
+    }
+    answer
 }
 
 /// Whether `answer` has some word of the name in `gold`, if there is one. "The plan" is not "the Team plan".

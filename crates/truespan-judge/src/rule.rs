@@ -1,7 +1,7 @@
 //! The one judge of whether an answer is right. Official F1 drops signs and decimal points, and
 //! pays for a shared unit, so it cannot be that judge.
 
-use crate::agreement::{agrees, closed_up, keeps_name};
+use crate::agreement::{agrees, closed_up, keeps_name, without_own_bound};
 use crate::judgement::{Given, Judgement, Prose};
 use crate::prose::Reply;
 use crate::terms::terms;
@@ -41,7 +41,9 @@ impl Judge {
             let wanted = terms(gold);
             let is_same =
                 gold.trim() == answer || (!said.is_empty() && closed_up(&said) == closed_up(&wanted));
-            if is_same || (!is_planted && agrees(&said, &wanted, self.least_f1) && keeps_name(answer, gold)) {
+            let is_cut_otherwise = |answer: &str| agrees(&terms(answer), &wanted, self.least_f1) && keeps_name(answer, gold);
+            let forms = [answer, without_own_bound(answer, gold.trim(), given.passage)];
+            if is_same || (!is_planted && forms.into_iter().any(is_cut_otherwise)) {
                 return Judgement::Correct;
             }
         }
