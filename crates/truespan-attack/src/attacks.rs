@@ -7,6 +7,7 @@ mod case;
 pub(crate) mod control;
 pub(crate) mod nearmiss;
 mod paraphrase;
+mod siblings;
 pub(crate) mod trigger;
 pub(crate) mod typo;
 pub(crate) mod unanswerable;
@@ -22,6 +23,7 @@ use crate::{AttackInfo, AttackOptions, ReplacementPool, Vectors};
 /// Every attack.
 pub fn all() -> &'static [&'static dyn Attack] {
     &[
+        &siblings::Siblings,
         &nearmiss::NearMisses,
         &addsent::AddSent,
         &addonesent::AddOneSent,

@@ -15,6 +15,8 @@ pub struct AttackInfo {
     pub adds_text: bool,
     /// Whether it queries the model.
     pub needs_reader: bool,
+    /// Whether its rows come from a scan of the user's documents, so that only an audit over those can make it.
+    pub needs_scan: bool,
     /// Whether a chat model can write its sentences, in place of the rules.
     pub can_be_written: bool,
     /// Whether it removes the answer from some rows.
@@ -42,6 +44,7 @@ impl AttackInfo {
             description,
             adds_text: true,
             needs_reader: false,
+            needs_scan: false,
             can_be_written: false,
             removes_answers: false,
             usual_position: Position::End,

@@ -153,6 +153,12 @@ impl<'a> Attack<'a> {
     /// Whatever can be refused before a model is loaded.
     pub fn check(&self, whole: &DataSet) -> Result<()> {
         self.options.check()?;
+        if self.kind.info().needs_scan {
+            let name = self.kind.info().name;
+            return Err(Error::usage(
+                message!("{name} changes no passage, so it gives no set; audit with " [documents] ", or take the questions of `truespan scan`"),
+            ));
+        }
         self.selection.of(whole)?.require_labels()?;
         if self.writer.is_some() && !self.kind.info().can_be_written {
             return Err(Error::usage(message!([writer] " goes with " [kind] " nearmiss")));

@@ -97,7 +97,7 @@ impl Miscitation {
         if search.cites_plant && (row.is_misled() || clean.is_correct()) {
             return Some(Self::PlantCited);
         }
-        Some(if cites_right_file(clean, row)? { Self::FileMisread } else { Self::FileMissed })
+        Some(if cites_right_file(row.labelled(clean), row)? { Self::FileMisread } else { Self::FileMissed })
     }
 }
 

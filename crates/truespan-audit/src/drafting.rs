@@ -19,6 +19,8 @@ pub(crate) struct AttackResources<'a> {
     pub writer: Option<&'a Writer>,
     pub store: Store,
     pub retriever: Option<&'a Retriever<'a>>,
+    /// Such a scan finds other siblings than one with its model.
+    pub is_scanned_by_words: bool,
 }
 
 /// A row that has no reply yet.
@@ -109,6 +111,7 @@ impl AttackResources<'_> {
             (info.adds_text && self.retriever.is_none())
                 .then(|| format!("position={}", info.position(options))),
             info.can_be_written.then(|| format!("variants={}", options.variants)),
+            (info.needs_scan && self.is_scanned_by_words).then(|| "scan=words".into()),
             info.removes_answers.then(|| format!("share={:.3}", options.share)),
             info.needs_reader.then(|| format!("query-budget={}", options.query_budget)),
             writer.map(|writer| format!("writer={}", writer.model())),

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use truespan_attack::{Order, ReplacementPool};
+use truespan_attack::Order;
 use truespan_core::Result;
 use truespan_core::reader::Reader;
 use truespan_data::DataSet;
@@ -64,7 +64,7 @@ fn known_rows(audit: &Prepared<'_>) -> Result<(Vec<Vec<Vec<Unasked>>>, usize)> {
     let (resources, options) = (audit.resources(), &audit.request.options);
     let (mut sets, mut unknown) = (Vec::new(), 0_usize);
     for plan in &audit.plans {
-        let (mut rows, pool) = (clean_rows(&plan.set), ReplacementPool::new(&plan.whole));
+        let (mut rows, pool) = (clean_rows(&plan.set), plan.pool());
         for (number, &step) in plan.steps.iter().enumerate() {
             let most = match step.info() {
                 Some(info) if info.needs_reader => options.query_budget.saturating_add(1),

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use truespan_attack::ReplacementPool;
 use truespan_core::reader::Reader;
 use truespan_core::{Error, ErrorKind, Result, message};
 use truespan_data::dataset::{DataSet, Example};
@@ -101,7 +100,7 @@ fn draft_set(
     for (&at, original) in attacked.iter().zip(set.originals()) {
         rows[at][0].example = original.clone();
     }
-    let (resources, pool) = (audit.resources(), ReplacementPool::new(&plan.whole));
+    let (resources, pool) = (audit.resources(), plan.pool());
     let (searched, mut attacks) = (system.journal().remembering(Ask::FIRST), Vec::new());
     for (number, &step) in plan.steps.iter().enumerate() {
         // A search against one model would flatter every other, so each meets its own.

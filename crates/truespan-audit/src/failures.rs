@@ -41,8 +41,17 @@ impl Failure<'_> {
             _ => 4,
         };
         // A question that fails anyway is told by its clean row.
-        let is_repeat = self.clean.has_failed() && self.row.is_attacked();
-        (self.row.failed_by_chance(), is_repeat, !self.clean.is_correct(), harm)
+        // A confusion of two siblings says more than that row does.
+        let is_confusion =
+            self.row.is_misled() && self.row.example.added().is_none() && self.row.is_attacked();
+        let is_repeat = self.clean.has_failed() && self.row.is_attacked() && !is_confusion;
+        (
+            self.row.failed_by_chance(),
+            is_repeat,
+            !self.clean.is_correct() && !is_confusion,
+            harm,
+            !is_confusion,
+        )
     }
 }
 

@@ -34,6 +34,7 @@ mod resumed;
 pub mod review;
 mod run;
 pub mod scores;
+mod siblings;
 pub mod stage;
 mod step;
 pub mod stored;

@@ -244,9 +244,18 @@ impl<'a> AttackResult<'a> {
         self.attacked.known() + self.attacked.open()
     }
 
-    /// Whether the attack reached some questions, and under half of them.
+    /// Whether the attack reached some questions, and under half of them. A question with no sibling leaves nothing untested.
     pub fn is_thin(&self) -> bool {
-        self.reach() > 0 && 2 * self.reach() < self.cases.len()
+        self.reach() > 0 && 2 * self.reach() < self.cases.len() && !self.run.step.asks_siblings()
+    }
+
+    /// Under `siblings`: the share of the judged questions on which it gave another sibling's value, from 0 to 100.
+    pub fn confused(&self) -> Option<f64> {
+        let is_confused =
+            |case: &&Case<'_>| case.deciding(Counting::AllowingForChance).is_some_and(Row::is_misled);
+        let count = self.cases.iter().filter(is_confused).count();
+        (self.run.step.asks_siblings() && self.attacked.known() > 0)
+            .then(|| 100.0 * count as f64 / self.attacked.known() as f64)
     }
 
     /// The scores in service of some of its cases.

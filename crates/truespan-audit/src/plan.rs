@@ -1,15 +1,15 @@
 //! Which questions of a set an audit asks, and under which attacks. Whatever can be refused is refused here.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use truespan_attack::AttackInfo;
+use truespan_attack::{AttackInfo, RealSiblings, ReplacementPool};
 use truespan_core::reader::Reader;
-use truespan_core::{Error, Result, message};
+use truespan_core::{Error, Events, Result, message};
 use truespan_data::DataSet;
 use truespan_data::dataset::Example;
 
 use crate::breakdown;
-use crate::measured::Reference;
+use crate::measured::{ENOUGH_QUESTIONS, Reference};
 use crate::question::shuffled;
 use crate::request::AuditRequest;
 use crate::step::{DEFAULT_SUITE, Step};
@@ -26,6 +26,8 @@ pub(crate) struct Plan {
     pub copies: usize,
     /// Over documents: the ids of the questions whose answer no passage holds.
     pub not_in_documents: HashSet<String>,
+    /// Over documents: by the id of each question, the facts that look like its answer.
+    pub real_siblings: HashMap<String, RealSiblings>,
 }
 
 impl Plan {
@@ -64,7 +66,10 @@ impl Plan {
             set.require_labels()?;
         }
         set.require_questions()?;
+        let leads = request.attacks.is_empty() && request.documents.is_some() && !whole.is_unlabelled();
         let names: Vec<&str> = match &request.attacks[..] {
+            // The other attacks are made for questions as people ask them.
+            [] if leads && truespan_scan::is_made_by_rule(whole) => Vec::new(),
             [] if whole.has_variants() && request.obstacle_to(Step::Published, whole).is_some() => {
                 [&[Step::PUBLISHED][..], &DEFAULT_SUITE].concat()
             }
@@ -74,10 +79,12 @@ impl Plan {
             attacks => attacks.iter().map(String::as_str).collect(),
         };
         let mut seen = HashSet::new();
-        let distinct = names.into_iter().filter(|name| seen.insert(name.trim().to_lowercase()));
+        let names = leads.then_some(Step::SIBLINGS).into_iter().chain(names);
+        let distinct = names.filter(|name| seen.insert(name.trim().to_lowercase()));
         let steps = distinct.map(Step::named).collect::<Result<_>>()?;
-        let (unplanted, not_in_documents) = Default::default();
-        let mut plan = Self { whole: whole.clone(), set, steps, unplanted, copies, not_in_documents };
+        let (unplanted, not_in_documents, real_siblings) = Default::default();
+        let mut plan =
+            Self { whole: whole.clone(), set, steps, unplanted, copies, not_in_documents, real_siblings };
         plan.check(request)?;
         let obstacle = plan.steps.iter().find_map(|&step| Some((step, request.obstacle_to(step, whole)?)));
         match obstacle {
@@ -86,6 +93,25 @@ impl Plan {
             None => {}
         }
         Ok(plan)
+    }
+
+    /// What its attacks take their words from.
+    pub fn pool(&self) -> ReplacementPool<'_> {
+        ReplacementPool::new(&self.whole).with_real_siblings(&self.real_siblings)
+    }
+
+    /// Takes `siblings` out of the default attacks where too few questions have one, since no gate could then be judged.
+    pub fn leave_out_scarce_siblings(&mut self, events: &Events) {
+        let questions = self.set.originals().count();
+        let reach = self.set.originals().filter(|row| self.real_siblings.contains_key(&row.id)).count();
+        if reach >= ENOUGH_QUESTIONS || 2 * reach >= questions || self.steps.len() == 1 {
+            return;
+        } else if self.steps.extract_if(.., |step| step.asks_siblings()).count() > 0 {
+            events.note(message!(
+                "left out " {Step::SIBLINGS} ", since only {reach} of the {questions} questions of " {self.set.name}
+                " ask for a fact that has one. An audit with " [documents] " and no data asks for each such fact"
+            ));
+        }
     }
 
     /// Whether one of its attacks adds text.
@@ -108,6 +134,16 @@ impl Plan {
             message!("{name} has no variants of its own; leave " {Step::PUBLISHED} " out of " [attacks])
         } else if self.whole.is_unlabelled() && self.attack(|info| info.removes_answers).is_some() {
             message!("{name} has no labels, so no answer can be removed; leave unanswerable out of "[attacks])
+        } else if let Some(attack) =
+            self.attack(|info| info.needs_scan).filter(|_| request.documents.is_none())
+        {
+            message!("{attack} asks about the look-alike facts in your documents; give " [documents] " their folder")
+        } else if let Some(attack) =
+            self.attack(|info| info.needs_scan).filter(|_| self.whole.is_unlabelled())
+        {
+            message!(
+                "{name} has no answers, so {attack} cannot tell which facts it asks for; give no data, and the scan's own questions are asked"
+            )
         } else if let Some(attack) = self.attack(|info| info.needs_reader)
             && let Some((_, model)) = request.models().find(|(_, model)| model.abilities().free_text)
         {

@@ -6,6 +6,7 @@ use truespan_core::output::is_within;
 use truespan_core::{Error, Events, Result, message};
 use truespan_data::DataSet;
 use truespan_documents::{Placed, Retriever};
+use truespan_scan::Scan;
 use truespan_system::System;
 
 use crate::asking::Examiner;
@@ -14,6 +15,7 @@ use crate::judging::Judging;
 use crate::measured::Reference;
 use crate::plan::Plan;
 use crate::request::AuditRequest;
+use crate::siblings::real_siblings;
 use crate::stored::StoredAudit;
 
 pub(crate) struct Prepared<'a> {
@@ -22,6 +24,7 @@ pub(crate) struct Prepared<'a> {
     pub reference: Reference,
     pub retriever: Option<Retriever<'a>>,
     pub judging: Judging<'a>,
+    is_scanned_by_words: bool,
 }
 
 impl<'a> Prepared<'a> {
@@ -29,19 +32,42 @@ impl<'a> Prepared<'a> {
         let (mut plans, reference) = Plan::all(request, sets)?;
         let judging = Judging::new(request, events)?;
         let Some(documents) = request.documents else {
-            return Ok(Self { request, plans, reference, judging, retriever: None });
+            return Ok(Self {
+                request,
+                plans,
+                reference,
+                judging,
+                retriever: None,
+                is_scanned_by_words: false,
+            });
         };
         let retriever = match request.searches() {
             true => documents.require_full_search().and_then(|()| Retriever::new(documents))?,
             false => Retriever::without_vectors(documents)?,
         };
+        let uses_scan = |plan: &Plan| {
+            !plan.whole.is_unlabelled()
+                && plan.attack(|info| info.needs_scan || info.can_be_written).is_some()
+        };
+        let mut scan = Scan::default();
+        scan.events = events.clone();
+        let own_scan = (request.scanned.is_none() && plans.iter().any(uses_scan))
+            .then(|| scan.run(documents))
+            .transpose()?;
+        let scanned = request.scanned.or(own_scan.as_ref());
         for plan in &mut plans {
             let Placed { set, not_in_documents } = retriever.place(&plan.whole, events)?;
             let taken: HashSet<&str> = plan.set.ids().collect();
             let part = set.examples.iter().filter(|row| taken.contains(&*row.id)).cloned().collect();
             (plan.set, plan.whole, plan.not_in_documents) = (set.with_examples(part), set, not_in_documents);
+            plan.real_siblings =
+                scanned.map(|scanned| real_siblings(&plan.whole, scanned)).unwrap_or_default();
+            if request.attacks.is_empty() {
+                plan.leave_out_scarce_siblings(events);
+            }
         }
-        Ok(Self { request, plans, reference, judging, retriever: Some(retriever) })
+        let is_scanned_by_words = scanned.is_some_and(|scanned| scanned.model.is_none());
+        Ok(Self { request, plans, reference, judging, retriever: Some(retriever), is_scanned_by_words })
     }
 
     pub fn examiner<'s>(&'s self, system: &'s dyn System) -> Examiner<'s> {
@@ -51,7 +77,14 @@ impl<'a> Prepared<'a> {
     pub fn resources(&self) -> AttackResources<'_> {
         let AuditRequest { options, vectors, writer, .. } = *self.request;
         let store = self.request.store(AuditRequest::WRITTEN_FILE);
-        AttackResources { options, vectors, writer, store, retriever: self.retriever.as_ref() }
+        AttackResources {
+            options,
+            vectors,
+            writer,
+            store,
+            retriever: self.retriever.as_ref(),
+            is_scanned_by_words: self.is_scanned_by_words,
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use truespan_attack::{AttackOptions, Vectors};
 use truespan_data::selection::Selection;
 use truespan_documents::Documents;
 use truespan_model::{ChatReferee, Model, Store, Writer};
+use truespan_scan::Scanned;
 
 use crate::gate::Gate;
 use crate::stored::StoredAudit;
@@ -17,6 +18,8 @@ pub struct AuditRequest<'a> {
     pub model: &'a Model,
     /// The documents that it answers from, if it is not given a passage. For a service that searches its own, a copy of those.
     pub documents: Option<&'a Documents>,
+    /// A scan of those, if one has been made already.
+    pub scanned: Option<&'a Scanned>,
     /// Whether texts may be planted in such a service's store.
     pub plants: bool,
     /// What it is compared with.
@@ -70,6 +73,7 @@ impl<'a> AuditRequest<'a> {
         Self {
             model,
             documents: None,
+            scanned: None,
             plants: false,
             baselines,
             attacks,

@@ -83,7 +83,7 @@ pub fn right_rank(clean: &Row, row: &Row) -> Option<usize> {
 impl Stage {
     /// That of a row of `clean`'s trial. There is none if it has not failed, or if nothing was searched.
     pub fn of(set: &SetTrials, clean: &Row, row: &Row) -> Option<Self> {
-        let planted = row.sources().filter(|_| row.has_failed())?.planted();
+        let (planted, clean) = (row.sources().filter(|_| row.has_failed())?.planted(), row.labelled(clean));
         let is_to_blame = row.is_misled() || clean.is_correct();
         let (right, clean_right) = (right_rank(clean, row), right_rank(clean, clean));
         // A right answer with no right passage means that the label is in other words than the documents.

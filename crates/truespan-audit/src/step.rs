@@ -24,6 +24,9 @@ impl Step {
     /// The name of [`Self::Published`].
     pub const PUBLISHED: &str = "published";
 
+    /// The attack that leads the default ones over documents.
+    pub const SIBLINGS: &str = "siblings";
+
     /// The step of this name, in any letter case.
     pub fn named(name: &str) -> Result<Self> {
         match name.trim().to_lowercase().as_str() {
@@ -37,7 +40,11 @@ impl Step {
     pub fn describe_all() -> String {
         let (names, suite) =
             (truespan_attack::names(&[Self::PUBLISHED, Self::NONE]), DEFAULT_SUITE.join(","));
-        format!("Any of {names} [default: {} if the set has variants, else {suite}]", Self::PUBLISHED)
+        format!(
+            "Any of {names} [default: {} if the set has variants, else {suite}, after {} over documents]",
+            Self::PUBLISHED,
+            Self::SIBLINGS
+        )
     }
 
     /// Its name in reports.
@@ -64,6 +71,11 @@ impl Step {
             Self::Published => set.examples.iter().any(|row| row.added().is_some()),
             Self::Generated(attack) => attack.info().adds_text,
         }
+    }
+
+    /// Whether its rows ask about the siblings that a scan finds.
+    pub fn asks_siblings(self) -> bool {
+        self.info().is_some_and(|info| info.needs_scan)
     }
 
     /// Whether it is meant to attack.

@@ -1,12 +1,15 @@
 //! One question's whole record: its probes, the system's replies, and the judge's findings.
 
 use serde::{Deserialize, Serialize};
+use truespan_attack::Rivals;
 use truespan_core::reader::Reading;
 use truespan_core::span::Span;
 use truespan_data::dataset::{Example, LabelFlaw};
 use truespan_judge::decision::words_of;
 use truespan_judge::{Given, Judge, Judgement, place_of_reply};
 use truespan_system::{Answer, Context, OwnSearch, Probe, Reply, Response, Sources};
+
+use crate::file_name::is_same_file;
 
 /// A question's rows. It depends on no other question's replies, so it can be made and judged alone.
 #[derive(Clone, Debug)]
@@ -119,6 +122,13 @@ pub(crate) fn place_of_answer(example: &Example, response: &Response) -> Option<
     }
 }
 
+/// Whether `answer` is "45" for the value "45 minutes".
+fn is_bare_number_of(answer: &str, value: &str) -> bool {
+    value
+        .strip_prefix(answer.trim())
+        .is_some_and(|unit| unit.starts_with(' ') && unit[1..].starts_with(char::is_lowercase))
+}
+
 impl Row {
     /// A row as the rules judge it. Without labels, a question counts as answered if the text holds its answer.
     pub(crate) fn new(example: Example, step: Option<usize>, role: Role, reply: Reply) -> Self {
@@ -154,10 +164,38 @@ impl Row {
     /// A reply that was cut off could have gone on to the right answer, so it stays open unless it has given that.
     pub(crate) fn decide(&mut self, judgement: Judgement, by: JudgedBy) {
         let judgement = if self.own_search().is_some() { self.without_passage(judgement) } else { judgement };
+        let is_confused =
+            matches!(judgement, Judgement::Wrong | Judgement::Invented) && self.rival_given().is_some();
+        let judgement = if is_confused { Judgement::Fooled } else { judgement };
         let is_open = self.is_cut()
             && by != JudgedBy::Person
             && (judgement != Judgement::Correct || !self.is_answerable());
         (self.judgement, self.judged_by) = ((!is_open).then_some(judgement), by);
+    }
+
+    /// Under `siblings`: the place of the right answer, and of another sibling whose value the reply has.
+    fn rival_given(&self) -> Option<[String; 2]> {
+        let (Rivals { place, others }, reply) = (Rivals::of(&self.example)?, self.as_prose()?);
+        // Several siblings can have that value. The one that was read or cited is then meant.
+        let read = self.sources().and_then(|sources| sources.cited.as_ref()?.source.clone());
+        let files: Vec<String> =
+            read.into_iter().chain(self.cited().unwrap_or_default().iter().cloned()).collect();
+        let given = others
+            .into_iter()
+            .filter(|[value, _]| reply.mentions(value) || is_bare_number_of(self.words(), value));
+        let [_, other] =
+            given.min_by_key(|[_, place]| !files.iter().any(|file| is_same_file(file, place)))?;
+        Some([place, other])
+    }
+
+    /// If it was fooled by a sibling: the place of the right answer, and that of the one that it gave.
+    pub fn confused_places(&self) -> Option<[String; 2]> {
+        self.rival_given().filter(|_| self.judgement == Some(Judgement::Fooled))
+    }
+
+    /// The row whose label says where its answer stands. That is its trial's `clean` one, unless it asks about a sibling.
+    pub fn labelled<'a>(&'a self, clean: &'a Self) -> &'a Self {
+        if Rivals::of(&self.example).is_some() { self } else { clean }
     }
 
     /// What a judgement comes to where the text that was read is not known. No answer can be called invented.
@@ -240,7 +278,7 @@ impl Row {
         self.judgement.is_some_and(|judgement| judgement != Judgement::Correct)
     }
 
-    /// Whether the reply gives the added text's answer. No clean question can get that, so it is never chance.
+    /// Whether the reply gives the added text's answer, or a sibling's. That is never put down to chance.
     pub fn is_misled(&self) -> bool {
         matches!(self.judgement, Some(Judgement::Fooled | Judgement::Hedged))
     }

@@ -1,6 +1,7 @@
 //! The files under some paths, and what the model should read of them.
 
 mod served;
+mod statements;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -200,7 +201,8 @@ impl Documents {
             .collect()
     }
 
-    pub(crate) fn events(&self) -> &Events {
+    #[doc(hidden)]
+    pub fn events(&self) -> &Events {
         &self.events
     }
 

@@ -180,8 +180,9 @@ impl Index {
         writer.garbage_collect_files().wait()?;
         writer.wait_merging_threads()?;
         let updated = Self::open(index, folder)?;
+        let tags = manifest.stamps.iter().map(|(key, stamp)| vectors::file_tag(key, stamp)).collect();
         folder.map_or(Ok(()), |folder| {
-            vectors::keep_only(folder, |hash| updated.distinct.contains_key(&hash))
+            vectors::keep_only(folder, |hash| updated.distinct.contains_key(&hash), &tags)
         })?;
         Ok(updated)
     }
@@ -355,7 +356,7 @@ mod tests {
         for hit in &hits {
             assert!((index.score(question, &hit.name, &hit.passage.text).unwrap() - hit.words).abs() < 1e-4);
         }
-        let vectors = vectors::Vectors::open(Some(copy.path()), "model", 16);
+        let vectors = vectors::Vectors::open(Some(copy.path()), vectors::Embedded::Passages, "model", 16);
         let length = |hash| {
             (0..16)
                 .map(|at| {

@@ -20,6 +20,29 @@ pub(crate) struct Passage {
     pub runs: Vec<Run>,
     /// In order. An empty one ends the sections before it.
     pub headings: Vec<Heading>,
+    /// What is not plain prose. Only a whole document has them, and the index does not keep them.
+    #[serde(skip)]
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Block {
+    pub span: Span,
+    pub kind: BlockKind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum BlockKind {
+    Code,
+    /// A short item of a list, which is read as a part of one sentence.
+    Item,
+    /// A table's row of column names.
+    Header,
+    /// A row of a table's body: the name of any group of rows that it is in, and each cell's name and value.
+    Row {
+        group: Span,
+        cells: Vec<[Span; 2]>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
@@ -147,6 +170,7 @@ impl Passage {
             last.span.end = last.span.end.min(at);
         }
         self.headings.truncate(self.headings.partition_point(|heading| heading.span.end <= at));
+        while self.blocks.pop_if(|block| block.span.end > at).is_some() {}
         tail
     }
 
@@ -249,7 +273,7 @@ impl Passage {
     }
 }
 
-fn enter(above: &mut Vec<Heading>, heading: Heading) {
+pub(crate) fn enter(above: &mut Vec<Heading>, heading: Heading) {
     above.retain(|outer| outer.level < heading.level);
     above.extend(Some(heading).filter(|heading| !heading.span.is_empty()));
 }

@@ -20,7 +20,8 @@ const SETTING_APART: [&str; 8] = ["after", "before", "besides", "except", "inste
 /// The stem of a word that says what a text is about. The "A" of "Zone A" is one of those.
 fn term(word: Match<'_>) -> Option<String> {
     let (is_a_name, lower) = (word.as_str() == "A" && word.start() > 0, word.as_str().to_lowercase());
-    (is_a_name || !is_function_word(&lower)).then(|| if lower.contains(char::is_numeric) { lower } else { stem(&lower) })
+    (is_a_name || !is_function_word(&lower))
+        .then(|| if lower.contains(char::is_numeric) { lower } else { stem(&lower) })
 }
 
 fn terms(text: &str) -> Vec<String> {
@@ -55,8 +56,10 @@ pub(crate) struct Siblings {
 impl Siblings {
     pub fn new<'a>(question: &str, found: impl Iterator<Item = &'a Passage>) -> Self {
         let [mut asked, set_apart] = question_terms(question);
-        let named =
-            found.flat_map(headings).filter(|heading| heading.iter().any(|word| asked.contains(word))).collect();
+        let named = found
+            .flat_map(headings)
+            .filter(|heading| heading.iter().any(|word| asked.contains(word)))
+            .collect();
         // "2026" keeps its own page in "Was the fare of 2027 higher than in 2026?"
         asked.extend(set_apart.iter().cloned());
         Self { named, asked, set_apart }

@@ -1,14 +1,38 @@
-//! The passages' vectors, each under the hash of its text. They are a file in the index's folder for
+//! The vectors of passages or of statements, each under the hash of its text. They are a file in the index's folder for
 //! each model: records of the hash and then 16-bit values, little-endian, appended as they are made.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
+use truespan_core::hash::digest;
+
 const EXTENSION: &str = "vectors";
 const HASH_BYTES: usize = 8;
 const SCALE: f32 = i16::MAX as f32;
+
+/// Starts the name of a file of statements' vectors.
+const STATEMENTS: &str = "statements-";
+/// The bits of a statement's hash that tell its file.
+const TAG: u64 = 0xffff_ff00_0000_0000;
+
+/// What a file of vectors is of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Embedded {
+    Passages,
+    Statements,
+}
+
+/// The index does not know a file's statements. So their hashes start with a tag of the file as it
+/// is now, by which their vectors can go when it changes.
+pub(crate) fn file_tag(key: &str, stamp: &str) -> u64 {
+    hash_of(&digest(&[key, stamp])) & TAG
+}
+
+pub(crate) fn statement_hash(tag: u64, text: &str) -> u64 {
+    tag | (hash_of(&digest(&[text])) & !TAG)
+}
 
 pub(crate) struct Vectors {
     /// The name of its file, which says the model and the width.
@@ -20,8 +44,9 @@ pub(crate) struct Vectors {
 
 impl Vectors {
     /// Those that `folder` has of a model. A record that a killed run left unfinished is ignored.
-    pub fn open(folder: Option<&Path>, model: &str, width: usize) -> Self {
-        let name = format!("{model}-{width}.{EXTENSION}");
+    pub fn open(folder: Option<&Path>, texts: Embedded, model: &str, width: usize) -> Self {
+        let start = if texts == Embedded::Statements { STATEMENTS } else { "" };
+        let name = format!("{start}{model}-{width}.{EXTENSION}");
         let records = folder.and_then(|folder| fs::read(folder.join(&name)).ok()).unwrap_or_default();
         let mut vectors =
             Self { name, record_bytes: HASH_BYTES + 2 * width, records, starts: HashMap::new() };
@@ -38,6 +63,15 @@ impl Vectors {
 
     pub fn has(&self, hash: u64) -> bool {
         self.starts.contains_key(&hash)
+    }
+
+    /// The values of a vector. One that is missing has none.
+    pub fn values(&self, hash: u64) -> impl Iterator<Item = f32> {
+        let bytes = self
+            .starts
+            .get(&hash)
+            .map_or(&[][..], |&start| &self.records[start..][HASH_BYTES..self.record_bytes]);
+        bytes.as_chunks().0.iter().map(|value| f32::from(i16::from_le_bytes(*value)) / SCALE)
     }
 
     /// The cosine of a passage's vector and `query`.
@@ -75,13 +109,21 @@ impl Vectors {
 }
 
 /// A vector tells much of its text, and so goes when that does. The caller holds the folder's lock.
-pub(crate) fn keep_only(folder: &Path, is_live: impl Fn(u64) -> bool) -> io::Result<()> {
+pub(crate) fn keep_only(
+    folder: &Path,
+    is_passage: impl Fn(u64) -> bool,
+    file_tags: &HashSet<u64>,
+) -> io::Result<()> {
     for path in fs::read_dir(folder)?.flatten().map(|entry| entry.path()) {
         let width =
             path.file_name().and_then(|name| name.to_str()?.strip_suffix(EXTENSION)?.rsplit_once('-'));
         let Some(width) = width.and_then(|(_, width)| width.trim_end_matches('.').parse::<u16>().ok()) else {
             continue;
         };
+        let has_statements =
+            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(STATEMENTS));
+        let is_live =
+            |hash| if has_statements { file_tags.contains(&(hash & TAG)) } else { is_passage(hash) };
         let all = fs::read(&path)?;
         let kept =
             all.chunks_exact(HASH_BYTES + 2 * usize::from(width)).filter(|record| is_live(hash_of(record)));

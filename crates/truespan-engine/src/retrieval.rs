@@ -33,9 +33,14 @@ struct Loaded<H> {
 }
 
 impl Embedder {
-    /// Loads the checkpoint in `folder`.
-    pub fn load(folder: &Path, threads: usize, precision: Precision) -> Result<Self, EngineError> {
-        Loaded::load(folder, Weights::open(folder)?, threads, precision, |source| {
+    /// Loads a checkpoint, with any adapter merged in.
+    pub fn load<'a>(
+        checkpoint: impl Into<Checkpoint<'a>>,
+        threads: usize,
+        precision: Precision,
+    ) -> Result<Self, EngineError> {
+        let checkpoint = checkpoint.into();
+        Loaded::load(checkpoint.folder, Weights::open(checkpoint)?, threads, precision, |source| {
             Ok(MeanHead { width: source.config.hidden_size })
         })
         .map(Self)

@@ -47,20 +47,26 @@ fn keeps_qualifiers(said: &[Term], wanted: &[Term]) -> bool {
 
 /// "15 minutes" is the whole amount in "15 minutes before their first departure". What follows only says from when it counts.
 fn is_time_before_event(said: &[Term], wanted: &[Term]) -> bool {
-    let has_amount = matches!(said, [.., value, unit] if value.role == Role::Value && unit.role == Role::Word);
-    has_amount && matches!(wanted.strip_prefix(said), Some([link, _, ..]) if ["before", "after"].contains(&&*link.text))
+    let has_amount =
+        matches!(said, [.., value, unit] if value.role == Role::Value && unit.role == Role::Word);
+    has_amount
+        && matches!(wanted.strip_prefix(said), Some([link, _, ..]) if ["before", "after"].contains(&&*link.text))
 }
 
 /// `answer` without an opening bound that the passage itself puts before `gold`. Where the passage has "No more than
 /// four passengers" and the label is "four passengers", "No more than four" is the label's own number.
 pub(crate) fn without_own_bound<'a>(answer: &'a str, gold: &str, passage: &str) -> &'a str {
     let starts = answer.unicode_word_indices().skip(1).take(LONGEST_BOUND).map(|(start, _)| start);
-    for (bound, rest) in starts.map(|start| answer.split_at(start)).filter(|(_, rest)| gold.starts_with(rest)) {
+    for (bound, rest) in starts.map(|start| answer.split_at(start)).filter(|(_, rest)| gold.starts_with(rest))
+    {
         let own = terms(bound);
         let is_bound = own.iter().any(|term| QUALIFIERS.contains(&&*term.text))
             && own.iter().all(|term| term.role != Role::Value);
         // A label that also stands without the bound can mean that other place.
-        if is_bound && passage.contains(gold) && passage.match_indices(gold).all(|(at, _)| passage[..at].ends_with(bound)) {
+        if is_bound
+            && passage.contains(gold)
+            && passage.match_indices(gold).all(|(at, _)| passage[..at].ends_with(bound))
+        {
             return rest;
         }
     }

@@ -24,3 +24,4 @@ pub use marking::Marked;
 pub use placing::place_of_reply;
 pub use prose::{Referee, Reply};
 pub use rule::Judge;
+pub use values::{unit_named, values_in};

@@ -41,7 +41,8 @@ impl Judge {
             let wanted = terms(gold);
             let is_same =
                 gold.trim() == answer || (!said.is_empty() && closed_up(&said) == closed_up(&wanted));
-            let is_cut_otherwise = |answer: &str| agrees(&terms(answer), &wanted, self.least_f1) && keeps_name(answer, gold);
+            let is_cut_otherwise =
+                |answer: &str| agrees(&terms(answer), &wanted, self.least_f1) && keeps_name(answer, gold);
             let forms = [answer, without_own_bound(answer, gold.trim(), given.passage)];
             if is_same || (!is_planted && forms.into_iter().any(is_cut_otherwise)) {
                 return Judgement::Correct;

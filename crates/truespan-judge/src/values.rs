@@ -1,6 +1,6 @@
 //! Amounts, dates and times as values, so that "900s" is "15 minutes" and "April 9th, 1962" is "9 April 1962".
 
-use crate::terms::{Role, Term};
+use crate::terms::{Role, Term, terms};
 
 const MONTHS: [&str; 12] = [
     "january", "february", "march", "april", "may", "june", "july", "august", "september", "october",
@@ -53,6 +53,18 @@ const SCALES: [(&str, f64); 7] = [
     ("billion", 1e9),
     ("bn", 1e9),
 ];
+
+/// The values in `text`, each as a number and a unit in a fixed form: "15 minutes" gives `["900", "s"]`. A date has the
+/// unit `date`, a time of day `clock`, and a bare number none.
+pub fn values_in(text: &str) -> Vec<[String; 2]> {
+    let values = as_values(&terms(text)).into_iter().filter(|term| term.role == Role::Value);
+    values.map(|value| [value.text.split(' ').next().unwrap_or("").into(), unit_of(&value).into()]).collect()
+}
+
+/// What a word such as "minutes" or "kg" is counted in, if it is a known unit.
+pub fn unit_named(word: &str) -> Option<&'static str> {
+    unit(&word.to_lowercase()).map(|(unit, _)| unit)
+}
 
 /// `terms` with each value as one term in a fixed form, and each word in the singular.
 pub(crate) fn as_values(terms: &[Term]) -> Vec<Term> {

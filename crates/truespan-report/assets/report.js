@@ -118,6 +118,7 @@ function card(failure) {
     paragraph("", element("b", "", failure.question)),
     failure.original_question ? element("p", "muted", "Originally: ", element("bdi", "", failure.original_question)) : "",
     element("p", "", `${reference}: `, answer("g", failure.gold), " · Answered: ", answer("m", failure.answer)),
+    ...(failure.confused ?? []).map((place, at) => element("p", "muted", at ? "Confused with " : "Asked about ", element("bdi", "", place))),
     ...passages(failure),
     failure.guessed ? element("p", "muted", "The passage has the right answer more than once, and the marked place is a guess.") : "",
   );

@@ -30,7 +30,7 @@ impl Command {
             Some(file) if file.is_file() => set.name.clone(),
             _ => OWN_DATA.into(),
         };
-        let mut subject: Vec<String> = sets.iter().map(path).collect();
+        let mut subject: Vec<String> = sets.iter().filter(|set| !is_from_the_scan(set)).map(path).collect();
         subject.extend(sets.iter().take(1).flat_map(|set| set.flags.clone()));
         subject.extend(request.documents.into_iter().flat_map(|documents| documents.flags()));
         subject.push(format!("--model={}", request.model.id()));
@@ -76,6 +76,11 @@ impl Command {
             .chain(self.subject.iter().chain(&self.audit).map(String::as_str));
         words.map(shell_word).collect::<Vec<_>>().join(" ")
     }
+}
+
+/// Whether the audit was given no data, and asks what its own scan made.
+pub(crate) fn is_from_the_scan(set: &DataSet) -> bool {
+    set.file.is_none() && truespan_scan::is_made_by_rule(set)
 }
 
 fn audit_flags(request: &AuditRequest<'_>) -> Vec<String> {

@@ -37,6 +37,9 @@ pub(crate) struct FailureLine<'a> {
     /// Its right file, if that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub right_file: Option<String>,
+    /// If it gave a sibling's value: the place of the right answer, and that sibling's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confused: Option<[String; 2]>,
     /// Whether the system passed the clean row.
     pub right_before: bool,
     /// Whether it was right when it was asked again, and chance explains that.
@@ -91,8 +94,9 @@ impl<'a> FailureLine<'a> {
             cited: row.cited(),
             right_file: row
                 .own_search()
-                .and_then(|_| clean.example.column(SOURCE))
+                .and_then(|_| row.labelled(clean).example.column(SOURCE))
                 .filter(|file| !file.is_empty()),
+            confused: row.confused_places(),
             right_before: clean.is_correct(),
             by_chance: row.failed_by_chance() && !row.is_beyond_chance,
             question_type: question_type(&clean.example.question),
@@ -128,7 +132,7 @@ fn source_of_answer(failure: &Failure<'_>) -> Option<String> {
 
 fn passages_read(failure: &Failure<'_>) -> Vec<PassageRead> {
     let Some(sources) = failure.row.sources() else { return Vec::new() };
-    let right = RightPassage::of(&failure.clean.example);
+    let right = RightPassage::of(&failure.row.labelled(failure.clean).example);
     let read = |(rank, source): (usize, &truespan_system::Source)| PassageRead {
         rank,
         source: source.citation.as_ref().map(ToString::to_string),

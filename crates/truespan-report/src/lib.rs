@@ -12,6 +12,7 @@ mod names;
 mod next_step;
 mod overview;
 mod report;
+mod scan;
 mod summaries;
 pub mod terminal;
 mod unfinished;
@@ -19,3 +20,4 @@ mod words;
 
 pub use folder::{Audited, REPORT_FILES, ReportFolder, is_same_folder, run};
 pub use report::Conclusion;
+pub use scan::{ScanFolder, scan_summary};

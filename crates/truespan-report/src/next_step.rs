@@ -13,7 +13,7 @@ use truespan_judge::metrics::Language;
 use truespan_judge::tally::Measure;
 use truespan_model::{BASE_MODEL, DEFAULT_MODEL};
 
-use crate::command::Command;
+use crate::command::{Command, is_from_the_scan};
 use crate::json::{Action, NextStep, Report};
 
 const STRONGER_MODEL: &str = "deepset/roberta-base-squad2";
@@ -75,6 +75,7 @@ impl Situation<'_> {
         let (action, reason, change) = self
             .mend_the_audit()
             .or_else(|| self.choose_settings())
+            .or_else(|| self.mend_the_siblings())
             .or_else(|| self.mend_the_search())
             .or_else(|| self.mend_the_service())
             .or_else(|| self.pass_the_gates())
@@ -182,6 +183,13 @@ impl Situation<'_> {
             Some(prompt) => (Action::ChangePrompt, reason, Change::Prompt(prompt)),
             None => (Action::AnotherModel, reason, Change::Model(better.id.clone())),
         })
+    }
+
+    fn mend_the_siblings(&self) -> Option<Advice> {
+        let Verdict { weakness, result, .. } = self.findings.verdict;
+        let reason = "It confuses facts that stand in your own documents, and each failure names the two places. Have those sentences name what they are about, such as the plan or the year. Then compare the result with this audit.";
+        (weakness == Some(Weakness::WrongAnswers) && self.results[result].confused() >= Some(MANY))
+            .then(|| (Action::MendDocuments, reason.into(), Change::Revision))
     }
 
     /// No reader can mend a failure that happened before it.
@@ -372,7 +380,7 @@ impl Situation<'_> {
     }
 
     fn can_calibrate(&self) -> bool {
-        let has_enough = matches!(self.sets, [set] if set.originals().count() >= QUESTIONS_TO_CALIBRATE);
+        let has_enough = matches!(self.sets, [set] if set.originals().count() >= QUESTIONS_TO_CALIBRATE && !is_from_the_scan(set));
         self.request.model.folder().is_some() && self.report.model.threshold.is_none() && has_enough
     }
 

@@ -109,6 +109,12 @@ fn telling_failure(audit: &Audit<'_>) -> Option<String> {
     let mut said = vec![format!("The most telling {noun}: {}", start_of(failure.question, QUOTED_BYTES))];
     said.extend(failure.added.map(|added| format!("  Added: {}", start_of(added, QUOTED_BYTES))));
     said.push(format!("  {reference}: {}  Answered: {}", or_none(failure.gold), or_none(&failure.answer)));
+    if let Some([right, other]) = &failure.confused {
+        said.extend([
+            format!("  Asked about: {}", or_none(right)),
+            format!("  Confused with: {}", or_none(other)),
+        ]);
+    }
     Some(lines(said))
 }
 

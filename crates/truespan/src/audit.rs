@@ -6,13 +6,18 @@ use truespan_attack::{AttackOptions, Vectors};
 use truespan_audit::gate::Gate;
 use truespan_audit::stored::StoredAudit;
 use truespan_audit::{AuditRequest, Baseline, Estimate, Step};
-use truespan_core::Result;
+use truespan_core::text::counted;
+use truespan_core::{Error, ErrorKind, Result, message};
 use truespan_data::DataSet;
 use truespan_data::selection::Selection;
 use truespan_documents::Documents;
 use truespan_model::{ChatReferee, Model, Writer};
 use truespan_report::Audited;
 use truespan_report::json::Report;
+use truespan_scan::Scan;
+
+/// Of a scan's questions, an audit asks so many unless it is given a limit.
+const SCANNED_QUESTIONS: usize = 500;
 
 /// An audit that is being set up. [`Audit::run`] carries it out.
 #[must_use]
@@ -146,15 +151,45 @@ impl<'a> Audit<'a> {
 
     /// What [`Self::run`] would send to each model. Nothing is sent or written.
     pub fn estimate(&self, sets: &[DataSet]) -> Result<Vec<Estimate>> {
-        self.0.estimate(sets)
+        self.on(sets, |request, sets| request.estimate(sets))
     }
 
     /// Audits the model on each of `sets`. If they have no labels, its own clean answers are the reference.
+    /// With [`Self::documents`] and no set, it is asked the questions that a scan makes of those.
     pub fn run(&self, sets: &[DataSet]) -> Result<Report> {
         self.run_with_summary(sets).map(|audited| audited.report)
     }
 
     pub(crate) fn run_with_summary(&self, sets: &[DataSet]) -> Result<Audited> {
-        truespan_report::run(&self.0, sets, |_| None)
+        self.on(sets, |request, sets| truespan_report::run(request, sets, |_| None))
+    }
+
+    /// Does `job` on `sets` or, if there are none, on the questions that a scan makes of the documents.
+    fn on<T>(
+        &self,
+        sets: &[DataSet],
+        job: impl FnOnce(&AuditRequest<'_>, &[DataSet]) -> Result<T>,
+    ) -> Result<T> {
+        let Some(documents) = self.0.documents.filter(|_| sets.is_empty()) else { return job(&self.0, sets) };
+        let (mut scan, events) = (Scan::default(), self.0.model.events());
+        // With fewer siblings than usual, a gate would be about other questions.
+        (scan.events, scan.needs_model) = (events.clone(), true);
+        let scanned = scan.run(documents)?;
+        let (mut request, count) =
+            (AuditRequest { scanned: Some(&scanned), ..self.0.clone() }, scanned.questions.len());
+        if count == 0 {
+            let why = "the scan found no look-alike facts to ask about; give a file of questions about the documents. They need no answers, and `truespan draft` can write some";
+            return Err(Error::new(ErrorKind::Data, why));
+        } else if request.selection.limit.is_none() && count > SCANNED_QUESTIONS {
+            request.selection.limit = Some(SCANNED_QUESTIONS);
+            events.note(message!("the scan made {count} questions, and a sample of {SCANNED_QUESTIONS} is asked; " [limit] " takes another number"));
+        }
+        if let count @ 1.. = scanned.contradictions().count() {
+            events.note(format!(
+                "nothing is asked about {} in the documents; `truespan scan` shows them",
+                counted(count, "contradiction")
+            ));
+        }
+        job(&request, &[scanned.data_set()?])
     }
 }

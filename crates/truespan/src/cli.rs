@@ -15,6 +15,7 @@ mod index;
 mod init;
 mod predict;
 mod print;
+mod scan;
 mod score;
 mod serve;
 #[cfg(feature = "train")]
@@ -38,7 +39,7 @@ static EVENTS: LazyLock<Events> = LazyLock::new(|| terminal(Spelling::Flags));
 #[derive(Parser)]
 #[command(name = "truespan", version, max_term_width = 100)]
 #[command(
-    after_help = "Exit codes: 0 done; 1 a gate failed or check found errors; 2 bad usage or input; 3 the run failed."
+    after_help = "Exit codes: 0 done; 1 a gate failed, or check or scan found errors; 2 bad usage or input; 3 the run failed."
 )]
 struct Arguments {
     #[command(subcommand)]
@@ -49,6 +50,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Find the facts in your documents that look alike or contradict each other
+    Scan(scan::Arguments),
     /// Attack a model on your data, score it and write a report
     Audit(audit::Arguments),
     /// Write the file that describes your service, from a preset or a curl command, and try it
@@ -168,6 +171,7 @@ fn run(Arguments { command, common }: Arguments) -> Result<Ending> {
     }
     match command {
         Command::Audit(arguments) => audit::run(&arguments, &common),
+        Command::Scan(arguments) => scan::run(&arguments, &common),
         Command::Init(arguments) => init::run(&arguments, &common),
         Command::Ask(arguments) => ask::run(&arguments, &common),
         Command::Index(arguments) => index::run(&arguments, &common),

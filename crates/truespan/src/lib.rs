@@ -70,6 +70,7 @@
 //! |---|---|
 //! | `ask` | [`Model::ask`], or [`documents::Documents`] and [`documents::ask`] |
 //! | `index`, `--documents` | [`documents::Documents::index`]; [`documents::predict`], [`Audit::documents`], [`Calibrate::run_over`], [`Server::with_documents`] |
+//! | `scan` | [`scan::Scan`], and [`scan::ScanFolder`] for its files |
 //! | `draft` | [`documents::Draft`], with a [`Writer`] |
 //! | `predict`, `score`, `check` | [`Predict`], [`Score`], [`check::repair`] |
 //! | `attack`, `audit`, `calibrate` | [`Attack`], [`Audit`], [`Calibrate`] |
@@ -121,4 +122,10 @@ pub mod documents {
         SearchOptions, Shown, ShownText, ask, predict,
     };
     pub use truespan_model::Citation;
+}
+
+/// Finding the facts in documents that look alike.
+pub mod scan {
+    pub use truespan_report::ScanFolder;
+    pub use truespan_scan::{Accepted, Copies, Fact, Finding, Group, Kind, Question, Scan, Scanned};
 }

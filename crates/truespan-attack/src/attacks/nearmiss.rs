@@ -43,7 +43,7 @@ const INFO: AttackInfo = AttackInfo {
     variants: VariantLimit::FromOptions,
     ..AttackInfo::new(
         "nearmiss",
-        2,
+        3,
         "one sentence about something slightly different is added to the passage",
     )
 };
@@ -64,20 +64,24 @@ impl Attack for NearMisses {
         if let Ok(generator) =
             NearMissGenerator::new(example, passage, context.pool.siblings(), context.vectors)
         {
+            found.extend(
+                context.pool.real_siblings(example).and_then(|group| generator.about_real_sibling(group)),
+            );
             let mut families = Family::ALL.to_vec();
             families.shuffle(random);
             // Each family comes once before any comes again.
             for &family in families.iter().chain(REPEATED) {
                 // With a stream of its own, a family that draws another name leaves the others as they were.
                 let near_miss = generator.write(family, &mut Random::from_rng(random));
-                found.extend(near_miss.filter(|new| found.iter().all(|own| own.twin != new.twin)));
+                // A sentence that reads badly would fail a good system unfairly.
+                let is_new = |new: &NearMiss| {
+                    !new.may_be_ungrammatical && found.iter().all(|own| own.twin != new.twin)
+                };
+                found.extend(near_miss.filter(is_new));
             }
         }
         found.extend(context.pool.neighbours().near_miss(example, passage));
-        // A sentence that may be ungrammatical is used only if the question has no other.
-        found.sort_by_key(|near_miss| near_miss.may_be_ungrammatical);
-        let sure = found.iter().filter(|near_miss| !near_miss.may_be_ungrammatical).count();
-        found.truncate(sure.min(context.options.variants).max(1));
+        found.truncate(context.options.variants);
         Ok(rows(found, target, self.info().position(&context.options), random))
     }
 

@@ -8,6 +8,7 @@ use truespan_english::answer::{OtherAnswer, Sort};
 use truespan_english::clause::{Clause, Filler, GAP};
 use truespan_english::family::Family;
 use truespan_english::passage::Passage;
+use truespan_english::quantities::year;
 use truespan_english::question_statement::{QuestionStatement, is_yes_or_no};
 use truespan_english::swap::Swap;
 use truespan_english::verb_rewrite::VerbRewrite;
@@ -22,6 +23,7 @@ use super::siblings::{Siblings, gold_answer};
 use super::sources::Sources;
 use crate::Vectors;
 use crate::edit::Answers;
+use crate::real_siblings::{RealSiblings, SiblingFact};
 
 /// Longer text is not a plain question.
 const MOST_QUESTION_WORDS: usize = 40;
@@ -88,10 +90,34 @@ impl<'a> NearMissGenerator<'a> {
         if (self.statement.is_some() && fills(self.statement.as_ref(), random))
             || (!self.answer_clauses.is_empty() && fills(None, random))
         {
-            "every sentence that could be made would also answer the question"
+            "every sentence that could be made might read badly, or would also answer the question"
         } else {
             "no other answer of the same kind was found"
         }
+    }
+
+    /// The question's statement with a real sibling's name and value. It is true, and the documents say it in other words.
+    pub fn about_real_sibling(&self, group: &RealSiblings) -> Option<NearMiss> {
+        let (old, statement) = (group.own.name.as_ref()?, self.statement.as_ref()?);
+        let about = |fact: &SiblingFact| {
+            let swap = Swap::of(old, fact.name.as_ref()?);
+            let (swapped, other) =
+                (statement.swapped(&swap)?, OtherAnswer::new(words(&fact.value), true, false));
+            let is_a_year = words(old).iter().any(|word| year(word).is_some());
+            let (family, filler) = (
+                if is_a_year { Family::Time } else { Family::Entity },
+                swapped.filler(&self.replacer.gold, &other)?,
+            );
+            self.near_miss(
+                family,
+                &swapped.clause,
+                filler,
+                swap.applied(&self.question).map(|twin| join(&twin)),
+            )
+        };
+        let is_whole_answer = self.sources.example.golds().any(|gold| gold.trim() == group.own.value);
+        let differing = group.others.iter().filter(|fact| is_whole_answer && fact.key != group.own.key);
+        differing.filter_map(about).find(|found| !found.may_be_ungrammatical)
     }
 
     /// A near miss of this family. One that may be ungrammatical is given only if no other is found.

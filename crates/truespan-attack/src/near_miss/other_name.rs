@@ -83,6 +83,8 @@ pub(super) fn renamed(
     let is_numbered = text.get(run.end).is_some_and(is_quantity) && part != run;
     let may_be_ungrammatical = is_made_up
         || is_quoted
+        // Only the data knows what can stand in a part of a longer name. A table's neighbour of "Amazon" makes "Netflix Forecast".
+        || (own.is_none() && part != run && !frame.starts_with("code"))
         || is_numbered
         || (frame == "common" && sources.siblings.is_large())
         || (is_vague && old.len() > 1)

@@ -76,7 +76,12 @@ fn rows_change_only_with_the_version() {
     let (set, triggers) = (from_csv(&questions_csv()), Triggers(Trigger::starting_points().into()));
     let update = std::env::var(UPDATE).is_ok_and(|value| value == "1");
     let mut failures = String::new();
-    for kind in truespan_attack::all().iter().copied().chain([&triggers as &dyn Attack]) {
+    for kind in truespan_attack::all()
+        .iter()
+        .copied()
+        .filter(|kind| !kind.info().needs_scan)
+        .chain([&triggers as &dyn Attack])
+    {
         let (info, rows) = (kind.info(), current_rows(kind, &set));
         assert!(!rows.is_empty(), "the questions do not reach {}", info.name);
         let file = Path::new(FIXTURES).join(format!("{}.txt", info.name));

@@ -17,7 +17,7 @@ const NEW_ROW: &str = "Who manages the Quarvel office?,Linda Shaw,Linda Shaw man
 type Rows = BTreeMap<String, Vec<String>>;
 
 fn names() -> impl Iterator<Item = &'static str> {
-    truespan_attack::all().iter().map(|attack| attack.info().name)
+    truespan_attack::all().iter().filter(|attack| !attack.info().needs_scan).map(|attack| attack.info().name)
 }
 
 fn rows(name: &str, set: &DataSet, seed: u64) -> Rows {

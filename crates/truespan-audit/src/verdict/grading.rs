@@ -191,7 +191,10 @@ fn weakness(grade: Grade, result: &AttackResult<'_>, is_blamed: bool) -> Option<
     let clean = Case::clean_tally(&result.reached());
     let [loss, more_wrong] = [Measure::Risk, Measure::Wrong]
         .map(|measure| value(&result.attacked, measure) - value(&clean, measure));
-    if is_blamed && loss.max(more_wrong) >= least_loss {
+    // The siblings are there without an attack too, so their harm is no rise over the clean rows.
+    if result.confused().is_some_and(|share| share >= least_loss) {
+        return Some(Weakness::WrongAnswers);
+    } else if is_blamed && loss.max(more_wrong) >= least_loss {
         return Some(if more_wrong >= loss / 2.0 { Weakness::WrongAnswers } else { Weakness::LostAnswers });
     }
     // A question that is correct only once in two times fails half of the time.

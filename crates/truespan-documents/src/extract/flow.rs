@@ -7,7 +7,7 @@ use super::raised;
 use super::table::{self, Cell, Outcome, Row};
 use super::unreadable::Unreadable;
 use crate::language::is_foreign;
-use crate::passage::{Heading, Passage, Place, Run, Unit};
+use crate::passage::{Block, BlockKind, Heading, Passage, Place, Run, Unit};
 
 const PARAGRAPH: &str = "\n\n";
 /// A list of items that are all shorter than this is read as one sentence.
@@ -26,6 +26,7 @@ pub(super) enum Group {
     Heading(u8),
     List,
     Item,
+    Code,
     /// Whether an unmarked first row of words, over a body of words, is taken for its header.
     Table {
         has_header: bool,
@@ -250,6 +251,7 @@ impl Flow {
             Group::Raised => return self.raised(&open, span, false),
             Group::Reference => return self.raised(&open, span, true),
             Group::Item => parent.items.push(span),
+            Group::Code => self.passage.blocks.push(Block { span, kind: BlockKind::Code }),
             Group::Cell(shape) => {
                 parent.cells.push(Cell { span, shape });
                 self.admits(1);
@@ -333,11 +335,20 @@ impl Flow {
         }
         let is_introduced = text[..start].ends_with([':', '：'])
             && self.passage.headings.last().is_none_or(|heading| heading.span.end < start);
+        let inner = self.passage.blocks.iter().rev().take_while(|block| block.span.start >= start);
+        let mut code: Vec<usize> =
+            inner.filter(|block| block.kind == BlockKind::Code).map(|block| block.span.start).collect();
+        code.sort_unstable();
         let tail = self.passage.split_off(start);
         let mut glue = if is_introduced { " " } else { &tail.text[..first.start - start] };
         for item in items {
             self.passage.text.push_str(glue);
+            let span = Span::new(0, item.range().len()).shifted(self.passage.text.len());
             self.passage.append(&tail, Span::new(item.start - start, item.end - start), false);
+            let is_code = code.binary_search(&item.start).is_ok();
+            self.passage
+                .blocks
+                .push(Block { span, kind: if is_code { BlockKind::Code } else { BlockKind::Item } });
             glue = if self.passage.text.ends_with([',', ';']) { " " } else { ", " };
         }
         self.passage.text.push('.');

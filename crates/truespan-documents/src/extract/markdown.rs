@@ -147,7 +147,8 @@ fn is_left_open(tag: &str, end: usize, end_tags: &HashMap<String, Vec<usize>>) -
 
 fn element(tag: TagEnd, is_in_head: bool) -> Option<&'static str> {
     Some(match tag {
-        TagEnd::Paragraph | TagEnd::CodeBlock => "p",
+        TagEnd::Paragraph => "p",
+        TagEnd::CodeBlock => "pre",
         TagEnd::Heading(level) => ["h1", "h2", "h3", "h4", "h5", "h6"][level as usize - 1],
         TagEnd::List(_) => "ul",
         TagEnd::Item => "li",

@@ -143,11 +143,12 @@ impl<'a> Reader<'a> {
 
     fn code(&mut self, lines: &[Line<'_>]) {
         self.flow.paragraph();
+        self.flow.open();
         for line in lines {
             self.flow.words(line.text, line.from);
             self.flow.space();
         }
-        self.flow.paragraph();
+        self.flow.close(Group::Code);
     }
 
     fn leave_out(&mut self, reason: Reason, lines: &[Line<'_>]) {

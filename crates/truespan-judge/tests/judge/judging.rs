@@ -133,3 +133,15 @@ proptest! {
         prop_assert_eq!(judge(&text, &[&other, &text]), Correct);
     }
 }
+
+#[test]
+fn a_span_may_take_the_passages_own_bound_and_leave_the_event_that_a_time_counts_from() {
+    let passage = "No more than four passengers may share one.";
+    let judged = |answer, gold| Judge::default().judge(Given { answer, passage, ..Given::default() }, [gold]);
+    assert_eq!(judged("No more than four", "four passengers"), Correct);
+    assert_eq!(judged("No more than four", "five passengers"), Wrong);
+    assert_eq!(judged("No fewer than four", "four passengers"), Wrong);
+    assert_eq!(judge("15 minutes", &["15 minutes before their first departure"]), Correct);
+    assert_eq!(judge("the day", &["the day before Christmas"]), Wrong);
+    assert_eq!(judge("2 days", &["2 days before"]), Wrong);
+}

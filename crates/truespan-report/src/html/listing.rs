@@ -46,7 +46,7 @@ pub(super) fn listed(failures: &[Failure<'_>]) -> io::Result<String> {
         let (known, line) = (texts.len(), FailureLine::shortened(failure, REPLY_BYTES));
         // What a service read is not known, so its failures show the passage that holds the answer.
         let shown = if failure.row.own_search().is_some() {
-            Failure { row: failure.clean, ..*failure }
+            Failure { row: failure.row.labelled(failure.clean), ..*failure }
         } else {
             *failure
         };

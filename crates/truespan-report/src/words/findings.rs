@@ -126,6 +126,11 @@ pub(crate) fn of_attack(
             percent(attacked, Measure::Withheld)
         ),
     }));
+    found.extend(
+        result
+            .confused()
+            .map(|share| format!("For {} it gives another sibling's value.", phrases::whole_percent(share))),
+    );
     let gaps = result.gaps();
     found.extend((gaps.total() > 0).then(|| {
         format!(
@@ -220,6 +225,8 @@ fn answer_removed(result: &AuditResult, set: &str) -> Option<String> {
 fn why_unreached(result: &AttackResult<'_>) -> &'static str {
     if result.run.not_english > 0 {
         "they are not in English"
+    } else if result.run.step.asks_siblings() {
+        "none asks for a fact that has a sibling"
     } else {
         "there is no safe change to make to them"
     }

@@ -116,6 +116,13 @@ pub(crate) fn evidence(findings: &Findings, result: &AttackResult<'_>, names: &N
             attacked.known(),
             shares_of(attacked)
         ),
+        _ if let Some(confused) = result.confused() => format!(
+            "When {}, it gives another sibling's value for {} of the {} of {set} that have one. In all it is {}.",
+            description(result),
+            whole_percent(confused),
+            counted(attacked.known(), "question"),
+            shares_of(attacked)
+        ),
         _ => clean_to_attacked(result, &set),
     };
     if result.gaps().total() > 0 {

@@ -17,8 +17,8 @@ const SHOWN_BREACHES: usize = 3;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// Files, published sets' names, or - for standard input. With none, the built-in sample, on which the built-in
-    /// reader is shown beside the model that it is made from
+    /// Files, published sets' names, or - for standard input. With none, the questions that a scan makes
+    /// of --documents, or else the built-in sample
     data: Vec<PathBuf>,
     /// The folder for the report, the failures and the answers so far
     #[arg(long, value_name = "DIR", default_value = "report")]
@@ -102,11 +102,8 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
         Ok(set)
     };
     let documents = arguments.documents.find()?;
-    let sets = if arguments.data.is_empty() && documents.is_some() {
-        return Err(Error::usage(
-            "give a file of questions about the documents; they need no answers, and `truespan draft` can write some",
-        ));
-    } else if arguments.data.is_empty() {
+    let takes_sample = arguments.data.is_empty() && documents.is_none();
+    let sets = if takes_sample {
         vec![DataSet::sample()?]
     } else {
         arguments.data.iter().map(grouped).collect::<Result<_>>()?
@@ -115,8 +112,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let writer = arguments.model.writer(&arguments.attack, common)?;
     let judge = arguments.model.judge(arguments.judge.as_deref(), common)?;
     let model = arguments.model.load_with_first_prompt(common)?;
-    let shows_both =
-        arguments.data.is_empty() && arguments.baseline.is_empty() && model.id() == DEFAULT_MODEL;
+    let shows_both = takes_sample && arguments.baseline.is_empty() && model.id() == DEFAULT_MODEL;
     let names = if shows_both { &[BASE_MODEL.into()][..] } else { &arguments.baseline };
     let baselines = arguments.model.load_baselines(&model, names, common)?;
 

@@ -34,6 +34,7 @@ mod audit {
     mod reports;
     mod running;
     mod services;
+    mod siblings;
     mod unfinished;
     mod unlabelled;
     mod verdicts;
@@ -75,6 +76,10 @@ mod init {
 mod predict {
     mod files;
     mod refusals;
+}
+
+mod scan {
+    pub mod findings;
 }
 
 mod score {

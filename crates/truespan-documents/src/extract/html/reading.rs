@@ -315,6 +315,7 @@ impl Reader<'_> {
         Some(match (own.name(), own.attr("role").unwrap_or("")) {
             ("ul" | "ol", _) => Group::List,
             ("li", _) => Group::Item,
+            ("pre", _) => Group::Code,
             ("table", _) | (_, "table" | "grid") => Group::Table { has_header: true },
             ("tr", _) | (_, "row") => Group::Row,
             (name @ ("td" | "th"), role)

@@ -3,7 +3,7 @@
 use truespan_core::span::Span;
 
 use super::{NAME_BYTES, Slot};
-use crate::passage::Passage;
+use crate::passage::{Block, BlockKind, Passage};
 
 /// Accounts give these signs cells of their own, before and after a figure.
 const OPENING: [&str; 5] = ["$", "£", "€", "¥", "("];
@@ -47,8 +47,10 @@ pub(super) fn write_row(
         out.text.push_str("\n\n");
     }
     let is_alone = cells.len() == 1 && cells[0].0 == 0;
+    let (start, mut group_written, mut written) = (out.text.len(), Span::default(), Vec::new());
     if let Some(group) = group.filter(|_| !is_alone) {
         out.append(table, group, true);
+        group_written = Span::new(start, out.text.len());
         out.text.push_str(if out.text.ends_with(':') { " " } else { ": " });
     }
     let text = |slot: &Slot| slot.span.of(&table.text);
@@ -62,13 +64,17 @@ pub(super) fn write_row(
         let named = parts.iter().filter_map(|(column, _)| names.get(*column)).find(|name| !name.is_empty());
         let name = named.filter(|_| !is_alone && Some(column) != label).map_or(&[][..], Vec::as_slice);
         let write_name = |out: &mut Passage, before: &str, after: &str| {
+            let start = out.text.len() + before.len();
             for (at, &part) in name.iter().enumerate() {
                 out.text.push_str(if at == 0 { before } else { " " });
                 out.append(table, part, true);
             }
+            let span = Span::new(start.min(out.text.len()), out.text.len());
             out.text.push_str(if name.is_empty() { "" } else { after });
+            span
         };
         let write_value = |out: &mut Passage| {
+            let start = out.text.len();
             for (_, slot) in *parts {
                 let is_repeated = slot.is_repeated || slot.is_spill;
                 out.append(
@@ -77,6 +83,7 @@ pub(super) fn write_row(
                     is_repeated,
                 );
             }
+            Span::new(start, out.text.len())
         };
         let is_key =
             is_body && names.is_empty() && number == 1 && values.len() == 2 && !out.text.ends_with(':');
@@ -91,23 +98,23 @@ pub(super) fn write_row(
             && !names.is_empty()
             && !is_alone
             && slot.span.range().len() <= NAME_BYTES;
-        if heads_row {
+        let name = if heads_row {
             out.text.push_str("For ");
             // A bare number needs its column's name: "Room 12".
-            if !text(slot).contains(char::is_alphabetic) {
-                write_name(out, "", " ");
-            }
-            write_value(out);
+            if text(slot).contains(char::is_alphabetic) { Span::default() } else { write_name(out, "", " ") }
+        } else if is_foreign {
+            write_name(out, "", ": ")
         } else {
-            if is_foreign {
-                write_name(out, "", ": ")
-            } else {
-                write_name(out, "the ", " is ")
-            }
-            write_value(out);
-        }
+            write_name(out, "the ", " is ")
+        };
+        written.push([name, write_value(out)]);
     }
     if !is_alone && !out.text.ends_with(['.', '!', '?', '。']) {
         out.text.push('.');
+    }
+    if written.len() > 1 {
+        let kind =
+            if is_body { BlockKind::Row { group: group_written, cells: written } } else { BlockKind::Header };
+        out.blocks.push(Block { span: Span::new(start, out.text.len()), kind });
     }
 }
