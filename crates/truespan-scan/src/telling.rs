@@ -202,7 +202,8 @@ impl<'a> Telling<'a> {
             && !y.fact.other_values.is_empty()
             && x.fact.other_values != y.fact.other_values;
         let has_other_subject = x.leans_back() && y.leans_back() && x.previous() != y.previous();
-        self.chances.of(pair) >= SURE[usize::from(x.fact.document == y.fact.document)]
+        let is_sure = self.chances.of(pair) >= SURE[usize::from(x.fact.document == y.fact.document)];
+        (is_sure || is_same_wording)
             && x.fact.value.sort == y.fact.value.sort
             && (!x.is_name() || is_same_wording)
             && !has_other_terms

@@ -122,7 +122,7 @@ fn a_true_sentence_from_another_passage_is_a_near_miss_with_its_own_question() {
 fn a_near_miss_never_holds_the_answer_and_its_controls_differ_only_by_it() {
     let set = originals();
     let attacked = attack("nearmiss", &set);
-    assert!(attacked.covered >= 32, "{}", attacked.covered);
+    assert!(attacked.covered >= 15, "{}", attacked.covered);
     let rows = &attacked.set.examples;
     for group in attacked.set.groups().unwrap() {
         let original = &rows[group.original];

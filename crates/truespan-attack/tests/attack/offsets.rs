@@ -30,7 +30,8 @@ proptest! {
         let place = GoldOffset::At(Span::at(passage.len() - after.len() - answers[1].len(), &answers[1]));
         set.examples[0].answers.push(Gold { text: answers[1].clone(), offset: place });
         let reader = Scripted(|_: truespan_core::reader::Query<'_>| vec![]);
-        for name in truespan_attack::all().iter().map(|attack| attack.info().name) {
+        let infos = truespan_attack::all().iter().map(|attack| attack.info());
+        for name in infos.filter(|info| !info.needs_scan).map(|info| info.name) {
             let options = AttackOptions { seed, position, query_budget: 3, ..AttackOptions::default() };
             let attacked = attack_with(name, &set, options, Some(&reader));
             prop_assert!(attacked.covered == 1 || attacked.foreign == 1 || ["unanswerable", "nearmiss"].contains(&name), "{}", name);

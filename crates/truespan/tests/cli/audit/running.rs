@@ -29,7 +29,7 @@ fn a_plain_set_gets_the_default_suite_and_several_sets_one_report() {
         column(&report, "attack"),
         json!(["nearmiss", "addsent", "paraphrase", "typo", "case", "published"])
     );
-    assert_eq!(column(&report, "attack_version"), json!([2, 2, 2, 2, 2, null]));
+    assert_eq!(column(&report, "attack_version"), json!([3, 2, 2, 2, 2, null]));
     assert_eq!(column(&report, "coverage"), json!([1.0, 1.0, 1.0, 1.0, 1.0, 1.0]));
     workspace.run("audit set.csv --attacks typo,shout").refuses(2, &["\"shout\"", "addsent"]);
 }

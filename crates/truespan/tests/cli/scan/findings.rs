@@ -58,11 +58,8 @@ fn each_group_says_what_tells_its_facts_apart() {
             "heading: $40, $5",
         ),
         (
-            vec![(
-                "a.md",
-                "# Orders\n\nThe minimum order is 5 crates. The maximum order is 90 crates.".into(),
-            )],
-            "sentence: 5 crates, 90 crates",
+            vec![("a.md", "# Vans\n\nA small van costs £40 a day. A large van costs £65 a day.".into())],
+            "sentence: £40, £65",
         ),
         (
             vec![("a.md", "| Van | Price |\n|-|-|\n| Small van | £40 |\n| Large van | £65 |".into())],
