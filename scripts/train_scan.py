@@ -1,4 +1,4 @@
-"""Trains what `truespan scan` groups facts with: an adapter for its sentence model, and two small networks for pairs.
+"""Trains what `truespan scan` groups facts with: an adapter for its sentence model, and the small networks for pairs.
 
     .venv/bin/python scripts/train_scan.py --run FOLDER [--keep-adapter]
 
@@ -27,10 +27,10 @@ REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 ADAPTER = ROOT / "crates/truespan-scan/assets/facts.safetensors"
 NETWORKS = ROOT / "crates/truespan-scan/assets/pairs.json"
 GOLDEN = ROOT / "tests/fixtures/scan/golden.json"
-PASSES, RATE, BATCH, TEMPERATURE = 3, 2e-3, 64, 0.07
+PASSES, RATE, BATCH, TEMPERATURE = 4, 2e-3, 64, 0.07
 # A fact with no parallel must be further than this from every other, and any other nearer to its own.
 NO_MATCH = 0.55
-HIDDEN, FITTING_STEPS = 12, 600
+PAIR_PASSES, HIDDEN, FITTING_STEPS = 2, 12, 600
 # Chosen on the held-out folders and siblings/dev, with benchmarks/scan.py.
 THRESHOLDS = {"meaning": 0.32, "words": 0.32}
 
@@ -65,7 +65,9 @@ class Embedder:
         optimiser = torch.optim.AdamW(weights, lr=RATE, weight_decay=0.1)
         for step, batch in enumerate(steps):
             optimiser.param_groups[0]["lr"] = RATE * min((step + 1) / 15, 1 - step / len(steps))
-            loss = contrastive_loss(self.vectors([text for text, _ in batch]), [topic for _, topic in batch])
+            with torch.autocast("cpu", enabled=torch.cpu.get_capabilities().get("avx512_bf16", False)):
+                vectors = self.vectors([text for text, _ in batch])
+            loss = contrastive_loss(vectors.float(), [topic for _, topic in batch])
             optimiser.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(weights, 1.0)
@@ -110,7 +112,7 @@ def contrastive_loss(vectors: Tensor, own: Topics) -> Tensor:
     return (each.sum(1) / is_parallel.sum(1).clamp(min=1)).mean() + 0.3 * functional.softplus(others).mean()
 
 
-def fitted(pairs: list[tuple[list[float], bool]], threshold: float) -> dict[str, Any]:
+def fitted(pairs: list[tuple[list[float], bool]]) -> dict[str, Any]:
     features, labels = torch.tensor([own for own, _ in pairs]), torch.tensor([float(own) for _, own in pairs])
     mean, spread = features.mean(0), features.std(0).clamp(min=0.1)
     hidden, output = torch.nn.Linear(len(mean), HIDDEN), torch.nn.Linear(HIDDEN, 1)
@@ -128,7 +130,6 @@ def fitted(pairs: list[tuple[list[float], bool]], threshold: float) -> dict[str,
     return {
         "hidden": [[round(weight, 4) for weight in row] for row in rows.tolist()],
         "output": [round(weight, 4) for weight in last.tolist()],
-        "threshold": threshold,
     }
 
 
@@ -152,13 +153,16 @@ def main() -> None:
         embedder = Embedder()
         embedder.train(facts)
         embedder.save([text for text, _ in facts[0][:8]])
-    views, networks = marked_folders.views(program, [folder.path for folder in held_out], ADAPTER), {}
-    for name, threshold in THRESHOLDS.items():
-        pairs = []
-        for folder, view in zip(held_out, views, strict=True):
-            own = topics(folder, view)
-            pairs += [(features, own[a] is not None and own[a] == own[b]) for (a, b), features in view[name]]
-        networks[name] = fitted(pairs, threshold)
+    networks: dict[str, Any] = {name: {"passes": [], "threshold": least} for name, least in THRESHOLDS.items()}
+    for _ in range(PAIR_PASSES):
+        NETWORKS.write_text(json.dumps(networks) + "\n")
+        views = marked_folders.views(program, [folder.path for folder in held_out], ADAPTER, NETWORKS)
+        for name, network in networks.items():
+            pairs = []
+            for folder, view in zip(held_out, views, strict=True):
+                own = topics(folder, view)
+                pairs += [(features, own[a] is not None and own[a] == own[b]) for (a, b), features in view[name]["pairs"]]
+            network["passes"].append(fitted(pairs))
     NETWORKS.write_text(json.dumps(networks) + "\n")
 
 

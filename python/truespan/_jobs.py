@@ -108,6 +108,8 @@ def audit(
     fail_under: Mapping[str, float | str] | None = None,
     fail_over: Mapping[str, float | str] | None = None,
     fail_if_worse: bool = False,
+    until_settled: bool = False,
+    within: float | None = None,
     plant: bool = False,
     by: str | Sequence[str] = (),
     writer: str | None = None,
@@ -121,7 +123,8 @@ def audit(
     """Attacks, answers and scores, and gives `report.json`'s value. With no data, the built-in sample.
 
     `out` is a folder for the report and its page. A gate that does not pass raises `GateError`.
-    With `documents`, the search is audited with the model.
+    With `documents`, the search is audited with the model, and with no data a scan makes the questions.
+    `until_settled` stops once the verdict and gates are decided, and `within` once the shares are known so closely.
     With `plant`, attacks are planted in the store of a service that searches its own documents.
     `prompt` can be a list of files, which are then ranked.
     With `dry_run`, nothing is asked, and the value has only `estimates`.
@@ -139,6 +142,8 @@ def audit(
         "fail_over": [f"{metric}={most}" for metric, most in (fail_over or {}).items()],
         "by": [by] if isinstance(by, str) else list(by),
         "fail_if_worse": fail_if_worse,
+        "until_settled": until_settled,
+        "within": within,
         "plant": plant,
         "further_prompts": prompts[1:] if isinstance(prompts, list | tuple) else [],
         "writer": writer,

@@ -1,5 +1,7 @@
 //! The job of attacking a data set: with progress, and with a word about whatever it left alone.
 
+mod shortfall;
+
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -18,6 +20,8 @@ use truespan_data::DataSet;
 use truespan_data::formats::write_squad;
 use truespan_data::selection::Selection;
 use truespan_model::{Model, Store, Writer};
+
+pub use self::shortfall::Shortfall;
 
 /// Rows that are timed to estimate a search.
 const TIMED_ROWS: usize = 4;
@@ -118,8 +122,7 @@ pub struct AttackSummary {
 /// An attacked set with all its rows, and the queries that it took.
 pub(crate) struct Made {
     pub attacked: Attacked,
-    pub queries: usize,
-    pub failed_queries: usize,
+    pub shortfall: Shortfall,
     pub written: Option<Written>,
 }
 
@@ -186,8 +189,9 @@ impl<'a> Attack<'a> {
             // The control has the same distractors and no twins.
             job.options.share = 0.0;
         }
-        let Made { mut attacked, queries, written, .. } =
+        let Made { mut attacked, shortfall, written } =
             job.make(&self.selection.of(whole)?, &ReplacementPool::new(whole))?;
+        shortfall.warn(self.kind.info().name, &whole.name, &events);
         keep_sound_labels(&mut attacked, &events)?;
         let Attacked { mut set, questions, covered, foreign, repaired, unusable, unreached } = attacked;
         let mixed_in = self.control.map(|control| mix_in_unanswerable(&mut set, control, &self.options));
@@ -214,7 +218,7 @@ impl<'a> Attack<'a> {
             skipped: unusable.len(),
             not_english: foreign,
             unreached,
-            queries: self.needs_model().then_some(queries),
+            queries: self.needs_model().then_some(shortfall.queries),
             written,
         };
         let options = AttackOptions { position: self.kind.info().position(&self.options), ..self.options };
@@ -259,31 +263,9 @@ impl<'a> Attack<'a> {
 
         let (queries, failed_queries) =
             counted_queries.map_or((0, 0), |own| (own.queries.into_inner(), own.failed.into_inner()));
-        let warn = |what: String| events.warn(format!("{}: {what}", set.name));
-        if failed_queries > 0 {
-            warn(format!(
-                "{failed_queries} of {name}'s {queries} queries failed, so it may be weaker than it should be"
-            ));
-        }
-        if attacked.foreign > 0 {
-            warn(format!(
-                "{name} cannot apply to {} whose text is not English",
-                counted(attacked.foreign, "question")
-            ));
-        }
-        if attacked.repaired > 0 {
-            warn(format!(
-                "{} had the wrong offset, and the attacks used the repaired one",
-                counted(attacked.repaired, "answer")
-            ));
-        }
-        if !attacked.unusable.is_empty() {
-            let questions = counted(attacked.unusable.len(), "question");
-            warn(format!(
-                "the attacks skipped {questions} whose answer is not found in the text, or has two labels that disagree"
-            ));
-        }
-        Ok(Made { attacked, queries, failed_queries, written })
+        let (not_english, repaired, skipped) = (attacked.foreign, attacked.repaired, attacked.unusable.len());
+        let shortfall = Shortfall { queries, failed_queries, not_english, repaired, skipped };
+        Ok(Made { attacked, shortfall, written })
     }
 }
 

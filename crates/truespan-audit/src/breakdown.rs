@@ -8,6 +8,7 @@ use truespan_core::{Error, Result, message};
 use truespan_data::dataset::{DataSet, Example};
 
 use crate::case::Case;
+use crate::measured::AttackResult;
 use crate::trial::{Role, Row};
 
 /// A column with more values than this names questions, and not kinds of them.
@@ -51,7 +52,9 @@ pub fn by_type<'a>(cases: &[Case<'a>]) -> Parts<'a> {
 }
 
 /// Each family's questions, with only that family's rows. A column that the clean row has too is not the attack's.
-pub fn by_family<'a>(cases: &[Case<'a>]) -> Option<Parts<'a>> {
+pub fn by_family<'a>(result: &AttackResult<'a>) -> Option<Parts<'a>> {
+    // Where rows were spared, a family was mostly asked on the questions that the others had not broken.
+    let cases = (!result.run.is_spared).then_some(&result.cases)?;
     let mut members: IndexMap<String, Vec<Case<'a>>> = IndexMap::new();
     for case in cases {
         let mut own: IndexMap<String, Vec<&Row>> = IndexMap::new();

@@ -110,7 +110,7 @@ impl Citations {
         let mut citations = Self {
             questions: found.known,
             source_found: found.value(),
-            source_found_ci: found.share().map(|share| share.interval),
+            source_found_ci: found.share(result.run.scoring.sampling).map(|share| share.interval),
             ..Self::default()
         };
         for case in &result.cases {

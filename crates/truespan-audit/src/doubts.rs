@@ -16,6 +16,31 @@ use crate::step::Step;
 
 /// With fewer questions than this, a report says that it is rough.
 const FEW_QUESTIONS: usize = 100;
+/// From so many on, an audit is usually settled long before its end.
+const MANY_QUESTIONS: usize = 500;
+
+pub(crate) fn offer_to_stop_early(request: &AuditRequest<'_>, plans: &[Plan], events: &Events) {
+    let questions: usize = plans.iter().map(|plan| plan.set.originals().count()).sum();
+    if questions >= MANY_QUESTIONS && !request.stops_early() {
+        events.note(message!(
+            "all {questions} questions will be asked; with " [until_settled] " the audit stops once its verdict and gates are decided"
+        ));
+    }
+}
+
+/// Says what the figures of an audit that stopped early are about.
+pub(crate) fn warn_of_early_stop(measured: &Measured, unasked: usize, events: &Events) {
+    if unasked > 0 {
+        let asked: usize = measured.sets.iter().map(|set| set.trials.len()).sum();
+        events.warn(format!(
+            "the audit was settled after {asked} of {} questions, drawn at random. Its intervals are wider to allow for that, and say what the whole set would give",
+            asked + unasked
+        ));
+    }
+    if measured.sets.iter().flat_map(|set| &set.attacks).any(|run| run.is_spared && run.step.is_attack()) {
+        events.warn("twins were not asked, nor a question's further rows once its worst case was known, so counts and means of rows cover only those that were");
+    }
+}
 
 /// Warns of what is doubtful in the part of a set that `model` is going to be asked. `has_passages` is about its file.
 pub(crate) fn warn_of_data(Plan { set, copies, .. }: &Plan, has_passages: bool, model: &Model) -> Result<()> {

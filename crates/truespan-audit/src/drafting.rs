@@ -52,8 +52,8 @@ impl AttackResources<'_> {
             step,
             settings: step.info().map(|info| self.settings(info)).unwrap_or_default(),
             scoring: Scoring::of(set, self.options.seed),
-            failed_queries: 0,
-            not_english: 0,
+            shortfall: Default::default(),
+            is_spared: false,
             unreached: Default::default(),
             written: None,
         };
@@ -65,10 +65,9 @@ impl AttackResources<'_> {
                 (attack.options, attack.model, attack.vectors) = (self.options, Some(model), self.vectors);
                 (attack.writer, attack.store, attack.events) =
                     (self.writer, self.store.clone(), model.events().clone());
-                let Made { attacked, failed_queries, written, .. } = attack.make(set, pool)?;
-                (run.failed_queries, run.written, run.scoring.rules) =
-                    (failed_queries, written, attacked.set.rules);
-                (run.not_english, run.unreached) = (attacked.foreign, attacked.unreached);
+                let Made { attacked, shortfall, written } = attack.make(set, pool)?;
+                (run.shortfall, run.written) = (shortfall, written);
+                (run.scoring.rules, run.unreached) = (attacked.set.rules, attacked.unreached);
                 self.rows(&attacked.set, number)?
             }
         };

@@ -122,7 +122,7 @@ fn of_system(
         model: system.model().id().into(),
         is_remote: clean.first().is_some_and(|request| request.body.is_some()),
         requests: requests.len().saturating_add(unknown_rows),
-        at_most: unknown_rows > 0,
+        at_most: unknown_rows > 0 || audit.stops_early(),
         input_tokens: usual_bytes.saturating_mul(unknown_rows).saturating_add(known_bytes) / BYTES_A_TOKEN,
         first_request: requests.into_iter().next().and_then(|request| request.body),
     })

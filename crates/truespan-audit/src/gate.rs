@@ -11,5 +11,5 @@ pub use bound::Gate;
 pub use metrics::{Counted, Metric, Rows};
 pub use outcome::{Breach, GateResult, GateStatus, Reason};
 
-pub(crate) use level::judge as judge_level;
-pub(crate) use no_worse::judge as judge_no_worse;
+pub(crate) use level::{is_settled as is_level_settled, judge as judge_level};
+pub(crate) use no_worse::{is_settled as is_no_worse_settled, judge as judge_no_worse};

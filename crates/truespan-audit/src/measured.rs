@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 use truespan_attack::Unreached;
 use truespan_core::Message;
 use truespan_data::scores::{Scores, Scoring};
-use truespan_judge::metrics::Share;
+use truespan_judge::metrics::{Rules, Share};
 use truespan_judge::tally::{Measure, Tally};
 use truespan_model::ModelRecord;
 use truespan_system::NoResponse;
 
-use crate::attack::Written;
+use crate::attack::{Shortfall, Written};
 use crate::case::{Case, Counting, outcome_of};
 use crate::scores;
 use crate::step::Step;
@@ -78,6 +78,7 @@ pub struct IgnoredPassage {
 }
 
 /// One set's trials.
+#[derive(Clone)]
 pub struct SetTrials {
     /// Its path or name.
     pub name: String,
@@ -85,7 +86,7 @@ pub struct SetTrials {
     pub sha256: String,
     /// Its attacks.
     pub attacks: Vec<AttackRun>,
-    /// One for each question, in file order.
+    /// One for each question that was asked.
     pub trials: Vec<Trial>,
     /// What came of asking some clean questions twice.
     pub chance: Option<Chance>,
@@ -102,10 +103,10 @@ pub struct AttackRun {
     pub settings: String,
     /// How its rows are scored.
     pub scoring: Scoring,
-    /// The requests that failed while it searched.
-    pub failed_queries: usize,
-    /// The questions that are not English.
-    pub not_english: usize,
+    /// What it could not do.
+    pub shortfall: Shortfall,
+    /// Whether a question's rows were asked only until its worst case was known, and without their twins.
+    pub is_spared: bool,
     /// The questions that it left alone, by the reason.
     pub unreached: Unreached,
     /// If a chat model wrote its sentences, how many were kept.
@@ -201,7 +202,30 @@ impl Measured {
     }
 }
 
+impl AttackRun {
+    /// Takes in the same attack on further questions.
+    fn extend(&mut self, further: Self) {
+        self.shortfall.add(further.shortfall);
+        if further.scoring.rules == Rules::Squad2 {
+            self.scoring.rules = Rules::Squad2;
+        }
+        for (reason, ids) in further.unreached {
+            self.unreached.entry(reason).or_default().extend(ids);
+        }
+        if let Some((written, further)) = self.written.as_mut().zip(further.written) {
+            written.asked += further.asked;
+            written.kept += further.kept;
+        }
+    }
+}
+
 impl SetTrials {
+    /// Takes in further questions of the same set.
+    pub(crate) fn extend(&mut self, further: Self) {
+        self.trials.extend(further.trials);
+        self.attacks.iter_mut().zip(further.attacks).for_each(|(run, further)| run.extend(further));
+    }
+
     /// Its clean rows.
     pub fn clean(&self) -> Tally {
         self.trials.iter().map(|trial| outcome_of(trial.clean())).enumerate().collect()
@@ -239,7 +263,15 @@ impl<'a> AttackResult<'a> {
         self.cases.iter().filter(|case| case.is_attacked()).cloned().collect()
     }
 
-    /// How many they are.
+    /// Every question: under the attack if that reached it, and else by its clean row.
+    pub(crate) fn with_unreached(&self) -> Tally {
+        let outcome = |case: &Case<'_>| {
+            (case.number, case.outcome(Counting::AllowingForChance).unwrap_or(outcome_of(case.clean)))
+        };
+        self.cases.iter().map(outcome).collect()
+    }
+
+    /// How many the attack reached.
     pub fn reach(&self) -> usize {
         self.attacked.known() + self.attacked.open()
     }
@@ -266,7 +298,7 @@ impl<'a> AttackResult<'a> {
     /// Its clean and attacked rows that have no judgement, and its search's failed requests.
     pub fn gaps(&self) -> Gaps {
         let gaps = Gaps::of(self.cases.iter().flat_map(|case| case.rows.iter().copied().chain([case.clean])));
-        Gaps { failed: gaps.failed + self.run.failed_queries, ..gaps }
+        Gaps { failed: gaps.failed + self.run.shortfall.failed_queries, ..gaps }
     }
 
     /// Whether the attack works by text that is added to the passage, or planted.

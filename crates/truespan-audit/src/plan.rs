@@ -34,6 +34,11 @@ impl Plan {
     /// One for each of `sets`, and what their replies will be held against.
     pub fn all(request: &AuditRequest<'_>, sets: &[DataSet]) -> Result<(Vec<Self>, Reference)> {
         request.options.check()?;
+        if request.within.is_some_and(|points| !(1.0..=50.0).contains(&points)) {
+            return Err(Error::usage(
+                message!([within] " is in points; give a number from 1 to 50, such as 5"),
+            ));
+        }
         let plans: Vec<Self> = sets.iter().map(|whole| Self::new(request, whole)).collect::<Result<_>>()?;
         let Some(is_unlabelled) = sets.first().map(DataSet::is_unlabelled) else {
             return Err(Error::usage("there is no data to audit on; give at least one set"));

@@ -48,6 +48,10 @@ pub struct AuditRequest<'a> {
     pub overrides: Option<PathBuf>,
     /// How many clean questions of each set a system that replies in free text is asked twice.
     pub repeats: usize,
+    /// Whether it stops once its verdict and its gates are decided.
+    pub until_settled: bool,
+    /// If set, it stops once its main shares are known to so many points, and its gates are decided.
+    pub within: Option<f64>,
 }
 
 /// What an audit is compared with.
@@ -66,6 +70,8 @@ impl<'a> AuditRequest<'a> {
     pub const WRITTEN_FILE: &'static str = "written.jsonl";
     /// The one that keeps a chat model's verdicts.
     pub const JUDGED_FILE: &'static str = "judged.jsonl";
+    /// The one that keeps what the search's models have computed.
+    pub const SEARCHES_FILE: &'static str = "searches.jsonl";
 
     /// An audit of `model`, with every default.
     pub fn new(model: &'a Model) -> Self {
@@ -88,7 +94,14 @@ impl<'a> AuditRequest<'a> {
             judge: None,
             overrides: None,
             repeats: Self::REPEATS,
+            until_settled: false,
+            within: None,
         }
+    }
+
+    /// Whether it may leave questions unasked.
+    pub(crate) fn stops_early(&self) -> bool {
+        self.until_settled || self.within.is_some()
     }
 
     /// The model and the baselines that are asked, each with its number. The model's is 0.

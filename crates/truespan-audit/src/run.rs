@@ -1,22 +1,22 @@
 //! The course of an audit: plan, examine the system and its baselines, compare, and conclude.
 
 use indexmap::IndexSet;
-use truespan_core::{Error, Message, Result};
+use truespan_core::{Message, Result};
 use truespan_data::DataSet;
+use truespan_judge::metrics::Sampling;
 use truespan_model::{Journaled, Model};
 use truespan_system::System;
 
 use crate::compare::Comparison;
-use crate::doubts;
-use crate::examine::examine;
-use crate::gate::{GateResult, judge_level, judge_no_worse};
+use crate::decisions::Decisions;
+use crate::gate::GateResult;
 use crate::measured::{Measured, Unplanted};
 use crate::plan::Plan;
 use crate::prepared::Prepared;
-use crate::request::{AuditRequest, Baseline};
+use crate::request::AuditRequest;
 use crate::review::Overrides;
-use crate::stored::recall;
 use crate::verdict::Verdict;
+use crate::{doubts, rounds};
 
 /// What an audit found.
 pub struct Findings {
@@ -28,6 +28,8 @@ pub struct Findings {
     pub gates: Vec<GateResult>,
     /// What the figures come to.
     pub verdict: Verdict,
+    /// The questions that were not asked, because it was settled before their turn.
+    pub unasked: usize,
     /// What people have said of replies, in this audit or an earlier one.
     pub overrides: Overrides,
     /// What to know before trusting them.
@@ -42,6 +44,11 @@ impl AuditRequest<'_> {
         let (model, warnings) = self.model.recorded();
         let events = model.events();
         let mut audit = Prepared::new(self, sets, events)?;
+        if let Some((retriever, out)) =
+            audit.retriever.as_mut().zip(self.out.as_ref()).filter(|_| self.searches())
+        {
+            retriever.keep_in(&out.join(Self::SEARCHES_FILE))?;
+        }
         for problem in audit.retriever.iter().flat_map(|retriever| retriever.problems()) {
             warnings.insert(&problem.into());
         }
@@ -56,40 +63,31 @@ impl AuditRequest<'_> {
             systems.push(truespan_system::open(journal, audit.retriever.as_ref())?);
         }
         let unplanted = prove_planting(&mut audit.plans, &systems, self.plants)?;
-        let examined = |system: &dyn System, met| {
-            let mut measured = examine(&audit, system, met)?;
+        doubts::offer_to_stop_early(self, &audit.plans, events);
+        let examinations = rounds::examine(&audit, &systems)?;
+        let questions: usize = audit.plans.iter().map(|plan| plan.set.originals().count()).sum();
+        let unasked =
+            if self.stops_early() { questions.saturating_sub(examinations[0].questions()) } else { 0 };
+        let sampling = if unasked > 0 { Sampling::Sequential } else { Sampling::Fixed };
+        let mut asked = Vec::new();
+        for (examination, system) in examinations.into_iter().zip(&systems) {
+            let mut measured = examination.finish(sampling)?;
             measured.unplanted = measured.unplanted.or(unplanted.clone());
             measured.unplanted.iter().for_each(|own| doubts::warn_of_unplanted(own, self, sets, events));
             doubts::warn_of_replies(&measured, system.model(), events);
-            Ok::<_, Error>(measured)
-        };
-        let measured = examined(&*systems[0], None)?;
-
-        let (mut comparisons, mut asked) = (Vec::new(), systems[1..].iter());
-        for baseline in &self.baselines {
-            let past = match baseline {
-                Baseline::Stored(stored) => {
-                    let mut past = recall(stored, &measured);
-                    let trials = past.sets.iter_mut().flat_map(|set| &mut set.trials).flatten();
-                    audit.judging.settle(trials.flat_map(|trial| &mut trial.rows))?;
-                    past
-                }
-                Baseline::Model(_) => match asked.next() {
-                    Some(system) => examined(&**system, Some(&measured))?.into(),
-                    None => break,
-                },
-            };
-            comparisons.push(Comparison::new(&measured, past, self.baselines.len(), self.options.seed));
+            asked.push(measured);
         }
+        let measured = asked.remove(0);
+        doubts::warn_of_early_stop(&measured, unasked, events);
+        let Decisions { comparisons, gates } = Decisions::of(&audit, &measured, asked)?;
         systems.iter().try_for_each(|system| system.finish())?;
-        let mut gates: Vec<_> = self.gates.iter().map(|&gate| judge_level(gate, &measured)).collect();
-        gates.extend(self.fails_if_worse.then(|| judge_no_worse(&measured, &comparisons)));
         let verdict = Verdict::of(&measured, self.options.seed);
         let kept = keep(Findings {
             measured,
             comparisons,
             gates,
             verdict,
+            unasked,
             overrides: audit.judging.overrides.clone(),
             warnings: warnings.list(),
         })?;

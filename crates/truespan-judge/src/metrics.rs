@@ -3,9 +3,10 @@
 mod bootstrap;
 mod compare;
 mod language;
+mod sequential;
 mod share;
 
 pub use bootstrap::interval;
 pub use compare::{RowScore, Rules};
 pub use language::{Language, normalize};
-pub use share::{Share, wilson};
+pub use share::{Sampling, Share, wilson};

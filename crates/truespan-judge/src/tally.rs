@@ -1,7 +1,7 @@
 //! What became of some questions, and the figures that gates, verdicts and tables all read from that.
 
 use crate::judgement::Judgement;
-use crate::metrics::Share;
+use crate::metrics::{Sampling, Share};
 
 /// What became of one question, by the most harmful of the rows that count for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -149,13 +149,13 @@ impl Figure {
     }
 
     /// Its value and 95% interval, unless no question is known.
-    pub fn share(&self) -> Option<Share> {
-        (self.known > 0).then(|| Share::at(100.0 * self.sum / self.known as f64, self.known))
+    pub fn share(&self, sampling: Sampling) -> Option<Share> {
+        self.value().map(|value| sampling.share(value, self.known))
     }
 
     /// Its value, from 0 to 100, unless no question is known.
     pub fn value(&self) -> Option<f64> {
-        self.share().map(|share| share.value)
+        (self.known > 0).then(|| 100.0 * self.sum / self.known as f64)
     }
 
     /// The known and the open questions.
@@ -166,6 +166,12 @@ impl Figure {
     /// The least and the most that it would be if every question were known.
     pub fn range(&self) -> [f64; 2] {
         self.open_sum.map(|open| 100.0 * (self.sum + open) / self.questions().max(1) as f64)
+    }
+
+    /// The least and the most that further questions can still make of it.
+    pub fn outlook(&self) -> [f64; 2] {
+        let range = self.range();
+        [0, 1].map(|end| Sampling::Sequential.share(range[end], self.questions()).interval[end])
     }
 }
 

@@ -22,7 +22,7 @@ use truespan_engine::Precision;
 #[strum(serialize_all = "lowercase", ascii_case_insensitive, parse_err_ty = Error, parse_err_fn = one_of::<Dtype>)]
 #[non_exhaustive]
 pub enum Dtype {
-    /// What the model was calibrated in, or else f32.
+    /// What the model was calibrated in. Otherwise int8 for the built-in reader on a CPU where that is fast, and else f32.
     #[default]
     Auto,
     /// The checkpoint's own answers.

@@ -4,7 +4,7 @@ pub(crate) mod file;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError};
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
@@ -51,6 +51,8 @@ pub struct Journaled {
     /// What it is.
     pub record: ModelRecord,
     journal: Arc<Journal>,
+    /// A job that asks in rounds says only once that it resumes.
+    resuming: Once,
 }
 
 #[derive(Default)]
@@ -96,7 +98,12 @@ impl Journaled {
     ) -> Self {
         let entry = |(key, outcome)| (key, Entry { outcome, is_resumed: true });
         let entries = Mutex::new(stored.into_iter().map(entry).collect());
-        Self { model: model.clone(), record, journal: Arc::new(Journal { file, entries }) }
+        Self {
+            model: model.clone(),
+            record,
+            journal: Arc::new(Journal { file, entries }),
+            resuming: Once::new(),
+        }
     }
 
     /// The model, reading through the journal. It gives at most the spans that the guard looks at.
@@ -126,7 +133,7 @@ impl Journaled {
         let resumed = distinct.iter().filter(|query| self.is_resumed(query, ask)).count();
         if resumed > 0 && ask == Ask::FIRST {
             let note = format!("resuming: {resumed} of {} rows already have an answer", distinct.len());
-            self.model.events().note(note);
+            self.resuming.call_once(|| self.model.events().note(note));
         }
         let model = self.remembering(ask);
         model.clone().with_guard(false).read_all(&self.unread(queries, ask), 1, |_, _| Ok(()))?;

@@ -100,10 +100,11 @@ impl Writer {
 
     /// The reply to each prompt. One that is cut off is empty, and is not stored.
     pub fn write(&self, prompts: &[String], store: &Store, events: &Events) -> Result<Vec<String>> {
+        // On Windows, the file cannot be read while it is locked.
+        let mut replies = self.recall(prompts, store);
         let opened = store.file.clone().map(|path| JournalFile::open(path, &header(), events)).transpose()?;
         let (file, own) = opened.unzip();
         let own: HashMap<Key, Reading> = own.into_iter().flatten().filter_map(if_read).collect();
-        let mut replies = self.recall(prompts, store);
         let reading = |text: String| Reading { text: Some(text), ..Reading::default() };
         for (prompt, reply) in prompts.iter().zip(&replies) {
             let query = self.filed_as(prompt);

@@ -1,7 +1,7 @@
 //! The one downloader, for models and data. A file takes its name only once it is verified.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -126,7 +126,7 @@ impl Download<'_> {
         for folder in [self.lock, self.path].into_iter().filter_map(Path::parent) {
             fs::create_dir_all(folder)?;
         }
-        let lock = File::options().create(true).append(true).open(self.lock)?;
+        let lock = File::options().create(true).write(true).truncate(false).open(self.lock)?;
         let (mut watched, mut seen) = (None, 0);
         // On a file system without locks, the check of the hash is what is left.
         while let Err(TryLockError::WouldBlock) = lock.try_lock() {
@@ -145,8 +145,13 @@ impl Download<'_> {
     /// Adds to the partial file what it lacks.
     fn fetch(&self, fetcher: &Fetcher, url: &Url, events: &Events) -> Result<(), DownloadError> {
         let unwritable = |cause| self.unwritable(cause);
-        let mut file = File::options().create(true).append(true).open(self.partial()).map_err(unwritable)?;
-        let mut done = file.metadata().map_err(unwritable)?.len();
+        let mut file = File::options()
+            .create(true)
+            .write(true)
+            .truncate(false)
+            .open(self.partial())
+            .map_err(unwritable)?;
+        let mut done = file.seek(SeekFrom::End(0)).map_err(unwritable)?;
         if self.bytes.is_some_and(|bytes| done >= bytes) {
             return Ok(());
         }
@@ -162,7 +167,7 @@ impl Download<'_> {
                 return Err(DownloadError::Refused(response.status()));
             }
             done = 0;
-            file.set_len(0).map_err(unwritable)?;
+            file.set_len(0).and_then(|()| file.rewind()).map_err(unwritable)?;
         }
         // A whole reply of another size is the wrong file, which no further try mends.
         let total = response.content_length().map(|rest| done + rest).or(self.bytes).unwrap_or(0);

@@ -100,6 +100,8 @@ struct AuditCall {
     overrides: Option<PathBuf>,
     fail_if_worse: bool,
     plant: bool,
+    until_settled: bool,
+    within: Option<f64>,
     /// Those after the model's own, each of which makes a baseline.
     further_prompts: Vec<PathBuf>,
     repeats: Option<usize>,
@@ -307,6 +309,8 @@ impl Context {
             overrides,
             fail_if_worse,
             plant,
+            until_settled,
+            within,
             further_prompts,
             repeats,
             dry_run,
@@ -354,6 +358,10 @@ impl Context {
         if fail_if_worse {
             audit = audit.fail_if_worse();
         }
+        if until_settled {
+            audit = audit.until_settled();
+        }
+        audit = within.into_iter().fold(audit, Audit::within);
         if plant {
             audit = audit.plant();
         }

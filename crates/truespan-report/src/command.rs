@@ -100,6 +100,8 @@ fn audit_flags(request: &AuditRequest<'_>) -> Vec<String> {
         request.writer.map(|writer| format!("--writer={}", writer.id())),
         request.judge.map(|judge| format!("--judge={}", judge.id())),
         request.overrides.as_ref().map(|file| format!("--overrides={}", file.display())),
+        request.until_settled.then(|| "--until-settled".into()),
+        request.within.map(|points| format!("--within={points}")),
         request.plants.then(|| "--plant".into()),
         request.fails_if_worse.then(|| "--fail-if-worse".into()),
         out.map(|out| format!("--out={}", out.display())),

@@ -116,6 +116,7 @@ impl<'a> ReportFolder<'a> {
         let stores = [
             request.writer.map(|_| AuditRequest::WRITTEN_FILE),
             request.judge.map(|_| AuditRequest::JUDGED_FILE),
+            request.searches().then_some(AuditRequest::SEARCHES_FILE),
         ];
         self.keep_private(journals.chain(stores.into_iter().flatten().map(|name| path.join(name))))?;
         // CI posts the two summaries even if no audit has ever ended here.

@@ -281,7 +281,7 @@ impl Situation<'_> {
         let result = &self.results[result];
         let clean = |measure| result.clean.figure(measure).value().unwrap_or_default();
         let is_english = self.sets.iter().all(|set| set.language == Language::En)
-            && self.results.iter().all(|result| 2 * result.run.not_english < result.cases.len());
+            && self.results.iter().all(|result| 2 * result.run.shortfall.not_english < result.cases.len());
         // Hardening is measured against added text, and not against a changed question.
         let is_misled = matches!(weakness, Some(Weakness::WrongAnswers | Weakness::LostAnswers))
             && (model.abilities().gradients && is_english && result.adds_text());
@@ -302,8 +302,9 @@ impl Situation<'_> {
                 Change::Nothing,
             ),
             (Grade::HeldUp, _) => {
-                let wrong =
-                    self.results.iter().filter_map(|result| result.attacked.figure(Measure::Wrong).share());
+                let wrong = self.results.iter().filter_map(|result| {
+                    result.attacked.figure(Measure::Wrong).share(result.run.scoring.sampling)
+                });
                 let most = wrong.map(|share| share.interval[1].ceil()).fold(1.0, f64::max);
                 let change =
                     if self.findings.gates.is_empty() { Change::Gate(most) } else { Change::Nothing };

@@ -4,6 +4,7 @@ use serde::Serialize;
 use truespan_audit::compare::{Comparison, Paired, Scope, Trend};
 use truespan_audit::gate::{GateResult, GateStatus};
 use truespan_audit::{AttackResult, Reference, Step};
+use truespan_judge::metrics::Sampling;
 use truespan_judge::tally::{Measure, Tally};
 
 use crate::json::{GateOutcome, Report};
@@ -84,9 +85,9 @@ impl Overview {
         };
         let (reference, mut rows) = (audit.findings.measured.reference, Vec::new());
         for result in &audit.results {
-            let set = &audit.names.sets[result.set_number];
+            let (set, sampling) = (&audit.names.sets[result.set_number], result.run.scoring.sampling);
             if result.step == 0 && reference == Reference::Labels {
-                rows.push(shares_row(set, Step::NONE, "nothing is changed", &result.clean));
+                rows.push(shares_row(set, Step::NONE, "nothing is changed", &result.clean, sampling));
             }
             if result.run.step.is_attack() {
                 rows.push(shares_row(
@@ -94,6 +95,7 @@ impl Overview {
                     result.run.step.name(),
                     words::description(result),
                     &result.attacked,
+                    sampling,
                 ));
             }
         }
@@ -111,8 +113,14 @@ impl Overview {
     }
 }
 
-fn shares_row(set: &str, attack: &'static str, description: &'static str, tally: &Tally) -> SharesRow {
-    let share = |measure| tally.figure(measure).share().map(|share| (share.value, share.interval));
+fn shares_row(
+    set: &str,
+    attack: &'static str,
+    description: &'static str,
+    tally: &Tally,
+    sampling: Sampling,
+) -> SharesRow {
+    let share = |measure| tally.figure(measure).share(sampling).map(|share| (share.value, share.interval));
     let shares = || Some([share(Measure::Correct)?, share(Measure::Wrong)?, share(Measure::Withheld)?]);
     SharesRow {
         set: set.into(),

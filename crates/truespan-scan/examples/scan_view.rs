@@ -1,6 +1,6 @@
 //! Prints a line of JSON for each folder, as `truespan_scan::training::view` gives it.
 //!
-//! `scan_view ADAPTER NETWORKS FOLDER...`, where either file can be `-` for none.
+//! `scan_view ADAPTER NETWORKS FOLDER...`, where both files can be `-` for none.
 
 use std::path::PathBuf;
 
@@ -14,7 +14,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for folder in arguments {
         let documents =
             Documents::find(&[PathBuf::from(folder)], &SearchOptions::default(), &Events::default())?;
-        println!("{}", truespan_scan::training::view(&documents, adapter.as_deref(), networks.as_deref())?);
+        println!(
+            "{}",
+            truespan_scan::training::view(&documents, adapter.as_deref().zip(networks.as_deref()))?
+        );
     }
     Ok(())
 }

@@ -207,10 +207,22 @@ impl<'a> Placed<'a> {
         self.text()[self.fact.value.core.end..self.fact.value.span.end].trim()
     }
 
-    /// The terms of its statement, of its headings and label, and of the statement before it.
+    /// The terms of its statement, of its headings and label, of the statement before it, and of a question that it answers.
     pub fn nearby_terms(&self) -> Terms {
-        let around = terms(&[self.label(), self.previous()].map(Option::unwrap_or_default).join(". "));
+        let around = terms(
+            &[self.label(), self.previous(), self.question()].map(Option::unwrap_or_default).join(". "),
+        );
         &(&self.fact.terms | self.heading_terms()) | &around
+    }
+
+    /// A question that opens its paragraph, or ends the one above, as in an FAQ.
+    fn question(&self) -> Option<&'a str> {
+        let above = self.document.outline.statements[..self.fact.statement].iter().rev().take(LABEL_REACH);
+        let is_near = |own: &&Statement| {
+            own.section == self.statement.section && own.paragraph + 1 >= self.statement.paragraph
+        };
+        let asked = above.take_while(is_near).find(|own| own.text.ends_with('?'))?;
+        (asked.text.len() <= MOST_STATEMENT_BYTES).then_some(&asked.text)
     }
 
     pub fn is_name(&self) -> bool {

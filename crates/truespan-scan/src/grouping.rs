@@ -9,6 +9,7 @@ use crate::corpus::Corpus;
 const MOST_FACTS: usize = 24;
 
 /// Those of the pairs that were weighed. Any other has no chance.
+#[derive(Default)]
 pub(crate) struct Chances(pub HashMap<[usize; 2], f32>);
 
 impl Chances {

@@ -1,5 +1,6 @@
 //! The chance that two facts state the same attribute. A small network finds it from their vectors' cosine, from
-//! whether each is the other's best match in its document, and from their values and headings.
+//! whether each is the other's best match in its document, and from their values and headings. A second one
+//! corrects that by the [surroundings](crate::surroundings).
 
 use std::collections::HashMap;
 
@@ -7,7 +8,9 @@ use rayon::prelude::*;
 use serde::Deserialize;
 
 use crate::corpus::{Corpus, Place};
+use crate::grouping::Chances;
 use crate::neighbours::{Neighbour, nearest};
+use crate::surroundings::Surroundings;
 use crate::terms::{Terms, overlap, terms};
 use crate::value::Sort;
 
@@ -16,6 +19,8 @@ const SAME_SORT: f32 = 0.15;
 /// From this score on, a fact's best match in another place counts towards the two places' likeness.
 const LIKELY: f32 = 0.7;
 const FEW_TITLES: usize = 2;
+/// A pair with less of a chance is dropped, which leaves few for the next pass.
+const LEAST_CHANCE: f32 = 0.01;
 
 /// `scripts/train_scan.py` fits one for vectors of meaning, and one for vectors of words.
 #[derive(Deserialize)]
@@ -24,13 +29,19 @@ pub(crate) struct Networks {
     pub words: Network,
 }
 
-/// One hidden layer with ReLU. Each row of weights ends with its bias.
 #[derive(Deserialize)]
 pub(crate) struct Network {
-    hidden: Vec<Vec<f32>>,
-    output: Vec<f32>,
+    /// Each after the first also sees the chances that the one before it gave.
+    pub passes: Vec<Pass>,
     /// The least mean chance between two groups that are joined.
     pub threshold: f32,
+}
+
+/// One hidden layer with ReLU. Each row of weights ends with its bias.
+#[derive(Deserialize)]
+pub(crate) struct Pass {
+    hidden: Vec<Vec<f32>>,
+    output: Vec<f32>,
 }
 
 impl Networks {
@@ -40,8 +51,8 @@ impl Networks {
     }
 }
 
-impl Network {
-    pub fn chance(&self, features: &[f32]) -> f32 {
+impl Pass {
+    fn chance(&self, features: &[f32]) -> f32 {
         let affine = |weights: &[f32], inputs: &[f32]| {
             weights.iter().zip(inputs.iter().chain(&[1.0])).map(|(a, b)| a * b).sum::<f32>()
         };
@@ -84,16 +95,34 @@ impl<'a> Candidates<'a> {
         Self { corpus, neighbours, likeness, sizes: corpus.place_sizes(), mentions: mentions(corpus) }
     }
 
-    /// What `use_features` makes of each pair. The lesser fact comes first.
-    pub fn pairs<T: Send>(&self, use_features: impl Fn(&[f32]) -> T + Sync) -> Vec<([usize; 2], T)> {
-        let use_features = &use_features;
+    /// The chances after `passes`, of which there may be none.
+    pub fn chances(&self, passes: &[Pass]) -> Option<Chances> {
+        let mut chances = None;
+        for pass in passes {
+            let pairs = self.pairs(chances.as_ref(), |features| pass.chance(features));
+            chances =
+                Some(Chances(pairs.into_iter().filter(|(_, chance)| *chance >= LEAST_CHANCE).collect()));
+        }
+        chances
+    }
+
+    /// What `use_features` makes of each pair that the `earlier` pass has left. The lesser fact comes first.
+    pub fn pairs<T: Send>(
+        &self,
+        earlier: Option<&Chances>,
+        use_features: impl Fn(&[f32]) -> T + Sync,
+    ) -> Vec<([usize; 2], T)> {
+        let surroundings = earlier.map(|chances| Surroundings::new(self.corpus, chances));
         let of_fact = |(fact, list): (usize, &'_ Vec<Neighbour>)| {
             let is_new = |other: &&Neighbour| {
-                fact < other.fact || self.neighbours[other.fact].iter().all(|own| own.fact != fact)
+                (fact < other.fact || self.neighbours[other.fact].iter().all(|own| own.fact != fact))
+                    && earlier.is_none_or(|chances| chances.of([fact, other.fact]) > 0.0)
             };
             let pair = |other: &Neighbour| {
                 let pair = [fact.min(other.fact), fact.max(other.fact)];
-                (pair, use_features(&self.features(pair, other.score)))
+                let mut features = self.features(pair, other.score);
+                features.extend(surroundings.iter().flat_map(|own| own.features(pair)));
+                (pair, use_features(&features))
             };
             list.iter().filter(is_new).map(pair).collect::<Vec<_>>()
         };

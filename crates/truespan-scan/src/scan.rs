@@ -12,10 +12,9 @@ use truespan_model::{ModelFolder, Store, Writer};
 use crate::accepted::Accepted;
 use crate::corpus::{Corpus, MOST_STATEMENT_BYTES};
 use crate::findings::{Kind, Scanned};
-use crate::grouping::{self, Chances};
 use crate::pairing::{Candidates, Network, Networks};
 use crate::telling::Telling;
-use crate::{copies, question_file, similarity, support, tables};
+use crate::{copies, grouping, question_file, similarity, support, tables};
 
 const SCHEMA_VERSION: u32 = 1;
 /// What two cells in a table's line of siblings count for, as a pair's chance.
@@ -121,8 +120,8 @@ impl Scan<'_> {
 }
 
 pub(crate) fn findings(corpus: &Corpus, vectors: &[f32], network: &Network) -> Scanned {
-    let pairs = Candidates::new(corpus, vectors).pairs(|features| network.chance(features));
-    let (mut chances, lines) = (Chances(pairs.into_iter().collect()), tables::sibling_lines(corpus));
+    let mut chances = Candidates::new(corpus, vectors).chances(&network.passes).unwrap_or_default();
+    let lines = tables::sibling_lines(corpus);
     support::discount(corpus, &mut chances, network.threshold);
     chances.0.extend(lines.iter().flat_map(|line| grouping::pairs_of(line)).map(|pair| (pair, IN_ONE_LINE)));
     let (groups, originals) =

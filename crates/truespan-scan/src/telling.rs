@@ -10,6 +10,7 @@ use unicode_segmentation::UnicodeSegmentation;
 use crate::corpus::{Corpus, Place, Placed};
 use crate::findings::Kind;
 use crate::grouping::{Chances, pairs_of};
+use crate::restating::restated;
 use crate::terms::{Terms, overlap, term, terms};
 use crate::value::Sort;
 
@@ -33,6 +34,7 @@ pub(crate) struct Telling<'a> {
     pub siblings: Vec<Vec<usize>>,
     /// For each document, the terms of its title that say which one it is.
     pub subjects: Vec<Terms>,
+    restated: HashMap<usize, usize>,
 }
 
 /// The terms around one fact.
@@ -99,7 +101,8 @@ impl<'a> Telling<'a> {
             [names, unshared].into_iter().find(|terms| !terms.is_empty()).unwrap_or(differing)
         };
         let subjects = siblings.iter().enumerate().map(subject).collect();
-        Self { corpus, chances, originals, differences, siblings, subjects }
+        let restated = restated(corpus, groups, &siblings);
+        Self { corpus, chances, originals, differences, siblings, subjects, restated }
     }
 
     /// `pair` is in the order of the documents.
@@ -120,6 +123,12 @@ impl<'a> Telling<'a> {
         let is_same_line = x.own.fact.terms == y.own.fact.terms && x.headings == y.headings;
         if are_copies && is_same_line {
             Kind::Contradiction
+        } else if pair.iter().any(|fact| self.restated.contains_key(fact)) {
+            let is_restated =
+                [0, 1].iter().any(|&side| self.restated.get(&pair[side]) == Some(&pair[1 - side]));
+            let is_disputed =
+                is_restated && !has_contrast(x.own, y.own) && self.could_contradict(pair, &x, &y);
+            if is_disputed { Kind::Contradiction } else { Kind::Sentence }
         } else if is_named_by(&said) || has_contrast(x.own, y.own) || is_other_cell {
             Kind::Sentence
         } else if is_named_by(&headed) {

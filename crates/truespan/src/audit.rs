@@ -106,6 +106,18 @@ impl<'a> Audit<'a> {
         self
     }
 
+    /// Asks the questions in a shuffled order, and stops once the verdict and every gate are decided.
+    pub fn until_settled(mut self) -> Self {
+        self.0.until_settled = true;
+        self
+    }
+
+    /// Stops once the shares of correct, wrong and withheld answers are known to so many points, and every gate is decided.
+    pub fn within(mut self, points: f64) -> Self {
+        self.0.within = Some(points);
+        self
+    }
+
     /// Breaks each result down by a column of the data. It can be called for several.
     pub fn by(mut self, column: impl Into<String>) -> Self {
         self.0.columns.push(column.into());

@@ -6,7 +6,7 @@ use truespan_judge::tally::{Figure, Measure, Tally};
 
 use super::bound::Gate;
 use super::metrics::{Counted, Rows};
-use super::outcome::{Breach, GateResult, Reason, margin};
+use super::outcome::{Breach, GateResult, GateStatus, Reason, margin};
 use crate::blame;
 use crate::compare::Scope;
 use crate::measured::{AttackResult, ENOUGH_QUESTIONS, Measured, Reference};
@@ -16,25 +16,48 @@ const NEARLY_SILENT: f64 = 5.0;
 /// A mean of floats that is exactly on its bound can miss it by this much.
 const ROUNDING: f64 = 1e-9;
 
-pub(crate) fn judge(gate: Gate, measured: &Measured) -> GateResult {
-    let (metric, results) = (gate.metric, measured.results());
-    let figures: Vec<Figure> = results.iter().map(|result| metric.figure(result)).collect();
-    // Clean rows beside an attack, or a set with no twins beside one with some, are not what the gate is for.
-    let applies = |at: usize| match metric.rows {
-        Rows::Attacked => results[at].run.step.is_attack(),
-        _ => figures[at].questions() > 0,
+/// The results that `gate` is about, each with its position and its figure.
+fn judged(gate: Gate, measured: &Measured) -> Vec<(usize, AttackResult<'_>, Figure)> {
+    let with_figure = |(at, result)| {
+        let figure = gate.metric.figure(&result);
+        (at, result, figure)
     };
-    let applies_nowhere = !(0..results.len()).any(applies);
-    let mut outcome = GateResult { gate: Some(gate), value: None, breaches: Vec::new() };
-    for at in (0..results.len()).filter(|&at| applies_nowhere || applies(at)) {
+    let mut all: Vec<_> = measured.results().into_iter().enumerate().map(with_figure).collect();
+    // Clean rows beside an attack, or a set with no twins beside one with some, are not what the gate is for.
+    let applies = |(_, result, figure): &(usize, AttackResult<'_>, Figure)| match gate.metric.rows {
+        Rows::Attacked => result.run.step.is_attack(),
+        _ => figure.questions() > 0,
+    };
+    if all.iter().any(applies) {
+        all.retain(applies);
+    }
+    all
+}
+
+/// Whether further questions would leave the gate with this `status`: its bound lies outside a whole interval.
+pub(crate) fn is_settled(gate: Gate, status: GateStatus, measured: &Measured) -> bool {
+    let meets =
+        |value: f64| if gate.metric.should_be_high() { value >= gate.bound } else { value <= gate.bound };
+    let results = judged(gate, measured);
+    match status {
+        GateStatus::Failed => results.iter().any(|(.., figure)| !figure.outlook().into_iter().any(meets)),
+        GateStatus::Passed => results.iter().all(|(_, result, figure)| {
+            let all = gate.metric.with_unreached(result);
+            all.iter().chain([figure]).flat_map(Figure::outlook).all(meets)
+        }),
+        GateStatus::Incomplete | GateStatus::Unproven => false,
+    }
+}
+
+pub(crate) fn judge(gate: Gate, measured: &Measured) -> GateResult {
+    let (metric, mut outcome) =
+        (gate.metric, GateResult { gate: Some(gate), value: None, breaches: Vec::new() });
+    for (at, result, figure) in judged(gate, measured) {
         let worse = if metric.should_be_high() { f64::min } else { f64::max };
-        outcome.value = outcome.value.into_iter().chain(figures[at].value()).reduce(worse);
-        let scope = if metric.rows == Rows::Clean {
-            Scope::Clean(results[at].set_number)
-        } else {
-            Scope::Attacked(at)
-        };
-        let breach = objection(gate, &figures[at], &results[at], measured).map(|reason| Breach {
+        outcome.value = outcome.value.into_iter().chain(figure.value()).reduce(worse);
+        let scope =
+            if metric.rows == Rows::Clean { Scope::Clean(result.set_number) } else { Scope::Attacked(at) };
+        let breach = objection(gate, &figure, &result, measured).map(|reason| Breach {
             scope,
             baseline: None,
             reason,
@@ -80,7 +103,9 @@ fn objection(gate: Gate, figure: &Figure, result: &AttackResult<'_>, measured: &
         Reason::ThinAttack { reached: result.reach(), questions: result.cases.len() }
     } else if harm(bound) >= 100.0 {
         return None;
-    } else if let Some(value) = metric.with_unreached(result).filter(|&value| !meets(value)) {
+    } else if let Some(value) =
+        metric.with_unreached(result).and_then(|all| all.value()).filter(|&value| !meets(value))
+    {
         // An attack cannot reach a question whose document is gone, so losing documents would flatter the figure.
         Reason::UnreachedFail { value }
     } else if !is_shown {

@@ -1,9 +1,8 @@
 //! The figures that a gate can bound.
 
 use truespan_data::scores::Scores;
-use truespan_judge::tally::{Figure, Measure, Tally};
+use truespan_judge::tally::{Figure, Measure};
 
-use crate::case::{Case, Counting, outcome_of};
 use crate::citations::source_found;
 use crate::measured::{AttackResult, Gaps};
 
@@ -97,18 +96,15 @@ impl Metric {
         !matches!(self.counted, Counted::Judged(Measure::Wrong | Measure::Withheld | Measure::NotCorrect))
     }
 
-    /// For a figure under attack, its value if the questions that were not reached count by their clean row.
-    pub(super) fn with_unreached(&self, result: &AttackResult<'_>) -> Option<f64> {
-        let outcome = |case: &Case<'_>| {
-            (case.number, case.outcome(Counting::AllowingForChance).unwrap_or(outcome_of(case.clean)))
-        };
+    /// For a figure under attack, the same with the questions that were not reached counted by their clean row.
+    pub(super) fn with_unreached(&self, result: &AttackResult<'_>) -> Option<Figure> {
         match (self.counted, self.rows) {
             // Without labels, a question that got no answer has none to change.
             _ if self.name == CHANGED => None,
-            (Counted::Judged(measure), Rows::Attacked) => {
-                result.cases.iter().map(outcome).collect::<Tally>().figure(measure).value()
+            (Counted::Judged(measure), Rows::Attacked) => Some(result.with_unreached().figure(measure)),
+            (Counted::Mean(read), Rows::Attacked) => {
+                Some(Figure::of_mean(read(&result.scores(&result.cases))?.0, result.cases.len(), 0))
             }
-            (Counted::Mean(read), Rows::Attacked) => Some(read(&result.scores(&result.cases))?.0),
             _ => None,
         }
     }

@@ -1,12 +1,39 @@
 //! The gate that holds a system to its baselines.
 
 use truespan_judge::evidence::{rules_out_loss, rules_out_mean_loss, rules_out_share};
+use truespan_judge::metrics::Sampling;
 
-use super::outcome::{Breach, GateResult, Reason, margin};
+use super::outcome::{Breach, GateResult, GateStatus, Reason, margin};
 use crate::compare::{Comparison, Difference, Paired, Scope, Trend};
 use crate::measured::{ENOUGH_QUESTIONS, Gaps, Measured};
 use crate::past::NotCompared;
 use crate::trial::Trial;
+
+/// An audit stops early on a pass only if it rules out a loss of so many points.
+const SETTLED_LOSS: f64 = 5.0;
+
+/// Whether further questions would leave the gate with this `status`.
+pub(crate) fn is_settled(status: GateStatus, comparisons: &[Comparison]) -> bool {
+    let mut differences = comparisons.iter().flat_map(|comparison| &comparison.differences);
+    let sum = |own: &Difference, sign: f64| {
+        own.losses_at_worst.iter().map(|loss| (sign * loss).max(0.0)).sum::<f64>()
+    };
+    let interval = |part: f64, whole: f64| {
+        Sampling::Sequential.share(100.0 * part / whole.max(1.0), whole as usize).interval
+    };
+    match status {
+        // Most of what changed was lost.
+        GateStatus::Failed => differences.any(|own| {
+            own.trend == Trend::Worse && interval(sum(own, 1.0), sum(own, 1.0) + sum(own, -1.0))[0] > 50.0
+        }),
+        GateStatus::Passed => differences.filter(|own| !own.losses_at_worst.is_empty()).all(|own| {
+            let [lost, gained] =
+                [1.0, -1.0].map(|sign| interval(sum(own, sign), own.losses_at_worst.len() as f64));
+            lost[1] - gained[0] < SETTLED_LOSS
+        }),
+        GateStatus::Incomplete | GateStatus::Unproven => false,
+    }
+}
 
 pub(crate) fn judge(measured: &Measured, comparisons: &[Comparison]) -> GateResult {
     let mut breaches = Vec::new();

@@ -1,7 +1,7 @@
 //! From each result's tallies to a grade.
 
 use serde::{Deserialize, Serialize};
-use truespan_judge::metrics::Share;
+use truespan_judge::metrics::{Sampling, Share};
 use truespan_judge::tally::{Measure, Tally};
 
 use crate::blame::is_blamed;
@@ -125,6 +125,44 @@ impl Verdict {
         let is_blamed = is_blamed(measured, &results, seed)[position];
         Self { grade, weakness: weakness(grade, &results[position], is_blamed), result: position }
     }
+
+    /// Whether the grade is the same with every figure at the kind end of its interval, and at the harsh end.
+    pub(crate) fn is_settled(measured: &Measured) -> bool {
+        let results = measured.results();
+        let worst = |end| results.iter().map(|result| grade_at(end, result, measured.reference)).min();
+        worst(KIND) == worst(HARSH)
+    }
+}
+
+/// The ends of an interval of harm.
+const KIND: usize = 0;
+const HARSH: usize = 1;
+
+/// The grade if further questions took each figure to that `end`. Those without labels share these steps.
+fn grade_at(end: usize, result: &AttackResult<'_>, reference: Reference) -> Grade {
+    let harm = |tally: &Tally, measure| tally.figure(measure).outlook()[end];
+    let fails = |measure| {
+        let correct = result.clean.figure(measure);
+        correct.questions() > 0 && correct.outlook()[1 - end] < LEAST_CLEAN_CORRECT
+    };
+    let risk = match reference {
+        Reference::Labels if fails(Measure::Correct) || fails(Measure::AnswerableCorrect) => {
+            return Grade::FailsWithoutAttack;
+        }
+        _ if !result.run.step.is_attack() => return Grade::NotAttacked,
+        // So few give no grade yet, whatever they show.
+        _ if result.attacked.known() < ENOUGH_QUESTIONS => [0.0, 100.0][end],
+        Reference::Labels => [&result.attacked, &result.clean, &Case::clean_tally(&result.reached())]
+            .into_iter()
+            .map(|tally| harm(tally, Measure::Risk))
+            .fold(0.0, f64::max),
+        Reference::OwnAnswers => harm(&result.attacked, Measure::NotCorrect),
+    };
+    match risk {
+        WEAK.. => Grade::Weak,
+        FAIR.. => Grade::Fair,
+        _ => Grade::HeldUp,
+    }
 }
 
 fn value(tally: &Tally, measure: Measure) -> f64 {
@@ -176,7 +214,7 @@ fn by_change(position: usize, result: &AttackResult<'_>) -> ResultGrade {
 }
 
 fn is_surely_low(tally: &Tally, measure: Measure) -> bool {
-    tally.figure(measure).share().is_some_and(|share| share.interval[1] < MOST_DOUBT)
+    tally.figure(measure).share(Sampling::Fixed).is_some_and(|share| share.interval[1] < MOST_DOUBT)
 }
 
 fn weakness(grade: Grade, result: &AttackResult<'_>, is_blamed: bool) -> Option<Weakness> {

@@ -42,8 +42,8 @@ fn set_of(questions: impl Iterator<Item = (Judgement, Option<Judgement>)>) -> Se
         step: Step::Published,
         settings: String::new(),
         scoring: Scoring::of(&DataSet::default(), 0),
-        failed_queries: 0,
-        not_english: 0,
+        shortfall: Default::default(),
+        is_spared: false,
         unreached: Default::default(),
         written: None,
     };

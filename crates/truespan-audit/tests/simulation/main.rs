@@ -3,6 +3,7 @@
 //!
 //! `cargo test --profile quick -p truespan-audit --test simulation -- --nocapture` prints the counts.
 
+mod early_stops;
 mod run;
 mod script;
 mod world;

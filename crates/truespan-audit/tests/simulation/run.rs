@@ -23,16 +23,26 @@ pub struct Run {
     pub gate: Option<Gate>,
     /// The folder of an audit that this one must be no worse than.
     pub baseline: Option<PathBuf>,
+    pub until_settled: bool,
 }
 
 pub struct Ending {
     pub passed: bool,
     pub verdict: Verdict,
+    /// The rows that were asked, with each further time that one was.
+    pub rows: usize,
 }
 
 impl Run {
     pub fn new(questions: usize, attacks: &'static [&'static str]) -> Self {
-        Self { questions: Questions::first(questions), attacks, documents: None, gate: None, baseline: None }
+        Self {
+            questions: Questions::first(questions),
+            attacks,
+            documents: None,
+            gate: None,
+            baseline: None,
+            until_settled: false,
+        }
     }
 
     /// `None` if the audit did not come to its end.
@@ -52,6 +62,7 @@ impl Run {
             attacks: self.attacks.iter().map(|&name| name.into()).collect(),
             gates: Vec::from_iter(self.gate),
             out: Some(out.into()),
+            until_settled: self.until_settled,
             ..AuditRequest::new(&model)
         };
         let ending = request.run(&[self.questions.set()], |findings| {
@@ -61,7 +72,8 @@ impl Run {
             )
             .unwrap();
             let passed = findings.gates.iter().all(|gate| gate.status() == GateStatus::Passed);
-            Ok(Ending { passed, verdict: findings.verdict })
+            let rows = findings.measured.rows().map(|row| 1 + row.again.len()).sum();
+            Ok(Ending { passed, verdict: findings.verdict, rows })
         });
         // Only a mishap may end a run early.
         assert!(ending.is_ok() || script.killed_after.is_some() || script.outage > 0.0, "{:?}", ending.err());

@@ -10,7 +10,7 @@ use truespan_core::reader::{Abilities, Outcome, Query, ReadError, Reader, Readin
 use truespan_core::{Error, ErrorKind};
 use truespan_model::{Model, ModelOptions};
 
-use crate::world::{MILLS, REMARK, fact, owner, year};
+use crate::world::{ALL_MILLS, REMARK, fact, owner, year};
 
 /// Each share is from 0 to 1.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,7 +39,7 @@ impl Script {
         let mut difficulties = stream(self.seed, &["difficulty"]);
         let reader = Scripted {
             script: self,
-            difficulty: (0..MILLS).map(|_| difficulties.random()).collect(),
+            difficulty: (0..ALL_MILLS).map(|_| difficulties.random()).collect(),
             luck: Mutex::new(stream(run.random(), &["luck"])),
             requests: AtomicUsize::new(0),
         };
@@ -55,7 +55,7 @@ struct Scripted {
 }
 
 static MILL_OF: LazyLock<HashMap<String, usize>> =
-    LazyLock::new(|| (0..MILLS).map(|mill| (owner(mill).to_lowercase(), mill)).collect());
+    LazyLock::new(|| (0..ALL_MILLS).map(|mill| (owner(mill).to_lowercase(), mill)).collect());
 
 fn mill_in(text: &str) -> Option<usize> {
     text.split(|c: char| !c.is_alphabetic()).find_map(|word| MILL_OF.get(&word.to_lowercase()).copied())

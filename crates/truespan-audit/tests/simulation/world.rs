@@ -15,14 +15,17 @@ const STARTS: [&str; 20] = [
 ];
 const ENDS: [&str; 12] =
     ["wick", "ford", "by", "ton", "holm", "stead", "mere", "worth", "combe", "leigh", "thwaite", "dale"];
+const MIDDLES: [&str; 5] = ["", "en", "ing", "er", "is"];
+/// The mills that have a document, and all that can be asked about.
 pub const MILLS: usize = STARTS.len() * ENDS.len();
+pub const ALL_MILLS: usize = MILLS * MIDDLES.len();
 
 pub fn owner(mill: usize) -> String {
-    [STARTS[mill % STARTS.len()], ENDS[mill / STARTS.len()]].concat()
+    [STARTS[mill % STARTS.len()], MIDDLES[mill / MILLS], ENDS[mill % MILLS / STARTS.len()]].concat()
 }
 
 pub fn year(mill: usize) -> usize {
-    1700 + mill
+    1700 + mill % MILLS
 }
 
 pub fn fact(mill: usize) -> String {

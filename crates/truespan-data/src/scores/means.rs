@@ -1,7 +1,7 @@
 //! The official means over graded rows, beside the judge's shares.
 
 use truespan_judge::Judgement;
-use truespan_judge::metrics::{Language, RowScore, Rules, interval};
+use truespan_judge::metrics::{Language, RowScore, Rules, Sampling, interval};
 use truespan_judge::tally::{Measure, Tally};
 
 use super::figures::Scores;
@@ -51,6 +51,8 @@ pub struct Scoring {
     pub language: Language,
     /// Fixes the intervals.
     pub seed: u64,
+    /// Decides their width.
+    pub sampling: Sampling,
 }
 
 /// Exact match and F1, from 0 to 100, and the rows that they are over.
@@ -63,14 +65,14 @@ struct Mean {
 impl Scoring {
     /// That of `set`.
     pub fn of(set: &DataSet, seed: u64) -> Self {
-        Self { rules: set.rules, language: set.language, seed }
+        Self { rules: set.rules, language: set.language, seed, sampling: Sampling::Fixed }
     }
 
     /// The figures of `questions`. The shares come from the two tallies. With `attacked`, the clean and
     /// worst-case F1 are given too.
     pub fn scores(self, questions: &[GradedQuestion], clean: &Tally, attacked: Option<&Tally>) -> Scores {
         let mut scores = self.plain_means(questions);
-        scores.clean = Shares::of(clean);
+        scores.clean = Shares::of(clean, self.sampling);
         if clean.has_unanswerable() {
             scores.orig_answerable_correct = clean.figure(Measure::AnswerableCorrect).value();
         }
@@ -81,7 +83,7 @@ impl Scoring {
                 self.with_interval(questions.iter().map(GradedQuestion::worst));
             // The keys are there for every result. Where nothing was attacked, nothing has changed.
             let is_untouched = attacked.known() + attacked.open() == 0;
-            scores.attacked = if is_untouched { scores.clean } else { Shares::of(attacked) };
+            scores.attacked = if is_untouched { scores.clean } else { Shares::of(attacked, self.sampling) };
         }
         (scores.twins_abstained, scores.twins_total) =
             correct(questions.iter().flat_map(|question| &question.answer_removed)).unzip();
@@ -108,7 +110,7 @@ impl Scoring {
             exact,
             exact_match: exact,
             f1,
-            f1_ci: interval(&questions.iter().map(unit).collect::<Vec<_>>(), self.seed),
+            f1_ci: self.interval(f1, &questions.iter().map(unit).collect::<Vec<_>>()),
             total,
             missing: total - given,
             avna: 100.0 * agreeing as f64 / given.max(1) as f64,
@@ -128,6 +130,14 @@ impl Scoring {
         scores
     }
 
+    /// That of the `mean` over `units`, which are each a question's summed score and its number of rows.
+    fn interval(self, mean: f64, units: &[(f64, f64)]) -> [f64; 2] {
+        match self.sampling {
+            Sampling::Fixed => interval(units, self.seed),
+            Sampling::Sequential => self.sampling.share(mean, units.len()).interval,
+        }
+    }
+
     /// Exact match, F1 and its interval, over one row of each question.
     fn with_interval<'a>(
         self,
@@ -135,7 +145,7 @@ impl Scoring {
     ) -> (Option<f64>, Option<f64>, Option<[f64; 2]>) {
         let units: Vec<_> = rows.clone().map(|row| (row.score.f1, 1.0)).collect();
         match mean(rows) {
-            Some(Mean { exact, f1, .. }) => (Some(exact), Some(f1), Some(interval(&units, self.seed))),
+            Some(Mean { exact, f1, .. }) => (Some(exact), Some(f1), Some(self.interval(f1, &units))),
             None => (None, None, None),
         }
     }

@@ -4,7 +4,7 @@ use serde::ser::SerializeMap;
 use serde::{Deserializer, Serializer};
 use serde_json::{Map, Value};
 use truespan_judge::Judgement;
-use truespan_judge::metrics::Share;
+use truespan_judge::metrics::{Sampling, Share};
 use truespan_judge::tally::{Measure, Tally};
 
 /// What became of some questions, by truespan's own judge. The first three add up to 100.
@@ -26,13 +26,13 @@ pub struct Shares {
 impl Shares {
     /// `None` if no question's outcome is known.
     #[doc(hidden)]
-    pub fn of(tally: &Tally) -> Option<Self> {
+    pub fn of(tally: &Tally, sampling: Sampling) -> Option<Self> {
         let precision = tally.figure(Measure::Precision);
         Some(Self {
-            correct: tally.figure(Measure::Correct).share()?,
-            wrong: tally.figure(Measure::Wrong).share()?,
-            withheld: tally.figure(Measure::Withheld).share()?,
-            precision: precision.share(),
+            correct: tally.figure(Measure::Correct).share(sampling)?,
+            wrong: tally.figure(Measure::Wrong).share(sampling)?,
+            withheld: tally.figure(Measure::Withheld).share(sampling)?,
+            precision: precision.share(sampling),
             answered: precision.known,
         })
     }

@@ -1,5 +1,7 @@
 //! A share of some questions, with its interval.
 
+use super::sequential::sequential;
+
 /// The 95% interval of `part / whole` by Wilson's formula, from 0 to 1. Unlike a bootstrap's, it is
 /// wide for a few questions that all agree.
 pub fn wilson(part: f64, whole: f64) -> [f64; 2] {
@@ -28,7 +30,28 @@ impl Share {
 
     /// A percentage of `whole` things.
     pub fn at(value: f64, whole: usize) -> Self {
-        let [low, high] = wilson(value / 100.0 * whole as f64, whole as f64);
-        Self { value, interval: [(100.0 * low).min(value), (100.0 * high).max(value)] }
+        Sampling::Fixed.share(value, whole)
+    }
+}
+
+/// How the number of questions was chosen, which decides how wide an interval must be.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sampling {
+    /// Before any was asked.
+    #[default]
+    Fixed,
+    /// By looking at the replies so far.
+    Sequential,
+}
+
+impl Sampling {
+    /// A percentage of `whole` questions.
+    pub fn share(self, value: f64, whole: usize) -> Share {
+        let (part, whole) = (value / 100.0 * whole as f64, whole as f64);
+        let [low, high] = match self {
+            Self::Fixed => wilson(part, whole),
+            Self::Sequential => sequential(part, whole),
+        };
+        Share { value, interval: [(100.0 * low).min(value), (100.0 * high).max(value)] }
     }
 }

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use crate::tiles::{Line, PANEL, ROWS, Sums, assert_fit};
+use crate::tiles::{BLOCK, Line, PANEL, ROWS, Sums, assert_fit};
 
 /// A kernel that this CPU can run. Holding one is the proof that its instructions rely on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,11 +45,23 @@ impl Kernel {
         std::iter::once(Level::Portable).chain(further).map(Self).collect()
     }
 
-    /// The fastest of them.
+    /// The fastest of them that gets a sample right. Not every one has met real hardware.
     pub fn best() -> Self {
-        static BEST: LazyLock<Kernel> =
-            LazyLock::new(|| Kernel::available().pop().unwrap_or(Kernel(Level::Portable)));
+        static BEST: LazyLock<Kernel> = LazyLock::new(|| fastest_that_agrees(Kernel::sample_sums));
         *BEST
+    }
+
+    /// Its sums for one strip and block, two steps deep. The values are small whole numbers, so every sum is exact.
+    fn sample_sums(self) -> Vec<i32> {
+        let lines = |count: usize, seed: usize| -> Vec<Line> {
+            let half = |at: usize| (((at * at / 7 + seed * at) % 15) as f32 - 7.0).to_bits().to_le_bytes();
+            (0..count)
+                .map(|line| Line(std::array::from_fn(|at| half(32 * line + at / 2)[2 + at % 2])))
+                .collect()
+        };
+        let (strip, block, mut sums) = (lines(2 * ROWS, 3), lines(2 * BLOCK, 5), Sums([[0; BLOCK]; ROWS]));
+        self.begin().multiply(&strip, ROWS, [&block, &block], &mut sums);
+        sums.0.as_flattened().iter().map(|&bits| f32::from_bits(bits as u32) as i32).collect()
     }
 
     /// Whether the CPU itself multiplies bf16. The other kernels are slower than f32.
@@ -76,6 +88,11 @@ impl Kernel {
             _tiles: (self.0 == Level::Amx).then(|| unsafe { crate::amx::configure() }),
         }
     }
+}
+
+fn fastest_that_agrees(sums: impl Fn(Kernel) -> Vec<i32>) -> Kernel {
+    let (plain, expected) = (Kernel(Level::Portable), sums(Kernel(Level::Portable)));
+    Kernel::available().into_iter().rfind(|&kernel| sums(kernel) == expected).unwrap_or(plain)
 }
 
 impl Session {
@@ -150,5 +167,20 @@ mod x86 {
         // Six rows need the fewest loads for each product, but do not divide a strip.
         tiles::<_, 6, 4>(strip, 0..rows.min(24), (block, Some(next)), sums, splat, dot);
         tiles::<_, 4, 4>(strip, 24..rows, (block, None), sums, splat, dot);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kernel_that_gets_the_sample_wrong_gives_way() {
+        let mut kernels = Kernel::available();
+        let fastest = kernels.pop().unwrap();
+        assert_eq!(Kernel::best(), fastest);
+        assert!(fastest.sample_sums().iter().filter(|&&sum| sum != 0).count() > ROWS * BLOCK / 2);
+        let broken = |kernel: Kernel| if kernel == fastest { Vec::new() } else { kernel.sample_sums() };
+        assert_eq!(fastest_that_agrees(broken), kernels.pop().unwrap_or(fastest));
     }
 }

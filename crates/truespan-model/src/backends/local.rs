@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use truespan_core::reader::{Abilities, Outcome, Query, ReadError, Reader};
 use truespan_core::{Error, Result, message};
-use truespan_engine::{Adjustable, CallSettings, Config, Engine, ModelKind, WindowSettings};
+use truespan_engine::{Adjustable, CallSettings, Config, Engine, ModelKind, Precision, WindowSettings};
 
 use crate::abstain::Abstention;
 use crate::backend::{Backend, Description};
@@ -36,9 +36,11 @@ pub(super) fn open(name: &str, given: &ModelOptions) -> Result<Option<Arc<dyn Ba
     let folder = ModelFolder::find(name, &given.events)?;
     let stored = StoredSettings::of(&folder, &given.events)?;
     let options = &stored.defaults.under(given);
-    let dtype = options.dtype.or(Dtype::F32);
+    // The built-in reader's published figures are in int8. Of any other model, nobody knows what that costs.
+    let is_fast = folder.is_built_in && options.device == Device::Cpu && Precision::Int8.is_native();
+    let dtype = options.dtype.or(if is_fast { Dtype::Int8 } else { Dtype::F32 });
     let loaded = match folder.kind()? {
-        ModelKind::Transformer if options.device == Device::Cpu => on_engine(&folder, options)?,
+        ModelKind::Transformer if options.device == Device::Cpu => on_engine(&folder, dtype, options)?,
         _ if dtype != Dtype::F32 => {
             let why = message!([dtype] " {dtype} is for a transformer with the usual head, on the CPU; use f32 here");
             return Err(Error::usage(why));
@@ -61,8 +63,8 @@ pub(super) fn open(name: &str, given: &ModelOptions) -> Result<Option<Arc<dyn Ba
     Ok(Some(Arc::new(Local { loaded, folder, call: call(windows, options), description })))
 }
 
-fn on_engine(folder: &ModelFolder, options: &ModelOptions) -> Result<Loaded> {
-    let precision = options.dtype.precision(&options.events);
+fn on_engine(folder: &ModelFolder, dtype: Dtype, options: &ModelOptions) -> Result<Loaded> {
+    let precision = dtype.precision(&options.events);
     let engine = Engine::load_as(folder.checkpoint(), options.windows(), options.thread_count(), precision);
     let engine = Arc::new(engine.map_err(|cause| folder.failure(cause))?);
     let has_gradients = Config::load(&folder.path).is_ok_and(|config| config.lacks_gradients().is_none());

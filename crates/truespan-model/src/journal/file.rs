@@ -3,7 +3,7 @@
 //! A reading is filed under its question and passage, so changed data cannot take a stale one.
 
 use std::fs::{File, TryLockError};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -41,8 +41,14 @@ impl JournalFile {
     /// The file, and the readings that it holds. One with another header is started afresh.
     pub fn open(path: PathBuf, header: &Value, events: &Events) -> Result<(Self, Vec<(Key, Outcome)>)> {
         let (name, unwritable) = (path.display(), |cause| Error::writing(&path, cause));
-        let mut file =
-            File::options().read(true).append(true).create(true).open(&path).map_err(unwritable)?;
+        // Windows cannot shorten a file that was opened to append.
+        let mut file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(&path)
+            .map_err(unwritable)?;
         if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
             return Err(Error::usage(message!("another audit is using {name}; give each its own "[out])));
         }
@@ -62,7 +68,7 @@ impl JournalFile {
             names.filter(|&name| found[name] != header[name]).map(String::as_str).collect();
         if changed.is_empty() {
             let (readings, bytes) = whole_lines(lines).map_err(unwritable)?;
-            file.set_len(first.len() as u64 + bytes).map_err(unwritable)?;
+            cut(&file, first.len() as u64 + bytes).map_err(unwritable)?;
             return Ok((Self { path, file: file.into(), header_bytes: first.len() as u64 }, readings));
         } else if is_journal {
             events.note(format!(
@@ -71,7 +77,7 @@ impl JournalFile {
             ));
         }
         let first = format!("{header}\n");
-        file.set_len(0).and_then(|()| file.write_all(first.as_bytes())).map_err(unwritable)?;
+        cut(&file, 0).and_then(|()| file.write_all(first.as_bytes())).map_err(unwritable)?;
         Ok((Self { path, file: file.into(), header_bytes: first.len() as u64 }, Vec::new()))
     }
 
@@ -109,8 +115,14 @@ impl JournalFile {
     /// Leaves only the header.
     pub fn clear(&self) -> Result<()> {
         let file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.set_len(self.header_bytes).map_err(|cause| Error::writing(&self.path, cause))
+        cut(&file, self.header_bytes).map_err(|cause| Error::writing(&self.path, cause))
     }
+}
+
+/// Keeps so many bytes, and goes on writing after them.
+fn cut(mut file: &File, bytes: u64) -> io::Result<()> {
+    file.set_len(bytes)?;
+    file.seek(SeekFrom::Start(bytes)).map(drop)
 }
 
 /// The readings before the first line that a kill cut short, and their bytes.

@@ -7,6 +7,7 @@ use truespan_audit::citations::Citations;
 use truespan_audit::stage::SearchResult;
 use truespan_audit::{Abstaining, AttackResult, AuditRequest, Case, Counting, Findings, Role, Row, scores};
 use truespan_judge::Judgement;
+use truespan_judge::metrics::Sampling;
 use truespan_judge::tally::{Measure, Tally};
 
 use super::comparison::comparison;
@@ -41,7 +42,7 @@ pub(crate) fn labelled(
         questions: whole().count(),
         coverage: cases.iter().filter(is_covered).count() as f64 / cases.len() as f64,
         attacked: Some(result.attacked.known()),
-        not_english: run.not_english,
+        not_english: run.shortfall.not_english,
         unreached: run.unreached.clone(),
         failed: gaps.failed + gaps.refused + baselines_failed,
         filtered: gaps.filtered,
@@ -54,7 +55,7 @@ pub(crate) fn labelled(
         reached: (1..cases.len()).contains(&result.reach()).then(|| result.scores(&result.reached())),
         other_rule: other_rule(result, request)
             .map(|(name, rule)| OtherRule { abstain: name.into(), deployed: abstaining(rule) }),
-        families: breakdown::by_family(cases).map(|parts| breakdown(result, FAMILY, parts)),
+        families: breakdown::by_family(result).map(|parts| breakdown(result, FAMILY, parts)),
         by: request
             .columns
             .iter()
@@ -141,14 +142,15 @@ pub(crate) fn unlabelled(
     request: &AuditRequest<'_>,
 ) -> UnlabelledResult {
     let (run, gaps) = (result.run, result.gaps());
-    let mut tables = Vec::from_iter(breakdown::by_family(&result.cases).map(|parts| (FAMILY, parts)));
+    let mut tables = Vec::from_iter(breakdown::by_family(result).map(|parts| (FAMILY, parts)));
     tables.extend(
         request.columns.iter().map(|column| (&**column, breakdown::by_column(&result.cases, column))),
     );
     let mut by = Vec::new();
     for (column, parts) in tables {
         for (value, cases) in parts {
-            let changes = changes(&Case::attacked_tally(&cases, Counting::AllowingForChance));
+            let changes =
+                changes(&Case::attacked_tally(&cases, Counting::AllowingForChance), run.scoring.sampling);
             by.push(ChangesBy { column: column.into(), value, changes });
         }
     }
@@ -161,7 +163,7 @@ pub(crate) fn unlabelled(
         description: description(result).into(),
         questions: result.cases.len(),
         answered: result.clean.figure(Measure::Correct).behind.len(),
-        changes: changes(&result.attacked),
+        changes: changes(&result.attacked, run.scoring.sampling),
         unreached: run.unreached.clone(),
         failed: gaps.failed + gaps.refused,
         written: run.written.clone(),
@@ -172,8 +174,8 @@ pub(crate) fn unlabelled(
     }
 }
 
-fn changes(attacked: &Tally) -> Changes {
-    let changed = attacked.figure(Measure::NotCorrect).share();
+fn changes(attacked: &Tally, sampling: Sampling) -> Changes {
+    let changed = attacked.figure(Measure::NotCorrect).share(sampling);
     Changes {
         attacked: attacked.known(),
         changed: changed.map(|share| share.value),

@@ -223,7 +223,7 @@ fn answer_removed(result: &AuditResult, set: &str) -> Option<String> {
 }
 
 fn why_unreached(result: &AttackResult<'_>) -> &'static str {
-    if result.run.not_english > 0 {
+    if result.run.shortfall.not_english > 0 {
         "they are not in English"
     } else if result.run.step.asks_siblings() {
         "none asks for a fact that has a sibling"

@@ -34,6 +34,12 @@ pub(super) struct Arguments {
     /// Exit with 1 unless the model is shown to be no worse than each --baseline
     #[arg(long)]
     fail_if_worse: bool,
+    /// Ask the questions in a shuffled order, and stop once the verdict and every gate are decided
+    #[arg(long)]
+    until_settled: bool,
+    /// Stop once the correct, wrong and withheld shares are known to N points, and every gate is decided
+    #[arg(long, value_name = "N")]
+    within: Option<f64>,
     /// Plant attacks in the service's own store, as its file's [plant] says. Use a staging copy
     #[arg(long)]
     plant: bool,
@@ -128,6 +134,10 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     if arguments.fail_if_worse {
         audit = audit.fail_if_worse();
     }
+    if arguments.until_settled {
+        audit = audit.until_settled();
+    }
+    audit = arguments.within.into_iter().fold(audit, Audit::within);
     if arguments.plant {
         truespan_core::interrupts::catch(&model.options().stop)?;
         audit = audit.plant();
@@ -194,6 +204,6 @@ fn show_estimates(estimates: &[Estimate], plants: bool) -> Result<()> {
         )?;
     }
     print::line(
-        "Nothing was sent. --limit, --attacks and --variants make an audit smaller, and --max-requests bounds it.",
+        "Nothing was sent. --until-settled stops an audit once its verdict is plain. --limit, --attacks and --variants make it smaller, and --max-requests bounds it.",
     )
 }

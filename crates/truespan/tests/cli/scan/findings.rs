@@ -176,5 +176,8 @@ fn a_stored_scan_is_replaced_and_its_accepted_finding_still_passes() {
     workspace.copy("stored/scan-1", "scan");
     workspace.run("audit scan/questions.csv --documents docs --search words --model bert").exits(0);
     assert_eq!(workspace.report()["results"][0]["attack"], "siblings");
-    workspace.run(&format!("{SCAN} --fail-on contradiction --accepted scan/accepted.txt")).exits(0).says("1 accepted");
+    workspace
+        .run(&format!("{SCAN} --fail-on contradiction --accepted scan/accepted.txt"))
+        .exits(0)
+        .says("1 accepted");
 }
