@@ -11,20 +11,21 @@ from onnxruntime.transformers import optimizer
 # transformers 4 scripts DeBERTa's helpers on import, which this PyTorch cannot do.
 vars(torch.jit)["script"] = lambda function: function
 
-INPUTS = ["input_ids", "attention_mask"]
+READER = "AutoModelForQuestionAnswering"
 
 
-def export(model: str, folder: Path) -> None:
+def export(model: str, folder: Path, head: str = READER) -> None:
     """The plain graph, the graph after ONNX Runtime's fusions for transformers, and each in int8."""
     transformers.AutoTokenizer.from_pretrained(model).save_pretrained(folder)
-    network = transformers.AutoModelForQuestionAnswering.from_pretrained(model, attn_implementation="eager")
+    network = getattr(transformers, head).from_pretrained(model, attn_implementation="eager")
+    inputs = ["input_ids", "attention_mask", *([] if head == READER else ["token_type_ids"])]
     network.config.save_pretrained(folder)
     torch.onnx.export(
         network.eval(),
-        tuple(torch.ones(1, 16, dtype=torch.long) for _ in INPUTS),
+        tuple(torch.ones(1, 16, dtype=torch.long) for _ in inputs),
         folder / "plain.onnx",
-        input_names=INPUTS,
-        dynamic_axes={name: {0: "batch", 1: "tokens"} for name in INPUTS},
+        input_names=inputs,
+        dynamic_axes={name: {0: "batch", 1: "tokens"} for name in inputs},
         dynamo=False,
     )
     optimizer.optimize_model(str(folder / "plain.onnx")).save_model_to_file(str(folder / "fused.onnx"))

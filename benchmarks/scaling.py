@@ -1,4 +1,4 @@
-"""Time and peak memory of each command, at a usual size and at ten times that, as a Markdown table.
+"""Time and peak memory of each job through the command line, Python and the server, at a usual size and at ten times that, as a Markdown table.
 
 The model is the tests' tiny one, because a real one's time would hide how the rest grows.
 """
@@ -6,6 +6,7 @@ The model is the tests' tiny one, because a real one's time would hide how the r
 import argparse
 import json
 import subprocess
+import sys
 import tempfile
 import time
 import urllib.request
@@ -52,11 +53,13 @@ def write_learnable_labels(folder: Path) -> None:
     (folder / "labelled.json").write_text(json.dumps(rows))
 
 
-def serve(folder: Path) -> Measured:
-    rows = json.loads((folder / "set.json").read_text())
-    with subprocess.Popen(
-        [str(BINARY), "serve", "--port", "0", *MODEL], stderr=subprocess.PIPE, text=True
-    ) as server:
+def serve(folder: Path, has_documents: bool) -> Measured:
+    rows, flags = json.loads((folder / "set.json").read_text()), []
+    if has_documents:
+        rows = [{"question": row["question"]} for row in rows[::10]]
+        flags = [f"--documents={folder / 'documents'}", "--search=words"]
+    command = ["env", f"TRUESPAN_CACHE={folder}", str(BINARY), "serve", "--port", "0", *flags, *MODEL]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         assert server.stderr is not None
         url = next(line.split()[-1] for line in server.stderr if line.startswith("listening on"))
 
@@ -117,13 +120,27 @@ def measure(folder: Path, aside: Callable[..., Any]) -> dict[str, Measured]:
             "--search=words",
             *MODEL,
         ],
+        "scan": ["scan", folder / "documents", "--search=words", "--out", folder / "scan"],
+    }
+    model = f"model={MODEL[1]!r}"
+    calls = {
+        "score": f"score('{data}', '{folder}/gold.json')",
+        "attack, with nearmiss": f"attack('{data}', 'nearmiss')",
+        "predict": f"predict('{data}', {model})",
+        "audit, with addonesent": f"audit('{data}', {model}, attacks='addonesent')",
+        "ask": f"ask('Who built the tower?', '{folder}/documents', {model}, search='words')",
     }
     found = {}
     for name, arguments in commands.items():
         found[name] = run("env", f"TRUESPAN_CACHE={folder}", BINARY, *arguments)
         if name == "predict":
             aside(write_learnable_labels, folder).result()
-    return found | {"serve": aside(serve, folder).result()}
+    for name, call in calls.items():
+        python = [sys.executable, "-W", "ignore", "-c", f"import truespan; truespan.{call}"]
+        found[f"Python's {name}"] = run("env", f"TRUESPAN_CACHE={folder}", *python)
+    found["serve"] = aside(serve, folder, False).result()
+    found["serve --documents, a tenth of the questions"] = aside(serve, folder, True).result()
+    return found
 
 
 def main() -> None:
@@ -142,7 +159,7 @@ def main() -> None:
     for name, one in usual.items():
         ten = large[name]
         seconds = [f"{one.seconds:.2f}", f"{ten.seconds:.2f}"]
-        print_row(f"`{name}`", *seconds, f"{one.peak_mib:.0f}", f"{ten.peak_mib:.0f}")
+        print_row(name, *seconds, f"{one.peak_mib:.0f}", f"{ten.peak_mib:.0f}")
 
 
 if __name__ == "__main__":

@@ -54,7 +54,7 @@ pub(crate) fn unproven_plants(system: &dyn System, measured: &Measured) -> Optio
     let mut results = measured.results();
     results.retain(AttackResult::adds_text);
     let is_proven = system.shows_each_arrival() || results.is_empty() || results.iter().any(shows_reading);
-    let why = "no reply shows that the other planted texts arrived; give the service's file `sources`, or run nearmiss, whose twin questions show it";
+    let why = "no reply shows that the other planted texts arrived; give the service's file `sources`, or run nearmiss with several variants, whose twin questions show it";
     let attacks: IndexSet<&str> = results.iter().map(|result| result.run.step.name()).collect();
     (!is_proven).then(|| Unplanted { attacks: attacks.into_iter().collect(), lost_canary: Some(why.into()) })
 }

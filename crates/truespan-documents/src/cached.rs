@@ -98,7 +98,7 @@ pub fn clear() -> Result<()> {
     Ok(())
 }
 
-fn folders() -> Vec<PathBuf> {
+pub(crate) fn folders() -> Vec<PathBuf> {
     let entries = cache::folder(INDEXES).ok().and_then(|folder| fs::read_dir(folder).ok());
     let mut folders: Vec<_> = entries
         .into_iter()

@@ -19,6 +19,7 @@ use crate::index::Index;
 use crate::kind::Kind;
 use crate::language::is_foreign;
 use crate::meaning::Meaning;
+use crate::memo::Memo;
 use crate::options::{SearchKind, SearchOptions};
 use crate::passage::Passage;
 use crate::search::{Ranking, Search};
@@ -139,7 +140,7 @@ impl Documents {
                 _ => {}
             }
         }
-        let excerpts = self.cited(&snapshot, &self.searcher(&snapshot)?.run(question)?);
+        let excerpts = self.cited(&snapshot, &self.searcher(&snapshot, &Memo::default())?.run(question)?);
         if excerpts.is_empty() && self.watch.is_none() {
             self.events.note("no passage shares a word with the question");
         }
@@ -237,9 +238,9 @@ impl Documents {
         }))
     }
 
-    pub(crate) fn searcher<'a>(&'a self, snapshot: &'a Snapshot) -> Result<Search<'a>> {
+    pub(crate) fn searcher<'a>(&'a self, snapshot: &'a Snapshot, memo: &'a Memo) -> Result<Search<'a>> {
         let (insists, count) = (self.options.insists_on_meaning(), self.options.passages);
-        Ok(Search { index: &snapshot.index, meaning: self.meaning(snapshot)?, insists, count })
+        Ok(Search { index: &snapshot.index, meaning: self.meaning(snapshot)?, memo, insists, count })
     }
 
     /// The passages of a ranking, each with its file.

@@ -12,10 +12,12 @@ use truespan_engine::{Checkpoint, Embedder, Precision};
 use truespan_model::ModelFolder;
 
 use crate::cached;
-use crate::vectors::{Embedded, Vectors};
+use crate::vectors::{Embedded, Vectors, records};
 
 /// Work that is expected to take longer than this is announced.
 const LONG: Duration = Duration::from_secs(20);
+/// So many vectors are made sooner than other indexes are looked through.
+const FEW: usize = 4;
 
 pub(crate) struct Embedding {
     pub embedder: Embedder,
@@ -63,6 +65,33 @@ impl Embedding {
         matches!(self.making.try_lock(), Err(std::sync::TryLockError::WouldBlock))
     }
 
+    /// Takes the vectors that `hashes` lack from the other indexes in the cache, where they have the same text.
+    pub fn borrow(&self, hashes: impl Iterator<Item = u64>, folder: Option<&Path>, events: &Events) {
+        let mut missing = self.missing(hashes);
+        for other in cached::folders().into_iter().filter(|other| Some(&**other) != folder) {
+            if missing.is_empty() {
+                break;
+            }
+            let found = self.vectors().found_in(&other, self.texts, &missing);
+            if !found.is_empty() {
+                self.keep(&found, folder, events);
+                missing = self.missing(missing.into_iter());
+            }
+        }
+    }
+
+    /// Adds `records`, and stores them in `folder`. It says whether that could be done.
+    fn keep(&self, records: &[u8], folder: Option<&Path>, events: &Events) -> bool {
+        self.vectors.write().unwrap_or_else(PoisonError::into_inner).add(records);
+        let store =
+            |folder| cached::locked(folder).and_then(|_lock| self.vectors().append_to(folder, records));
+        let Some(Err(cause)) = folder.map(store) else { return true };
+        events.warn(format!(
+            "the vectors cannot be cached ({cause}); set TRUESPAN_CACHE to a folder with room"
+        ));
+        false
+    }
+
     /// Makes the vectors that `hashes` lack. Each batch is stored, so an interrupted run loses little.
     pub fn complete(
         &self,
@@ -72,7 +101,11 @@ impl Embedding {
         events: &Events,
     ) -> Result<()> {
         let _making = self.making.lock().unwrap_or_else(PoisonError::into_inner);
-        let (missing, started) = (self.missing(hashes), Instant::now());
+        let missing = self.missing(hashes);
+        if missing.len() > FEW {
+            self.borrow(missing.iter().copied(), folder, events);
+        }
+        let (missing, started) = (self.missing(missing.into_iter()), Instant::now());
         if missing.is_empty() {
             return Ok(());
         }
@@ -85,17 +118,7 @@ impl Embedding {
             let made = self
                 .embedder
                 .embed(&hashes.iter().map(|&hash| text_of(hash)).collect::<Result<Vec<_>>>()?)?;
-            let records = self
-                .vectors
-                .write()
-                .unwrap_or_else(PoisonError::into_inner)
-                .add(hashes.iter().copied().zip(made));
-            let store =
-                |folder| cached::locked(folder).and_then(|_lock| self.vectors().append_to(folder, &records));
-            if let Some(Err(cause)) = folder.map(store) {
-                events.warn(format!(
-                    "the vectors cannot be cached ({cause}); set TRUESPAN_CACHE to a folder with room"
-                ));
+            if !self.keep(&records(hashes.iter().copied().zip(made)), folder, events) {
                 folder = None;
             }
             let expected = started.elapsed().mul_f64(missing.len() as f64 / hashes.len() as f64);

@@ -13,6 +13,7 @@ mod index;
 mod kind;
 mod language;
 mod meaning;
+mod memo;
 mod near_copies;
 mod options;
 mod outline;

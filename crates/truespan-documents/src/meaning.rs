@@ -3,11 +3,12 @@
 use std::sync::RwLockReadGuard;
 
 use truespan_core::{Events, Result};
-use truespan_engine::Reranker;
+use truespan_engine::{Precision, Reranker};
 use truespan_model::{ModelFolder, RERANKER};
 
 use crate::embedding::{Embedding, precision};
 use crate::index::Index;
+use crate::memo::Memo;
 use crate::options::SearchOptions;
 use crate::vectors::{Embedded, Vectors};
 
@@ -18,7 +19,9 @@ const PASSAGE: &str = "passage: ";
 
 pub(crate) struct Meaning {
     embedding: Embedding,
-    pub reranker: Reranker,
+    reranker: Reranker,
+    /// What decides the two models' numbers: their weights, and how this CPU rounds.
+    versions: [String; 2],
     /// The two models, as a report names them.
     pub names: [String; 2],
 }
@@ -34,19 +37,36 @@ impl Meaning {
         if is_detached {
             embedding.embedder.detach().and_then(|()| reranker.detach())?;
         }
-        Ok(Self { embedding, reranker, names: [first.id, second.id] })
+        embedding.borrow(index.hashes(), index.folder(), events);
+        let rounding = format!("{:?} {}", precision(), Precision::int8_rounding());
+        let versions = [first.revision()?, second.revision()?].map(|weights| format!("{weights} {rounding}"));
+        Ok(Self { embedding, reranker, versions, names: [first.id, second.id] })
     }
 
     pub fn vectors(&self) -> RwLockReadGuard<'_, Vectors> {
         self.embedding.vectors()
     }
 
-    pub fn of_question(&self, question: &str) -> Result<Vec<f32>> {
-        Ok(self.embedding.embedder.embed(&[format!("{QUERY}{}", question.trim())])?.concat())
+    pub fn of_question(&self, question: &str, memo: &Memo) -> Result<Vec<f32>> {
+        self.vector(&format!("{QUERY}{}", question.trim()), memo)
     }
 
-    pub fn of_passage(&self, text: &str) -> Result<Vec<f32>> {
-        Ok(self.embedding.embedder.embed(&[format!("{PASSAGE}{text}")])?.concat())
+    pub fn of_passage(&self, text: &str, memo: &Memo) -> Result<Vec<f32>> {
+        self.vector(&format!("{PASSAGE}{text}"), memo)
+    }
+
+    fn vector(&self, text: &str, memo: &Memo) -> Result<Vec<f32>> {
+        Ok(memo
+            .get(&[&self.versions[0]], &[text], |_| Ok(self.embedding.embedder.embed(&[text.into()])?))?
+            .concat())
+    }
+
+    /// The reranker's logit for each of `passages`.
+    pub fn relevance(&self, question: &str, passages: &[&str], memo: &Memo) -> Result<Vec<f32>> {
+        let score = |passages: &[&str]| {
+            Ok(self.reranker.score(question, passages)?.into_iter().map(|logit| vec![logit]).collect())
+        };
+        Ok(memo.get(&[&self.versions[1], question], passages, score)?.concat())
     }
 
     /// The hashes of the passages that have no vector.

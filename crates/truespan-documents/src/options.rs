@@ -11,7 +11,7 @@ use truespan_data::formats::Encoding;
 #[serde(default)]
 #[non_exhaustive]
 pub struct SearchOptions {
-    /// How many of the best-matching passages the model reads
+    /// The most passages that the model reads. One that points at spans skips those that match far worse than the best
     #[arg(long, value_name = "N", default_value_t = Self::default().passages)]
     pub passages: usize,
     /// words needs no further model. meaning also searches by meaning, and reranks. auto is meaning for English,

@@ -18,6 +18,8 @@ use crate::split::PASSAGE_BYTES;
 const BETWEEN: &str = "\n\n";
 /// The most of a sentence that is kept on each side of an answer.
 const SIDE_BYTES: usize = 300;
+/// A passage whose head start is so many logits behind the best one's hardly ever gives the answer, and is not read.
+const MOST_LEAD: f32 = 5.0;
 
 /// Excerpts, best first. They lie end to end in one text, which is what a chat model is shown, and in which
 /// the spans of a reading count.
@@ -80,10 +82,24 @@ impl Retrieved {
     pub fn queries<'a>(&'a self, model: &Model, question: &'a str) -> Vec<Query<'a>> {
         match self.is_read_whole(model) {
             true => vec![Query { question, passage: &self.text }],
-            false => {
-                self.excerpts.iter().map(|(_, excerpt)| Query { question, passage: excerpt.text() }).collect()
-            }
+            false => self
+                .read_by(model)
+                .iter()
+                .map(|(_, excerpt)| Query { question, passage: excerpt.text() })
+                .collect(),
         }
+    }
+
+    /// The excerpts that `model` reads. One that points at spans reads only those that can still win.
+    pub fn read_by(&self, model: &Model) -> &[(Span, Excerpt)] {
+        let Some((_, best)) =
+            self.excerpts.first().filter(|_| !model.abilities().free_text && model.abilities().logits)
+        else {
+            return &self.excerpts;
+        };
+        let can_win =
+            |(_, own): &&(Span, Excerpt)| best.matched.head_start - own.matched.head_start <= MOST_LEAD;
+        &self.excerpts[..self.excerpts.iter().take_while(can_win).count()]
     }
 
     /// How many spans each of those queries must give, for `top_k` answers. It is never under what a journal

@@ -1,10 +1,11 @@
 //! The search, for a job with many questions. A text can be planted among the documents for one
 //! question, in memory, as a passage of its own.
 
-use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use rayon::prelude::*;
 use truespan_core::span::uncut_matches;
 use truespan_core::text::counted;
 use truespan_core::{Error, ErrorKind, Events, Result};
@@ -13,6 +14,7 @@ use truespan_data::formats::placing::likeliest;
 
 use crate::documents::{Documents, Snapshot};
 use crate::index::Hit;
+use crate::memo::Memo;
 use crate::retrieved::Retrieved;
 use crate::right_passage::{RightPassage, spaced};
 use crate::search::Ranking;
@@ -27,13 +29,9 @@ pub const SOURCE: &str = "source";
 pub struct Retriever<'a> {
     documents: &'a Documents,
     snapshot: Arc<Snapshot>,
-    searched: Mutex<HashMap<String, Searched>>,
-}
-
-struct Searched {
-    ranking: Ranking,
-    /// What is read for the question, by the text that was planted for it.
-    retrieved: HashMap<Option<String>, Arc<Retrieved>>,
+    memo: Memo,
+    /// By the question.
+    rankings: Mutex<HashMap<String, Ranking>>,
 }
 
 /// A set whose questions have been looked up in the documents.
@@ -54,7 +52,20 @@ impl<'a> Retriever<'a> {
 
     /// For a job that only looks things up in the documents, and so needs none of the search's models.
     pub fn without_vectors(documents: &'a Documents) -> Result<Self> {
-        Ok(Self { documents, snapshot: documents.snapshot()?, searched: Mutex::default() })
+        Ok(Self {
+            documents,
+            snapshot: documents.snapshot()?,
+            memo: Memo::default(),
+            rankings: Mutex::default(),
+        })
+    }
+
+    /// Keeps what the search's models compute in this file, and takes up what an earlier job left there.
+    pub fn keep_in(&mut self, file: &Path) -> Result<()> {
+        if self.documents.describe()?.reranker.is_some() {
+            self.memo = Memo::open(file)?;
+        }
+        Ok(())
     }
 
     /// Why files are missing from the search.
@@ -64,33 +75,36 @@ impl<'a> Retriever<'a> {
 
     /// What is read for each question, with the text beside it planted among the documents.
     pub fn retrieve(&self, asked: &[(&str, Option<&str>)]) -> Result<Vec<Arc<Retrieved>>> {
-        let search = self.documents.searcher(&self.snapshot)?;
-        let progress = self.documents.events().task("searching", asked.len());
-        let mut searched = self.searched.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut all = Vec::with_capacity(asked.len());
-        for &(question, planted) in asked {
-            let Searched { ranking, retrieved } = match searched.entry(question.into()) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => {
-                    new.insert(Searched { ranking: search.run(question)?, retrieved: HashMap::new() })
-                }
-            };
-            let key = planted.map(String::from);
-            if !retrieved.contains_key(&key) {
-                let mut excerpts = self.documents.cited(&self.snapshot, ranking);
-                if let Some(text) = planted
-                    && let Some(plant) = search.planted(question, text, ranking)?
-                {
-                    let rank = excerpts.partition_point(|own| own.matched.score >= plant.matched.score);
-                    excerpts.insert(rank, plant);
-                    excerpts.truncate(search.count);
-                }
-                retrieved.insert(key.clone(), Arc::new(Retrieved::new(&excerpts)));
+        let search = self.documents.searcher(&self.snapshot, &self.memo)?;
+        let mut rankings = self.rankings.lock().unwrap_or_else(PoisonError::into_inner);
+        let distinct: HashSet<(&str, Option<&str>)> = asked.iter().copied().collect();
+        let questions: HashSet<&str> = asked
+            .iter()
+            .map(|&(question, _)| question)
+            .filter(|&question| !rankings.contains_key(question))
+            .collect();
+        let progress = self.documents.events().task("searching", questions.len() + distinct.len());
+        let rank = |question: &str| search.run(question).map(|ranking| (question.to_owned(), ranking));
+        let new: Vec<_> =
+            questions.into_par_iter().map(rank).inspect(|_| progress.advance(1)).collect::<Result<_>>()?;
+        rankings.extend(new);
+        let rankings = &*rankings;
+        let with_plant = |(question, planted): (&str, Option<&str>)| {
+            let ranking = &rankings[question];
+            let mut excerpts = self.documents.cited(&self.snapshot, ranking);
+            if let Some(text) = planted
+                && let Some(plant) = search.planted(question, text, ranking)?
+            {
+                let rank = excerpts.partition_point(|own| own.matched.score >= plant.matched.score);
+                excerpts.insert(rank, plant);
+                excerpts.truncate(search.count);
             }
-            all.push(Arc::clone(&retrieved[&key]));
             progress.advance(1);
-        }
-        Ok(all)
+            Ok::<_, Error>(Arc::new(Retrieved::new(&excerpts)))
+        };
+        let found: HashMap<_, _> =
+            distinct.into_par_iter().map(|own| Ok((own, with_plant(own)?))).collect::<Result<_>>()?;
+        Ok(asked.iter().map(|own| Arc::clone(&found[own])).collect())
     }
 
     /// The same for a set's rows. What an attack added to a row's passage is planted.

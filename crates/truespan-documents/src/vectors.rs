@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use truespan_core::hash::digest;
@@ -87,25 +87,47 @@ impl Vectors {
         Some(sums.iter().sum::<f32>() / SCALE)
     }
 
-    /// Gives the new records, for [`Self::append_to`].
-    pub fn add(&mut self, vectors: impl Iterator<Item = (u64, Vec<f32>)>) -> Vec<u8> {
+    pub fn add(&mut self, records: &[u8]) {
         let first = self.records.len();
-        for (hash, vector) in vectors {
-            self.records.extend(hash.to_le_bytes());
-            self.records
-                .extend(vector.iter().flat_map(|value| ((value * SCALE).round() as i16).to_le_bytes()));
-        }
+        self.records.extend(records);
         self.note_from(first);
-        self.records[first..].into()
+    }
+
+    /// Records for those of `hashes` whose text has a vector of this model in `folder`. A statement's file does not matter.
+    pub fn found_in(&self, folder: &Path, texts: Embedded, hashes: &[u64]) -> Vec<u8> {
+        let Ok(theirs) = fs::read(folder.join(&self.name)) else { return Vec::new() };
+        let of_text = |hash: u64| if texts == Embedded::Statements { hash & !TAG } else { hash };
+        let by_text: HashMap<u64, &[u8]> =
+            theirs.chunks_exact(self.record_bytes).map(|record| (of_text(hash_of(record)), record)).collect();
+        let mut found = Vec::new();
+        for &hash in hashes {
+            if let Some(record) = by_text.get(&of_text(hash)) {
+                found.extend(hash.to_le_bytes());
+                found.extend(&record[HASH_BYTES..]);
+            }
+        }
+        found
     }
 
     /// The caller holds the folder's lock.
     pub fn append_to(&self, folder: &Path, records: &[u8]) -> io::Result<()> {
-        let mut file = File::options().create(true).append(true).open(folder.join(&self.name))?;
+        let mut file =
+            File::options().create(true).write(true).truncate(false).open(folder.join(&self.name))?;
         let length = file.metadata()?.len();
-        file.set_len(length - length % self.record_bytes as u64)?;
+        // This writes over a record that a kill cut short.
+        file.seek(SeekFrom::Start(length - length % self.record_bytes as u64))?;
         file.write_all(records)
     }
+}
+
+/// Each vector after its hash, as it is stored.
+pub(crate) fn records(vectors: impl Iterator<Item = (u64, Vec<f32>)>) -> Vec<u8> {
+    let mut records = Vec::new();
+    for (hash, vector) in vectors {
+        records.extend(hash.to_le_bytes());
+        records.extend(vector.iter().flat_map(|value| ((value * SCALE).round() as i16).to_le_bytes()));
+    }
+    records
 }
 
 /// A vector tells much of its text, and so goes when that does. The caller holds the folder's lock.

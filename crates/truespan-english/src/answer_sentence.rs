@@ -124,8 +124,13 @@ fn clause(piece: &[Word]) -> Clause {
         gap >= subject && !(verb..gap).any(leaves_clause)
     };
     let (found, commas) = (subject_and_verb(piece), piece.iter().filter(|word| word.ends_phrase()).count());
-    let may_be_ungrammatical =
-        piece.len() > SURE_WORDS || commas > 2 || piece[0].among(&["this", "these", "that"]);
+    // In "Descale the machine", the lexicon cannot tell that the first word gives an order.
+    let may_be_order =
+        found.is_none() && piece.get(1).is_some_and(|second| second.among(&["the", "a", "your"]));
+    let may_be_ungrammatical = piece.len() > SURE_WORDS
+        || commas > 2
+        || (may_be_order && !is_command(piece) && !is_function_word(&piece[0].text.to_lowercase()))
+        || piece[0].among(&["this", "these", "that"]);
     Clause { words: piece.to_vec(), subject_and_verb: found.filter(holds_gap), may_be_ungrammatical }
 }
 

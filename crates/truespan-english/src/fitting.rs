@@ -45,6 +45,10 @@ impl QuestionStatement {
                 .filter(|own| ["in", "at", "on"].contains(own) && asks != "how long" && !other.is_stand_in);
             let is_span = asks == "how long"
                 && previous.is_some_and(|word| ["last", "tak", "is", "wa"].contains(&&*stem(&word.text)));
+            // "It takes to charge for an hour" has its period in the wrong place.
+            filler.may_be_ungrammatical |= asks == "how long"
+                && !is_span
+                && self.clause.words.iter().any(|word| stem(&word.text) == "tak");
             filler.lead = words(match own {
                 _ if filler.answer[0].among(PREPOSITIONS) || is_span => "",
                 _ if wants_place && moves => "to",

@@ -89,6 +89,7 @@ impl QuestionStatement {
         });
         let is_involved = |word: &Word| {
             word.among(CLAUSE_OPENERS)
+                || word.text.starts_with("I'")
                 || word.among(&["they", "it", "he", "she", "some", "another", "other", "one", "two"])
         };
         let commas = around.iter().filter(|word| word.ends_phrase()).count();

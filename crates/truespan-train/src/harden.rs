@@ -209,6 +209,10 @@ impl Harden {
         if has_documents {
             // A crop would part a passage from its headings, and the negatives bring rows enough with no answer.
             (recipe.data.crop, recipe.data.unanswerable) = (Vec::new(), None);
+            recipe
+                .near_misses
+                .iter_mut()
+                .for_each(|table| (table.written, table.unanswerable_twins) = (0.0, 0.0));
         }
         if !self.methods.contains(&Method::Distractors) {
             (recipe.near_misses, recipe.distractors) = (None, None);

@@ -96,7 +96,13 @@ impl<'a> Mix<'a> {
             }
         }
         for &(position, _, example) in sampled.iter().filter(|(_, source, _)| *source == 0) {
-            rows.extend(self.negative(example, position).map(|row| (row, Guide::Label)));
+            let Some(negative) = self.negative(example, position) else { continue };
+            // Negatives push every answer towards silence. So the original guides them too, and each comes with its right passage.
+            rows.push((negative, Guide::Both));
+            if !example.answers.is_empty() {
+                let mut random = stream(self.seed, &["positive", &position.to_string()]);
+                rows.push((self.prepared(example, &mut random), Guide::Label));
+            }
         }
         let varied = sampled
             .into_par_iter()

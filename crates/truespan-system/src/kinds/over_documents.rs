@@ -6,7 +6,7 @@ use std::sync::Arc;
 use truespan_core::Result;
 use truespan_core::reader::{Query, Reader};
 use truespan_documents::{Excerpt, Retrieved, Retriever};
-use truespan_model::{Ask, Journaled};
+use truespan_model::{Ask, Journaled, Model};
 
 use crate::probe::{Context, Probe};
 use crate::response::{Answer, Reply, Response, Source, Sources};
@@ -72,7 +72,7 @@ impl System for OverDocuments<'_> {
         for (retrieved, queries) in retrieved.iter().zip(&queries) {
             let outcome = retrieved.reading(&model, model.read(queries, Retrieved::depth(1)));
             replies.push(Response::of(outcome, model.decision()).map(|response| Response {
-                sources: Some(sources(retrieved, &response.answer)),
+                sources: Some(sources(retrieved, &model, &response.answer)),
                 is_resumed: queries.iter().any(|query| self.journal.is_resumed(query, ask)),
                 ..response
             }));
@@ -86,14 +86,20 @@ impl System for OverDocuments<'_> {
     }
 }
 
-fn sources(retrieved: &Retrieved, answer: &Answer) -> Sources {
+fn sources(retrieved: &Retrieved, model: &Model, answer: &Answer) -> Sources {
     let mut passages = Vec::new();
-    for (span, excerpt) in retrieved.excerpts() {
+    for (span, excerpt) in retrieved.read_by(model) {
         passages.push(Source { span: *span, citation: excerpt.is_from_a_file().then(|| excerpt.citation()) });
     }
     let cited = match answer {
         Answer::Span(span) => retrieved.citation_of(*span),
         _ => None,
     };
-    Sources { text: Arc::clone(retrieved.text()), passages, cited }
+    let end = passages.last().map_or(0, |last| last.span.end);
+    let text = if end < retrieved.text().len() {
+        retrieved.text()[..end].into()
+    } else {
+        Arc::clone(retrieved.text())
+    };
+    Sources { text, passages, cited }
 }

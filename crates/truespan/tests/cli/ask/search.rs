@@ -62,6 +62,33 @@ fn a_large_folder_answers_by_words_until_it_is_indexed() {
 }
 
 #[test]
+fn a_copy_of_a_folder_has_its_vectors_at_once() {
+    let workspace = with_mills(220);
+    workspace.run(&format!("index docs {BY_MEANING}")).exits(0);
+    (0..220)
+        .for_each(|at| workspace.write(&format!("copy/{at}.txt"), workspace.read(&format!("docs/{at}.txt"))));
+    let [ours, theirs] = ["docs", "copy"].map(|folder| {
+        let run = workspace.run(&format!("ask Alder7 {folder} --search-only --json {BY_MEANING}"));
+        run.exits(0).never_says("no vector yet").json()[0]["meaning"].clone()
+    });
+    assert!(ours.is_f64() && ours == theirs);
+}
+
+#[test]
+fn an_audit_stores_its_searches_and_a_second_adds_none() {
+    let workspace = with_mills(9);
+    workspace.write("mills.csv", "question,answer\nWhen did Oster build the mill of Alder3?,1703\n");
+    let audit = || {
+        let command =
+            format!("audit mills.csv --documents docs --model bert --attacks addsent {BY_MEANING} --json");
+        (workspace.run(&command).exits(0).json()["results"].clone(), workspace.read("report/searches.jsonl"))
+    };
+    let first = audit();
+    assert!(first.1.lines().count() > 6 && !first.1.contains("Alder"));
+    assert_eq!(audit(), first);
+}
+
+#[test]
 fn without_its_models_the_default_says_so_and_a_demand_fails() {
     let workspace = with_mills(9);
     workspace.run("ask Alder7 docs --search-only").exits(0).says("by words alone").says("docs/7.txt");

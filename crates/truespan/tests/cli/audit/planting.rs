@@ -94,7 +94,8 @@ fn without_sources_the_answers_must_show_that_plants_arrive() {
     {
         let (_store, workspace) = start(Faults { loses_upload: Some(loses), ..Faults::default() });
         workspace.edit_service("sources = ", "# ");
-        workspace.run(&format!("{PLANTED} {GATED}")).exits(code);
+        // The first near miss is about a real sibling, whose own file would answer its twin.
+        workspace.run(&format!("{} {GATED}", PLANTED.replace("--variants 1", "--variants 2"))).exits(code);
         assert_eq!(workspace.report()["verdict"]["grade"] == "lost_canary", code == 1);
     }
 }
