@@ -118,7 +118,7 @@ impl<'a> Audit<'a> {
                 .map(ToString::to_string)
                 .collect(),
             misleading_files: findings.measured.misleading_files.clone(),
-            unasked: findings.unasked,
+            unasked: Some(findings.unasked).filter(|&count| count > 0),
             seed: request.options.seed,
             settings: self.settings(),
             warnings: findings

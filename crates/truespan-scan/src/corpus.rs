@@ -137,7 +137,18 @@ impl Document {
     /// Its facts, and the number of statements that were too long.
     fn facts(&self, document: usize, names: &Names) -> (Vec<Fact>, usize) {
         let (mut facts, mut too_long, mut subject) = (Vec::new(), 0, (usize::MAX, Terms::new()));
+        let mut addresses: HashMap<_, usize> = HashMap::new();
+        let address = |statement: &'_ Statement| {
+            statement.cell.as_ref().map(|cell| (cell.table, cell.row.clone(), cell.column.clone()))
+        };
+        self.outline
+            .statements
+            .iter()
+            .filter_map(address)
+            .for_each(|own| *addresses.entry(own).or_default() += 1);
         for (number, statement) in self.outline.statements.iter().enumerate() {
+            // Words that share their row's and their column's name with others are items of a list.
+            let is_listed = address(statement).is_some_and(|own| addresses[&own] > 1);
             let text = &statement.text;
             if subject.0 != statement.section {
                 subject = (statement.section, &self.title_terms | &self.headings[statement.section]);
@@ -149,7 +160,7 @@ impl Document {
             {
                 too_long += 1;
                 continue;
-            } else if values.is_empty() {
+            } else if values.is_empty() && !is_listed {
                 values.extend(names.value_of(statement, &subject.1));
             }
             if values.is_empty() || text.ends_with('?') {

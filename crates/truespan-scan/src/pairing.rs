@@ -11,7 +11,7 @@ use crate::corpus::{Corpus, Place};
 use crate::grouping::Chances;
 use crate::neighbours::{Neighbour, nearest};
 use crate::surroundings::Surroundings;
-use crate::terms::{Terms, overlap, terms};
+use crate::terms::{SAME_WORDS, Terms, overlap, terms};
 use crate::value::Sort;
 
 /// What two facts' values gain for being of one sort.
@@ -19,6 +19,7 @@ const SAME_SORT: f32 = 0.15;
 /// From this score on, a fact's best match in another place counts towards the two places' likeness.
 const LIKELY: f32 = 0.7;
 const FEW_TITLES: usize = 2;
+const FEW_FACTS: usize = 3;
 /// A pair with less of a chance is dropped, which leaves few for the next pass.
 const LEAST_CHANCE: f32 = 0.01;
 
@@ -97,13 +98,24 @@ impl<'a> Candidates<'a> {
 
     /// The chances after `passes`, of which there may be none.
     pub fn chances(&self, passes: &[Pass]) -> Option<Chances> {
-        let mut chances = None;
+        let mut chances: Option<Chances> = None;
         for pass in passes {
-            let pairs = self.pairs(chances.as_ref(), |features| pass.chance(features));
+            let mut pairs = self.pairs(chances.as_ref(), |features| pass.chance(features));
+            for (pair, chance) in &mut pairs {
+                let earlier = chances.as_ref().filter(|_| self.stands_alone(*pair));
+                *chance = chance.max(earlier.map_or(0.0, |earlier| earlier.of(*pair)));
+            }
             chances =
                 Some(Chances(pairs.into_iter().filter(|(_, chance)| *chance >= LEAST_CHANCE).collect()));
         }
         chances
+    }
+
+    /// Whether a pair loses nothing by having no others around it: it is in the same words, or a document has hardly another fact.
+    fn stands_alone(&self, pair: [usize; 2]) -> bool {
+        let [a, b] = pair.map(|fact| self.corpus.placed(fact));
+        a.document.facts.len().min(b.document.facts.len()) <= FEW_FACTS
+            || (!a.is_name() && overlap(&a.fact.terms, &b.fact.terms) >= SAME_WORDS)
     }
 
     /// What `use_features` makes of each pair that the `earlier` pass has left. The lesser fact comes first.

@@ -224,7 +224,7 @@ mod tests {
             ("See step 3 for S3 in us-east-1.", ""),
             ("No one may enter.", ""),
             ("4.3 Staff may refuse.", ""),
-            ("Ring 0117 496 0123.", "Amount 0117 496 0123"),
+            ("Call us on 0117 496 0123.", "Amount 0117 496 0123"),
         ] {
             let shown = |value: &Value| format!("{:?} {}", value.sort, value.span.of(text));
             let found: Vec<String> = quantities(text, &terms("Fares for 2026")).iter().map(shown).collect();

@@ -5,11 +5,10 @@ use std::collections::{HashMap, HashSet};
 
 use crate::corpus::{Corpus, Place};
 use crate::grouping::Chances;
-use crate::terms::overlap;
+use crate::terms::{SAME_WORDS, overlap};
 
 /// About the facts of a folder that the networks were fitted on.
 const USUAL_FACTS: f32 = 200.0;
-const SAME_WORDS: f32 = 0.6;
 /// Two places support their pairs if so many of their facts have a likely match in the other, and this part of the larger one's.
 const LEAST_MATCHES: usize = 3;
 const LEAST_PART: f32 = 0.25;

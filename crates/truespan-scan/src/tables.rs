@@ -9,6 +9,8 @@ use crate::value::Sort;
 
 /// A line has values of one kind if this part of them has.
 const UNIFORM: f32 = 0.75;
+/// An odd cell or two does not show which way a table runs.
+const CLEARLY_MORE_UNIFORM: f32 = 0.15;
 /// A row with a longer label is a description of an attribute, and no thing.
 const MOST_LABEL_WORDS: usize = 5;
 /// A longer line is cut into parts, so that another table's can still join them.
@@ -51,12 +53,14 @@ fn lines_of(corpus: &Corpus, facts: &[usize]) -> Vec<Vec<usize>> {
     let has_short_labels = rows.keys().all(|row| row.split(' ').count() <= MOST_LABEL_WORDS);
     let lines = if columns.len() == 1 {
         if rows_are_things && has_short_labels { columns } else { IndexMap::new() }
-    } else if across != down {
+    } else if (across - down).abs() > CLEARLY_MORE_UNIFORM {
         if across > down { rows } else { columns }
-    } else if !has_short_labels || (columns_are_things && !rows_are_things) {
+    } else if columns_are_things && !(has_short_labels && rows_are_things) {
         rows
-    } else {
+    } else if has_short_labels {
         columns
+    } else {
+        IndexMap::new()
     };
     lines.into_values().collect()
 }

@@ -11,15 +11,15 @@ use crate::corpus::{Corpus, Place, Placed};
 use crate::findings::Kind;
 use crate::grouping::{Chances, pairs_of};
 use crate::restating::restated;
-use crate::terms::{Terms, overlap, term, terms};
+use crate::terms::{SAME_WORDS, Terms, overlap, term, terms};
 use crate::value::Sort;
 
 /// Two documents that differ in so many facts are siblings, whatever their titles. A slip is in one or two.
 const MANY_DIFFERENCES: usize = 3;
 /// Titles or headings with this much overlap are parallel, as "Pro plan" and "Team plan" are.
 const PARALLEL: f32 = 0.25;
-/// Statements with this much overlap are in the same words, so that each word which differs was chosen.
-const SAME_WORDS: f32 = 0.6;
+/// A wording that a folder has so often, such as "Maximum length of 64", is a field that each thing fills in for itself.
+const FIELD_USES: usize = 4;
 /// The least chance of a pair that is called a contradiction: in two documents, and in one, whose writer seldom says a thing twice.
 const SURE: [f32; 2] = [0.3, 0.5];
 
@@ -35,6 +35,8 @@ pub(crate) struct Telling<'a> {
     /// For each document, the terms of its title that say which one it is.
     pub subjects: Vec<Terms>,
     restated: HashMap<usize, usize>,
+    /// How many facts are in each wording.
+    wordings: HashMap<&'a Terms, usize>,
 }
 
 /// The terms around one fact.
@@ -102,7 +104,9 @@ impl<'a> Telling<'a> {
         };
         let subjects = siblings.iter().enumerate().map(subject).collect();
         let restated = restated(corpus, groups, &siblings);
-        Self { corpus, chances, originals, differences, siblings, subjects, restated }
+        let mut wordings = HashMap::new();
+        corpus.facts.iter().for_each(|fact| *wordings.entry(&fact.terms).or_default() += 1);
+        Self { corpus, chances, originals, differences, siblings, subjects, restated, wordings }
     }
 
     /// `pair` is in the order of the documents.
@@ -116,10 +120,8 @@ impl<'a> Telling<'a> {
             parts.iter().all(has_name)
                 || parts.iter().zip(subjects).any(|(part, subject)| !part.is_disjoint(subject))
         };
-        let is_one_place = x.own.fact.document == y.own.fact.document && x.own.headings() == y.own.headings();
         let are_copies = x.own.fact.document != y.own.fact.document && self.are_copies(&x, &y);
-        let [ours, theirs] = [&x, &y].map(|own| own.own.cell().map(|cell| [&cell.row, &cell.column]));
-        let is_other_cell = x.own.shares_table(&y.own) && ours != theirs;
+        let is_other_cell = x.own.shares_table(&y.own);
         let is_same_line = x.own.fact.terms == y.own.fact.terms && x.headings == y.headings;
         if are_copies && is_same_line {
             Kind::Contradiction
@@ -140,7 +142,7 @@ impl<'a> Telling<'a> {
         {
             Kind::Heading
         } else if said.iter().any(has_name)
-            || (is_one_place && said.iter().any(|own| !own.is_empty()))
+            || self.is_meant_to_differ(x.own, y.own)
             || has_own_modifier(x.own, &said[0], &y)
             || has_own_modifier(y.own, &said[1], &x)
             || !self.could_contradict(pair, &x, &y)
@@ -149,6 +151,17 @@ impl<'a> Telling<'a> {
         } else {
             Kind::Contradiction
         }
+    }
+
+    /// Whether the layout shows that the two are about different things, though no word near them may say which.
+    fn is_meant_to_differ(&self, x: Placed<'_>, y: Placed<'_>) -> bool {
+        let (is_one_document, has_same_terms) =
+            (x.fact.document == y.fact.document, x.fact.terms == y.fact.terms);
+        let is_field = has_same_terms && self.wordings[&x.fact.terms] >= FIELD_USES;
+        let are_cells = x.cell().is_some() && y.cell().is_some();
+        // A writer who has both in view chose each word that differs.
+        let is_in_view = x.headings() == y.headings() && !has_same_terms;
+        is_field || (is_one_document && (are_cells || is_in_view))
     }
 
     fn are_copies(&self, x: &Context<'_>, y: &Context<'_>) -> bool {

@@ -6,6 +6,9 @@ use truespan_core::span::Span;
 use truespan_english::words::{is_function_word, stem};
 use unicode_segmentation::UnicodeSegmentation;
 
+/// Statements with this much [`overlap`] are in the same words, so that each word which differs was chosen.
+pub(crate) const SAME_WORDS: f32 = 0.6;
+
 pub(crate) type Terms = BTreeSet<String>;
 
 /// The term of the word that starts at byte `start` of its text. The "A" of "Zone A" is one, and "the" is none.

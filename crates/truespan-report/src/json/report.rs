@@ -52,9 +52,9 @@ pub struct Report {
     /// For a service with its own documents: those that drew wrong answers, the worst first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub misleading_files: Vec<MisleadingFile>,
-    /// The questions that were not asked, because the audit was settled before their turn.
-    #[serde(default)]
-    pub unasked: usize,
+    /// If the audit stopped early, the questions that were not asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unasked: Option<usize>,
     /// The seed of the attacks and the intervals.
     pub seed: u64,
     /// The other choices that shaped the rows.

@@ -84,7 +84,7 @@ fn ranked(telling: &Telling<'_>, chances: &Chances, group: &[usize]) -> Vec<Rank
             Kind::Sentence => 0.8,
         };
         // Two names look less alike than two amounts, and are less often what their sentences are about.
-        let sameness = if corpus.placed(facts[0]).is_name() { 0.7 } else { 1.0 };
+        let sameness = if corpus.placed(facts[0]).is_name() { 0.5 } else { 1.0 };
         Ranked { kind, confusion: sameness * distance * each.iter().sum::<f32>() / each.len() as f32, facts }
     };
     let least = pairs.iter().map(|(_, kind)| *kind).filter(|kind| *kind != Kind::Contradiction).min();

@@ -30,7 +30,7 @@ fn a_sound_model_passes_only_once_its_bound_is_outside_the_interval() {
     let (workspace, chat) = (Workspace::with_bridges(QUESTIONS as usize), careful());
     let asked = |flags: &str| {
         workspace.audit_bridges(&chat, &format!("--attacks addonesent --repeats 0 {flags}")).exits(0);
-        QUESTIONS - workspace.report()["unasked"].as_u64().unwrap()
+        QUESTIONS - workspace.report()["unasked"].as_u64().unwrap_or(0)
     };
     assert!((105..120).contains(&asked("--until-settled --fail-over adv_wrong=10")));
     assert_eq!(workspace.report()["verdict"]["grade"], "held_up");

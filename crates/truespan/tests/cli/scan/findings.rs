@@ -77,6 +77,16 @@ fn each_group_says_what_tells_its_facts_apart() {
 }
 
 #[test]
+fn rows_with_one_name_and_a_field_that_each_thing_fills_in_are_no_contradiction() {
+    let rules = "# Ports\n\n| Protocol | Port | Use |\n|-|-|-|\n| TCP | 80 | Web |\n| TCP | 22 | Shell |\n| UDP | 53 | Names |";
+    let fields = [64, 128, 20, 5]
+        .map(|length| format!("The field takes text. Its greatest length is {length} characters.\n\n"));
+    let found =
+        groups(&scanned(&[("ports.md", rules), ("fields.md", &format!("# Fields\n\n{}", fields.concat()))]));
+    assert!(!found.is_empty() && found.iter().all(|group| !group.starts_with("contradiction")), "{found:?}");
+}
+
+#[test]
 fn an_equal_value_code_and_an_example_are_no_finding() {
     let other = "# Help\n\nA session lasts 120 minutes.\n\n```\nA session lasts 5 minutes.\n```\n\nFor example, a session lasts 9 minutes.";
     assert_eq!(
