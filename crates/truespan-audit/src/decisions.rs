@@ -44,7 +44,7 @@ impl Decisions {
     pub fn are_settled(&self, request: &AuditRequest<'_>, measured: &Measured) -> bool {
         let is_settled = |outcome: &GateResult| match outcome.gate {
             Some(gate) => is_level_settled(gate, outcome.status(), measured),
-            None => is_no_worse_settled(outcome.status(), &self.comparisons),
+            None => is_no_worse_settled(outcome.status(), &self.comparisons, measured),
         };
         self.gates.iter().all(is_settled)
             && (!request.until_settled || Verdict::is_settled(measured))

@@ -36,9 +36,11 @@ pub(crate) fn warn_of_early_stop(measured: &Measured, unasked: usize, events: &E
             "the audit was settled after {asked} of {} questions, drawn at random. Its intervals are wider to allow for that, and say what the whole set would give",
             asked + unasked
         ));
+    } else {
+        events.note("the audit was not settled before its last question, so it asked them all");
     }
     if measured.sets.iter().flat_map(|set| &set.attacks).any(|run| run.is_spared && run.step.is_attack()) {
-        events.warn("twins were not asked, nor a question's further rows once its worst case was known, so counts and means of rows cover only those that were");
+        events.warn("rows that could not change a question's worst case were left out, so counts and means of rows cover only those that were asked");
     }
 }
 

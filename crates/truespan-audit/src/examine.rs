@@ -81,11 +81,13 @@ impl<'a> Examination<'a> {
     }
 
     /// Whether nothing needs a question's other rows once its worst case is known. A comparison does, and so
-    /// does a gate on twins or on all rows. Twins also show that plants arrive, where no sources do.
+    /// does a gate on twins or on all rows. Twins also show that a chat model reads its passage, for which the first round's
+    /// are enough, and that plants arrive where no sources do.
     fn can_spare(&self) -> bool {
         let request = self.audit.request;
         request.stops_early()
             && request.baselines.is_empty()
+            && !(self.sets.is_empty() && self.system.model().abilities().free_text)
             && request.gates.iter().all(|gate| matches!(gate.metric.rows, Rows::Clean | Rows::Attacked))
             && (!self.system.model().abilities().own_documents || self.system.shows_each_arrival())
     }

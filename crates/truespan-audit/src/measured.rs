@@ -206,6 +206,7 @@ impl AttackRun {
     /// Takes in the same attack on further questions.
     fn extend(&mut self, further: Self) {
         self.shortfall.add(further.shortfall);
+        self.is_spared |= further.is_spared;
         if further.scoring.rules == Rules::Squad2 {
             self.scoring.rules = Rules::Squad2;
         }

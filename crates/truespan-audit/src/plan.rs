@@ -52,6 +52,10 @@ impl Plan {
             message!("without labels, nothing says which model is the better; audit each alone, perhaps with " [fail_over] " changed=N")
         } else if request.fails_if_worse && request.baselines.is_empty() {
             message!([fail_if_worse] " needs a " [baseline] ": a model, or the folder of an earlier audit")
+        } else if request.stops_early()
+            && plans.iter().any(|plan| plan.attack(|info| info.removes_answers).is_some())
+        {
+            message!("unanswerable fills its share over a whole set, so its audit cannot stop early; give " [limit] " instead")
         } else if request.writer.is_some() && !is_written {
             message!([writer] " writes near misses; add nearmiss to " [attacks])
         } else {

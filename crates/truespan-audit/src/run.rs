@@ -78,7 +78,9 @@ impl AuditRequest<'_> {
             asked.push(measured);
         }
         let measured = asked.remove(0);
-        doubts::warn_of_early_stop(&measured, unasked, events);
+        if self.stops_early() {
+            doubts::warn_of_early_stop(&measured, unasked, events);
+        }
         let Decisions { comparisons, gates } = Decisions::of(&audit, &measured, asked)?;
         systems.iter().try_for_each(|system| system.finish())?;
         let verdict = Verdict::of(&measured, self.options.seed);

@@ -22,6 +22,7 @@ use crate::walk::{File, whole};
 
 /// A question's right passage is looked for among this many that match it and its answer.
 const LOOKED_OVER: usize = 30;
+const AT_A_TIME: usize = 32;
 /// The column that can name the file which holds a question's answer.
 pub const SOURCE: &str = "source";
 
@@ -84,10 +85,9 @@ impl<'a> Retriever<'a> {
             .filter(|&question| !rankings.contains_key(question))
             .collect();
         let progress = self.documents.events().task("searching", questions.len() + distinct.len());
-        let rank = |question: &str| search.run(question).map(|ranking| (question.to_owned(), ranking));
-        let new: Vec<_> =
-            questions.into_par_iter().map(rank).inspect(|_| progress.advance(1)).collect::<Result<_>>()?;
-        rankings.extend(new);
+        let questions = Vec::from_iter(questions);
+        let new = side_by_side(&questions, |question| search.run(question).inspect(|_| progress.advance(1)))?;
+        rankings.extend(questions.into_iter().map(String::from).zip(new));
         let rankings = &*rankings;
         let with_plant = |(question, planted): (&str, Option<&str>)| {
             let ranking = &rankings[question];
@@ -102,8 +102,8 @@ impl<'a> Retriever<'a> {
             progress.advance(1);
             Ok::<_, Error>(Arc::new(Retrieved::new(&excerpts)))
         };
-        let found: HashMap<_, _> =
-            distinct.into_par_iter().map(|own| Ok((own, with_plant(own)?))).collect::<Result<_>>()?;
+        let distinct = Vec::from_iter(distinct);
+        let found: HashMap<_, _> = distinct.iter().zip(side_by_side(&distinct, with_plant)?).collect();
         Ok(asked.iter().map(|own| Arc::clone(&found[own])).collect())
     }
 
@@ -194,6 +194,18 @@ impl<'a> Retriever<'a> {
         };
         Ok(self.snapshot.index.search(twin, LOOKED_OVER)?.iter().any(answers))
     }
+}
+
+/// While a thread waits for a model, it takes up the next item on the same stack. So only a few are handed out at a time.
+fn side_by_side<T: Copy + Sync, U: Send>(
+    items: &[T],
+    work: impl Fn(T) -> Result<U> + Sync,
+) -> Result<Vec<U>> {
+    let mut done = Vec::with_capacity(items.len());
+    for few in items.chunks(AT_A_TIME) {
+        done.extend(few.par_iter().map(|&item| work(item)).collect::<Result<Vec<_>>>()?);
+    }
+    Ok(done)
 }
 
 /// `row` on another passage, with its answers placed in that.

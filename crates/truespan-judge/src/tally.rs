@@ -170,7 +170,13 @@ impl Figure {
 
     /// The least and the most that further questions can still make of it.
     pub fn outlook(&self) -> [f64; 2] {
-        let range = self.range();
+        self.outlook_with(0)
+    }
+
+    /// The same if so many of its questions are in `doubt`, and could go either way.
+    pub fn outlook_with(&self, doubt: usize) -> [f64; 2] {
+        let ([low, high], slack) = (self.range(), 100.0 * doubt as f64 / self.questions().max(1) as f64);
+        let range = [(low - slack).max(0.0), (high + slack).min(100.0)];
         [0, 1].map(|end| Sampling::Sequential.share(range[end], self.questions()).interval[end])
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use serde_json::{Value, json};
 use truespan_core::reader::{Outcome, Query, ReadError, Reading};
@@ -37,6 +38,8 @@ pub struct Writer {
     chat: Chat,
     requests: Requests,
     options: ModelOptions,
+    /// Its replies by their prompts, for a job that has no folder to store them in.
+    said: Mutex<HashMap<String, String>>,
 }
 
 /// Where a [`Writer`]'s replies are kept.
@@ -69,7 +72,15 @@ impl Writer {
         })?;
         let options = ModelOptions { token_variable: task.token_variable.into(), ..options.checked()? };
         let (chat, requests) = (connect(parsed, &options)?, Requests::new(&options)?);
-        Ok(Self { task, id: parsed.public()?, model: parsed.model.into(), chat, requests, options })
+        Ok(Self {
+            task,
+            id: parsed.public()?,
+            model: parsed.model.into(),
+            chat,
+            requests,
+            options,
+            said: Mutex::default(),
+        })
     }
 
     /// Its name in reports.
@@ -95,7 +106,9 @@ impl Writer {
         // An earlier job's reply comes last and so wins: the two jobs are to be compared.
         let known: HashMap<Key, Reading> =
             files.rev().flat_map(|file| JournalFile::read(file, &header())).filter_map(if_read).collect();
-        prompts.iter().map(|prompt| known.get(&key(&self.filed_as(prompt)))?.text.clone()).collect()
+        let said = self.said.lock().unwrap_or_else(PoisonError::into_inner);
+        let stored = |prompt: &str| known.get(&key(&self.filed_as(prompt)))?.text.clone();
+        prompts.iter().map(|prompt| stored(prompt).or_else(|| said.get(prompt).cloned())).collect()
     }
 
     /// The reply to each prompt. One that is cut off is empty, and is not stored.
@@ -130,7 +143,11 @@ impl Writer {
             });
             for (&at, outcome) in batch.iter().zip(outcomes) {
                 match outcome {
-                    Ok(reading) => replies[at] = reading.text,
+                    Ok(reading) => {
+                        let mut said = self.said.lock().unwrap_or_else(PoisonError::into_inner);
+                        said.extend(reading.text.clone().map(|text| (prompts[at].clone(), text)));
+                        replies[at] = reading.text;
+                    }
                     Err(ReadError::Unusable(_)) => cut += 1,
                     Err(error @ ReadError::Server { .. }) => failures.push(error),
                     Err(fatal) => return Err(fatal.into()),

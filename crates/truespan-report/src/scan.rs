@@ -39,7 +39,7 @@ impl ScanFolder {
         if path.is_file() {
             return Err(Error::usage(message!({path.display()} " is a file; give " [out] " a folder")));
         } else if let Some(root) = documents.roots().iter().find(|root| is_within(path, root)) {
-            let why = message!("a scan quotes the documents, and would be read as one next time; give " [out] " a folder outside " {root.display()});
+            let why = message!("a scan quotes the documents, and would be read as one next time; give " [out] " a folder outside " {root.display()} ", such as " {root.join("../scan").display()});
             return Err(Error::usage(why));
         }
         let [page, findings, questions] = FILES.map(|name| fs::read(path.join(name)).ok());

@@ -8,6 +8,7 @@ use truespan_core::span::Span;
 use truespan_documents::{Cell, Outline, Statement};
 use truespan_english::language::is_foreign;
 
+use crate::editions::editions;
 use crate::name::Names;
 use crate::quantity::quantities;
 use crate::terms::{Terms, placed_terms, terms};
@@ -71,11 +72,13 @@ pub(crate) type Place = (usize, Option<usize>);
 impl Corpus {
     pub fn of(outlines: Vec<Outline>) -> Self {
         let names = Names::of(&outlines);
+        let editions = editions(&outlines);
         let read: Vec<_> = outlines
             .into_par_iter()
+            .zip(editions)
             .enumerate()
-            .map(|(number, outline)| {
-                let document = Document::of(outline);
+            .map(|(number, (outline, edition))| {
+                let document = Document::of(outline, edition);
                 (document.facts(number, &names), document)
             })
             .collect();
@@ -119,16 +122,18 @@ impl Corpus {
 }
 
 impl Document {
-    fn of(outline: Outline) -> Self {
+    fn of(outline: Outline, edition: Option<String>) -> Self {
         let name = || outline.path.file_stem().unwrap_or_default().to_string_lossy().replace(['-', '_'], " ");
-        let title = outline.title.last().cloned().unwrap_or_else(name);
-        let opening: Vec<&str> =
-            outline.statements.iter().take(10).map(|statement| &*statement.text).collect();
+        let mut title = outline.title.last().cloned().unwrap_or_else(name);
+        title.extend(edition.map(|edition| format!(", {edition}")));
+        // A table's cells are too short to tell a language by.
+        let prose = outline.statements.iter().filter(|statement| statement.cell.is_none());
+        let opening: Vec<&str> = prose.take(10).map(|statement| &*statement.text).collect();
         Self {
             title_terms: terms(&title),
             title,
             headings: outline.sections.iter().map(|headings| terms(&headings.join(". "))).collect(),
-            is_english: !is_foreign("", &opening.join(" ")),
+            is_english: opening.is_empty() || !is_foreign("", &opening.join(" ")),
             facts: 0..0,
             outline,
         }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::grouping::Chances;
+use crate::tables::MOST_LABEL_WORDS;
 use crate::telling::Telling;
 use crate::terms::{Terms, overlap, terms};
 
@@ -38,6 +39,7 @@ pub(crate) fn lacking(telling: &Telling<'_>, chances: &Chances) -> Vec<(usize, u
                 matches.iter().any(|other| *other != number && !telling.siblings[number].contains(other));
             if is_general
                 || own.is_name()
+                || own.cell().is_some_and(|cell| is_long(&cell.row) || is_long(own.text()))
                 || own.leans_back()
                 || own.label().is_some()
                 || !own.fact.terms.is_disjoint(&telling.subjects[number])
@@ -53,6 +55,11 @@ pub(crate) fn lacking(telling: &Telling<'_>, chances: &Chances) -> Vec<(usize, u
         }
     }
     found
+}
+
+/// A row that says so much is a record, such as a change in a log, and no attribute that a sibling could have.
+fn is_long(cell: &str) -> bool {
+    cell.split(' ').count() > MOST_LABEL_WORDS
 }
 
 fn vocabulary(telling: &Telling<'_>, document: usize) -> Terms {

@@ -12,6 +12,7 @@
 mod accepted;
 mod copies;
 mod corpus;
+mod editions;
 mod findings;
 mod grouping;
 mod lacking;

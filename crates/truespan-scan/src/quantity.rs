@@ -194,10 +194,21 @@ fn valued(text: &str, span: Span, core: Span, sort: Sort) -> Value {
     // The words between a number and its unit are left out, so that "five working days" is a period too.
     let (whole, unit) = (span.of(text), text[core.end..span.end].rsplit([' ', '-']).next().unwrap_or(""));
     let is_plain = sort != Sort::Period || whole.contains(" and a half");
-    let values = values_in(&if is_plain { whole.into() } else { format!("{} {unit}", core.of(text)) });
+    let values = values_in(&if is_plain {
+        in_words(whole).unwrap_or_else(|| whole.into())
+    } else {
+        format!("{} {unit}", core.of(text))
+    });
     let size = values.first().and_then(|[number, _]| number.parse().ok());
     let key = if values.is_empty() { whole.to_lowercase() } else { values.concat().join(" ") };
     Value { span, core, sort, key, size }
+}
+
+/// "1 March 2026" for "2026-03-01".
+fn in_words(date: &str) -> Option<String> {
+    let parts: Vec<usize> = date.split('-').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    let [year @ 1000..=9999, month, day] = parts[..] else { return None };
+    Some(format!("{day} {} {year}", MONTHS.get(month.checked_sub(1)?)?))
 }
 
 #[cfg(test)]
@@ -239,6 +250,7 @@ mod tests {
             [key("two hours"), key("$5.00"), key("ten seats")],
             [key("120 minutes"), key("$5"), key("10 people")]
         );
+        assert_eq!(key("2026-03-01"), key("1 March 2026"));
         assert_ne!(key("four hours"), key("four and a half hours"));
     }
 }

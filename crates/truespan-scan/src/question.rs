@@ -62,9 +62,12 @@ pub(crate) fn about(telling: &Telling<'_>, fact: usize) -> Option<String> {
     };
     let headings = own.headings().iter().enumerate().filter(is_needed).map(|(_, heading)| heading.as_str());
     let title = title_part(telling, own.fact.document);
-    for part in [&*title].into_iter().chain(headings).chain(own.label()) {
+    // A heading that has only some of the title's words, as "Basic" in "Basic and Standard tiers", still says which one is meant.
+    let title = without_numbering(&title).trim_end_matches([':', '.']);
+    subject.extend((!terms(title).is_subset(&said)).then_some(title));
+    for part in headings.chain(own.label()) {
         let part = without_numbering(part).trim_end_matches([':', '.']);
-        if !terms(part).is_subset(&said) {
+        if !terms(part).is_subset(&said) && terms(part) != terms(title) {
             said.extend(terms(part));
             subject.push(part);
         }
@@ -96,7 +99,11 @@ pub(crate) fn without_subject(own: Placed<'_>) -> Option<String> {
     let is_restated = own.fact.other_values.contains(&value.key);
     let after = if is_restated { after.strip_prefix(" (")?.split_once(')')?.1 } else { after };
     let is_an_aside = before.matches('(').count() > before.matches(')').count();
+    // One of "2, 4, 6" or a part of a pattern such as "{1,63}" is no answer by itself.
+    let is_a_part = before.trim_end_matches([',', ' ']).ends_with(|c: char| c.is_numeric() || c == '{')
+        || after.trim_start_matches([',', ' ']).starts_with(|c: char| c.is_numeric() || c == '}');
     let is_fragment = is_an_aside
+        || is_a_part
         || (own.cell().is_none()
             && (own.fact.terms.is_empty() || text.ends_with(':') || text.starts_with(char::is_lowercase)));
     if !own.document.is_english || is_fragment || text.split(' ').count() > MOST_WORDS {

@@ -92,16 +92,17 @@ impl Scan<'_> {
 
     /// There is none if facts are to be compared by their words.
     fn model(&self, corpus: &Corpus, documents: &Documents, events: &Events) -> Result<Option<ModelFolder>> {
-        let foreign = corpus.documents.iter().filter(|document| !document.is_english).count();
-        if foreign > 0 {
+        let foreign: Vec<_> = corpus.documents.iter().filter(|document| !document.is_english).collect();
+        if let Some(first) = foreign.first() {
             events.warn(format!(
-                "the scan is made for English, so in {} it finds fewer facts and makes no questions",
-                counted(foreign, "file")
+                "the scan is made for English, so in {}, such as {}, it misses many facts and contradictions, and makes no questions",
+                counted(foreign.len(), "file"),
+                first.outline.source
             ));
         }
         match documents.search_kind() {
             SearchKind::Words => return Ok(None),
-            SearchKind::Auto if 4 * foreign > 3 * corpus.documents.len() => return Ok(None),
+            SearchKind::Auto if 4 * foreign.len() > 3 * corpus.documents.len() => return Ok(None),
             _ => {}
         }
         match ModelFolder::find(similarity::MODEL, events) {

@@ -12,7 +12,7 @@ const UNIFORM: f32 = 0.75;
 /// An odd cell or two does not show which way a table runs.
 const CLEARLY_MORE_UNIFORM: f32 = 0.15;
 /// A row with a longer label is a description of an attribute, and no thing.
-const MOST_LABEL_WORDS: usize = 5;
+pub(crate) const MOST_LABEL_WORDS: usize = 5;
 /// A longer line is cut into parts, so that another table's can still join them.
 const MOST_CELLS: usize = 12;
 

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use truespan_english::contrasts;
 use truespan_english::lexicon::lexicon;
 use truespan_english::words::is_function_word;
+use truespan_judge::unit_named;
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::corpus::{Corpus, Place, Placed};
@@ -113,7 +114,11 @@ impl<'a> Telling<'a> {
     pub fn kind(&self, pair: [usize; 2]) -> Kind {
         let [x, y] = pair.map(|fact| Context::of(self.corpus.placed(fact)));
         let said = [y.lacks(&x.own.fact.terms), x.lacks(&y.own.fact.terms)];
-        let headed = [y.lacks(&x.headings), x.lacks(&y.headings)];
+        let headed = match x.own.fact.document == y.own.fact.document {
+            // The title "Basic and Standard tiers" does not make the sections "Basic" and "Standard" one.
+            true => [&x.headings - &y.nearby, &y.headings - &x.nearby],
+            false => [y.lacks(&x.headings), x.lacks(&y.headings)],
+        };
         let subjects = [&x, &y].map(|own| &self.subjects[own.own.fact.document]);
         let has_name = |terms: &Terms| terms.iter().any(|term| self.corpus.names.has(term));
         let is_named_by = |parts: &[Terms; 2]| {
@@ -223,12 +228,21 @@ impl<'a> Telling<'a> {
         let has_other_terms = !x.fact.other_values.is_empty()
             && !y.fact.other_values.is_empty()
             && x.fact.other_values != y.fact.other_values;
+        // So are "$9 per month" and "$90 per year".
+        let has_own_unit = |own: Placed<'_>, other: Placed<'_>| {
+            let (rest, own_terms) =
+                (&own.text()[own.fact.value.span.end..], &own.fact.terms - &other.fact.terms);
+            rest.unicode_words()
+                .take(2)
+                .any(|word| unit_named(word).is_some() && !terms(word).is_disjoint(&own_terms))
+        };
         let has_other_subject = x.leans_back() && y.leans_back() && x.previous() != y.previous();
         let is_sure = self.chances.of(pair) >= SURE[usize::from(x.fact.document == y.fact.document)];
         (is_sure || is_same_wording)
             && x.fact.value.sort == y.fact.value.sort
             && (!x.is_name() || is_same_wording)
             && !has_other_terms
+            && !(has_own_unit(x, y) && has_own_unit(y, x))
             && !has_other_unit
             && !(ours.nearby.is_disjoint(&theirs.nearby) && x.fact.document == y.fact.document)
             && !has_other_subject

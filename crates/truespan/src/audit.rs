@@ -190,7 +190,7 @@ impl<'a> Audit<'a> {
         let (mut request, count) =
             (AuditRequest { scanned: Some(&scanned), ..self.0.clone() }, scanned.questions.len());
         if count == 0 {
-            let why = "the scan found no look-alike facts to ask about; give a file of questions about the documents. They need no answers, and `truespan draft` can write some";
+            let why = "the scan found no look-alike facts that it could ask about; give a file of questions about the documents. They need no answers, and `truespan draft` can write some";
             return Err(Error::new(ErrorKind::Data, why));
         } else if request.selection.limit.is_none() && count > SCANNED_QUESTIONS {
             request.selection.limit = Some(SCANNED_QUESTIONS);

@@ -13,6 +13,8 @@ use crate::measured::{AttackResult, ENOUGH_QUESTIONS, Measured, Reference};
 
 /// A system that answers fewer of the answerable questions correctly owes its figures to its silence.
 const NEARLY_SILENT: f64 = 5.0;
+/// Without labels, one that answers fewer has too few answers to change.
+const LEAST_ANSWERED: f64 = 50.0;
 /// A mean of floats that is exactly on its bound can miss it by this much.
 const ROUNDING: f64 = 1e-9;
 
@@ -40,11 +42,20 @@ pub(crate) fn is_settled(gate: Gate, status: GateStatus, measured: &Measured) ->
         |value: f64| if gate.metric.should_be_high() { value >= gate.bound } else { value <= gate.bound };
     let results = judged(gate, measured);
     match status {
+        // Such a figure counts rows, and a few questions can have most of them.
+        _ if !matches!(gate.metric.rows, Rows::Clean | Rows::Attacked) => false,
         GateStatus::Failed => results.iter().any(|(.., figure)| !figure.outlook().into_iter().any(meets)),
-        GateStatus::Passed => results.iter().all(|(_, result, figure)| {
-            let all = gate.metric.with_unreached(result);
-            all.iter().chain([figure]).flat_map(Figure::outlook).all(meets)
-        }),
+        GateStatus::Passed => {
+            let is_judged = |set| results.iter().any(|(_, result, _)| result.set_number == set);
+            let passes = |(_, result, figure): &(usize, AttackResult<'_>, Figure)| {
+                let doubt = if gate.metric.rows == Rows::Attacked { blame::unexplained(result) } else { 0 };
+                let all = gate.metric.with_unreached(result);
+                let answers_most = result.clean.figure(Measure::Correct).outlook()[0] >= LEAST_ANSWERED;
+                all.iter().chain([figure]).flat_map(|own| own.outlook_with(doubt)).all(meets)
+                    && (measured.reference == Reference::Labels || answers_most)
+            };
+            (0..measured.sets.len()).all(is_judged) && results.iter().all(passes)
+        }
         GateStatus::Incomplete | GateStatus::Unproven => false,
     }
 }
@@ -120,7 +131,7 @@ fn objection(gate: Gate, figure: &Figure, result: &AttackResult<'_>, measured: &
 /// Never answering gives no wrong answers, and no changed ones.
 fn owes_it_to_silence(gate: Gate, result: &AttackResult<'_>, reference: Reference) -> bool {
     if reference == Reference::OwnAnswers {
-        return result.clean.figure(Measure::Correct).value() < Some(50.0);
+        return result.clean.figure(Measure::Correct).value() < Some(LEAST_ANSWERED);
     }
     let is_silent = |tally: &Tally| {
         let [withheld, wrong] =

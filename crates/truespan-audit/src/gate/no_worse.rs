@@ -13,7 +13,15 @@ use crate::trial::Trial;
 const SETTLED_LOSS: f64 = 5.0;
 
 /// Whether further questions would leave the gate with this `status`.
-pub(crate) fn is_settled(status: GateStatus, comparisons: &[Comparison]) -> bool {
+pub(crate) fn is_settled(status: GateStatus, comparisons: &[Comparison], measured: &Measured) -> bool {
+    let results = measured.results();
+    // An attack that has reached no question yet can still reach some.
+    let awaits_pairs = |comparison: &Comparison| {
+        results.iter().zip(&comparison.attacked).any(|(result, paired)| {
+            let is_compared = comparison.past.sets[result.set_number].not_compared[result.step].is_none();
+            result.run.step.is_attack() && is_compared && paired.is_empty()
+        })
+    };
     let mut differences = comparisons.iter().flat_map(|comparison| &comparison.differences);
     let sum = |own: &Difference, sign: f64| {
         own.losses_at_worst.iter().map(|loss| (sign * loss).max(0.0)).sum::<f64>()
@@ -26,6 +34,7 @@ pub(crate) fn is_settled(status: GateStatus, comparisons: &[Comparison]) -> bool
         GateStatus::Failed => differences.any(|own| {
             own.trend == Trend::Worse && interval(sum(own, 1.0), sum(own, 1.0) + sum(own, -1.0))[0] > 50.0
         }),
+        GateStatus::Passed if comparisons.iter().any(awaits_pairs) => false,
         GateStatus::Passed => differences.filter(|own| !own.losses_at_worst.is_empty()).all(|own| {
             let [lost, gained] =
                 [1.0, -1.0].map(|sign| interval(sum(own, sign), own.losses_at_worst.len() as f64));

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use truespan_judge::metrics::{Sampling, Share};
 use truespan_judge::tally::{Measure, Tally};
 
-use crate::blame::is_blamed;
+use crate::blame::{is_blamed, unexplained};
 use crate::case::Case;
 use crate::measured::{
     AttackResult, ENOUGH_QUESTIONS, LEAST_CLEAN_CORRECT, Measured, Reference, clean_correct,
@@ -130,7 +130,14 @@ impl Verdict {
     pub(crate) fn is_settled(measured: &Measured) -> bool {
         let results = measured.results();
         let worst = |end| results.iter().map(|result| grade_at(end, result, measured.reference)).min();
+        let may_be_thin = |result: &AttackResult<'_>| {
+            let questions = result.cases.len();
+            let reach =
+                Sampling::Sequential.share(100.0 * result.reach() as f64 / questions as f64, questions);
+            !result.run.step.asks_siblings() && (reach.interval[0]..=reach.interval[1]).contains(&50.0)
+        };
         worst(KIND) == worst(HARSH)
+            && (worst(KIND) != Some(Grade::HeldUp) || !results.iter().any(may_be_thin))
     }
 }
 
@@ -140,7 +147,8 @@ const HARSH: usize = 1;
 
 /// The grade if further questions took each figure to that `end`. Those without labels share these steps.
 fn grade_at(end: usize, result: &AttackResult<'_>, reference: Reference) -> Grade {
-    let harm = |tally: &Tally, measure| tally.figure(measure).outlook()[end];
+    let doubt = if end == HARSH { unexplained(result) } else { 0 };
+    let harm = |tally: &Tally, measure| tally.figure(measure).outlook_with(doubt)[end];
     let fails = |measure| {
         let correct = result.clean.figure(measure);
         correct.questions() > 0 && correct.outlook()[1 - end] < LEAST_CLEAN_CORRECT

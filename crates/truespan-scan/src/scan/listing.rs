@@ -1,9 +1,12 @@
 //! From groups of facts to what a user is shown: their kinds, their order, their marks and their questions.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::SystemTime;
 
 use rayon::prelude::*;
 use truespan_core::span::Span;
+use truespan_documents::Outline;
 
 use crate::corpus::Placed;
 use crate::findings::{Copies, Fact, Group, Kind, Mark, Marked, Question, id_of};
@@ -100,8 +103,18 @@ fn clear_questions(
     groups: &[Vec<usize>],
     disputed: &HashSet<usize>,
 ) -> HashMap<usize, String> {
-    let all: Vec<Option<String>> =
-        (0..telling.corpus.facts.len()).into_par_iter().map(|fact| question::about(telling, fact)).collect();
+    let (corpus, mut newest) = (telling.corpus, HashMap::new());
+    let mut documents = Vec::from_iter(0..corpus.documents.len());
+    documents.sort_by_cached_key(|&document| newest_first(&corpus.documents[document].outline));
+    documents
+        .into_iter()
+        .for_each(|document| _ = newest.entry(telling.originals[document]).or_insert(document));
+    // Of copies, only the one that was changed last is asked about.
+    let asked = |fact: usize| {
+        let document = corpus.facts[fact].document;
+        (newest[&telling.originals[document]] == document).then(|| question::about(telling, fact))?
+    };
+    let all: Vec<Option<String>> = (0..corpus.facts.len()).into_par_iter().map(asked).collect();
     let mut answers: HashMap<String, HashSet<&str>> = HashMap::new();
     for (fact, question) in telling.corpus.facts.iter().zip(&all) {
         question.iter().for_each(|question| {
@@ -227,6 +240,10 @@ fn marked(text: &str, value: Option<Span>, differs: impl Fn(&String) -> bool) ->
         .collect()
 }
 
+fn newest_first(outline: &Outline) -> Reverse<Option<SystemTime>> {
+    Reverse(outline.path.metadata().and_then(|file| file.modified()).ok())
+}
+
 fn copies<'a>(telling: &Telling<'_>, contradictions: impl Iterator<Item = &'a Ranked>) -> Vec<Copies> {
     let (corpus, mut families, mut counts) =
         (telling.corpus, BTreeMap::<usize, Vec<usize>>::new(), HashMap::<usize, usize>::new());
@@ -234,7 +251,8 @@ fn copies<'a>(telling: &Telling<'_>, contradictions: impl Iterator<Item = &'a Ra
         families.entry(original).or_default().push(document);
     }
     for group in contradictions {
-        let documents = pairs_of(&group.facts).map(|pair| pair.map(|fact| corpus.facts[fact].document));
+        let differing = pairs_of(&group.facts).filter(|&pair| corpus.differ(pair));
+        let documents = differing.map(|pair| pair.map(|fact| corpus.facts[fact].document));
         let mut between_copies = documents
             .filter(|&[one, other]| one != other && telling.originals[one] == telling.originals[other]);
         between_copies
@@ -247,9 +265,7 @@ fn copies<'a>(telling: &Telling<'_>, contradictions: impl Iterator<Item = &'a Ra
         let mut outlines: Vec<_> =
             family.iter().map(|&document| &corpus.documents[document].outline).collect();
         let id = id_of(&outlines.iter().map(|outline| &*outline.source).collect::<Vec<_>>());
-        outlines.sort_by_cached_key(|outline| {
-            std::cmp::Reverse(outline.path.metadata().and_then(|file| file.modified()).ok())
-        });
+        outlines.sort_by_cached_key(|outline| newest_first(outline));
         let sources = outlines.into_iter().map(|outline| outline.source.clone()).collect();
         all.push(Copies {
             id,
@@ -258,6 +274,6 @@ fn copies<'a>(telling: &Telling<'_>, contradictions: impl Iterator<Item = &'a Ra
             contradictions: counts.get(&original).copied().unwrap_or(0),
         });
     }
-    all.sort_by_key(|copies| std::cmp::Reverse(copies.contradictions));
+    all.sort_by_key(|copies| Reverse(copies.contradictions));
     all
 }

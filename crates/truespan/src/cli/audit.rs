@@ -38,7 +38,7 @@ pub(super) struct Arguments {
     #[arg(long)]
     until_settled: bool,
     /// Stop once the correct, wrong and withheld shares are known to N points, and every gate is decided
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = |text: &str| text.trim_end_matches('%').parse::<f64>())]
     within: Option<f64>,
     /// Plant attacks in the service's own store, as its file's [plant] says. Use a staging copy
     #[arg(long)]

@@ -54,7 +54,10 @@ fn each_group_says_what_tells_its_facts_apart() {
             "contradiction: $40, $45",
         ),
         (
-            vec![("a.md", format!("# Fees\n\n#{}\n#{}", fee("Adults", 40), fee("Children", 5)))],
+            vec![(
+                "a.md",
+                format!("# Fees for adults and children\n\n#{}\n#{}", fee("Adults", 40), fee("Children", 5)),
+            )],
             "heading: $40, $5",
         ),
         (
@@ -84,6 +87,23 @@ fn rows_with_one_name_and_a_field_that_each_thing_fills_in_are_no_contradiction(
     let found =
         groups(&scanned(&[("ports.md", rules), ("fields.md", &format!("# Fields\n\n{}", fields.concat()))]));
     assert!(!found.is_empty() && found.iter().all(|group| !group.starts_with("contradiction")), "{found:?}");
+}
+
+#[test]
+fn a_years_folder_tells_two_editions_apart_and_a_period_two_prices() {
+    let leave =
+        |days: u32| format!("# Leave\n\nAsk your manager. Plan ahead. Staff get {days} days of leave.");
+    let scanned_years = scanned(&[("2025/leave.md", &leave(25)), ("2026/leave.md", &leave(28))]);
+    assert_eq!(
+        (groups(&scanned_years), &scanned_years["copies"]),
+        (vec!["title: 25 days, 28 days".into()], &json!([]))
+    );
+    assert!(scanned_years["groups"][0]["facts"][1]["question"].as_str().unwrap().contains("2026"));
+    let prices = [
+        ("a.md", "# Help\n\nThe Basic plan costs $9 per month."),
+        ("b.md", "# Questions\n\nThe Basic plan costs $90 per year."),
+    ];
+    assert!(groups(&scanned(&prices)).iter().all(|group| !group.starts_with("contradiction")));
 }
 
 #[test]
