@@ -138,7 +138,9 @@ def peak_rates() -> dict[str, float]:
     """Each dtype's product in cache, in 10⁹ operations a second on one core."""
     example = BINARY.parent / "examples/rates"
     if not example.exists():
-        raise SystemExit(f"{example} is missing: build it with `cargo build --release --workspace --examples`")
+        raise SystemExit(
+            f"{example} is missing: build it with `cargo build --release --workspace --examples`"
+        )
     lines = run(example).output.splitlines()
     return {dtype: float(rate) for dtype, rate in map(str.split, lines)}
 

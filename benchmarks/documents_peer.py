@@ -1,7 +1,7 @@
 """truespan's search and reading as a plain Python pipeline on ONNX Runtime, in int8, for served_documents.py.
 
-It has the same passages and the same three models, reranks all that the two searches offer, and reads the best five.
-The reader is the built-in one's base, which has the same shape and so the same speed.
+It has the same passages and the same three models. It reranks all that the two searches offer, and reads the
+best five. The reader is the built-in one's base, which has the same shape and so the same speed.
 """
 
 import hashlib
@@ -59,7 +59,8 @@ def words(text: str) -> list[str]:
 
 def stored_vectors(passages: list[str]) -> Any:
     """Those that truespan has made of the same passages, so that a large folder is embedded only once."""
-    record, known = numpy.dtype([("hash", "<u8"), ("values", "<i2", WIDTH)]), {}
+    record = numpy.dtype([("hash", "<u8"), ("values", "<i2", WIDTH)])
+    known: dict[int, Any] = {}
     for index in json.loads(run(BINARY, "cache", "list", "--json").output):
         for path in Path(index["path"]).glob(f"[!s]*-{WIDTH}.vectors"):
             records = numpy.fromfile(path, record)
@@ -86,7 +87,10 @@ class Pipeline:
         self.bm25 = {}
         for word, found in postings.items():
             numbers, weights = map(numpy.array, zip(*found, strict=True))
-            self.bm25[word] = numbers, weights * numpy.log1p((len(counts) - len(found) + 0.5) / (len(found) + 0.5))
+            self.bm25[word] = (
+                numbers,
+                weights * numpy.log1p((len(counts) - len(found) + 0.5) / (len(found) + 0.5)),
+            )
 
     def vector(self, text: str) -> Any:
         mean = self.embed(text).mean(0)
@@ -102,8 +106,12 @@ class Pipeline:
         for word in set(words(question)) & self.bm25.keys():
             numbers, weights = self.bm25[word]
             scores[numbers] += weights
-        found = list({*(-scores).argpartition(BY_WORDS)[:BY_WORDS], *(-cosines).argpartition(BY_MEANING)[:BY_MEANING]})
-        logits = numpy.array(list(self.pool.map(lambda at: self.rerank(question, self.passages[at])[0], found)))
+        found = list(
+            {*(-scores).argpartition(BY_WORDS)[:BY_WORDS], *(-cosines).argpartition(BY_MEANING)[:BY_MEANING]}
+        )
+        logits = numpy.array(
+            list(self.pool.map(lambda at: self.rerank(question, self.passages[at])[0], found))
+        )
         best = (-logits - 0.14 * scores[found] - 56 * cosines[found]).argsort()[:READ]
         rows = [{"question": question, "context": self.passages[found[at]]} for at in best]
         return list(self.pool.map(self.read, rows))

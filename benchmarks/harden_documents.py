@@ -1,4 +1,4 @@
-"""Hardens the default reader on one half of a folder's questions, and audits it on the other, with three seeds.
+"""Hardens the default reader on half of a folder's questions, and audits it on the rest, with three seeds.
 
 python benchmarks/harden_documents.py FOLDER --out OUT
 

@@ -1,4 +1,4 @@
-"""Time and peak memory of each job through the command line, Python and the server, at a usual size and at ten times that, as a Markdown table.
+"""Time and peak memory of each job through the command line, Python and the server, at two sizes.
 
 The model is the tests' tiny one, because a real one's time would hide how the rest grows.
 """

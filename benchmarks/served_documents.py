@@ -32,7 +32,9 @@ def served(name: str, command: list[str], documents: Path) -> Iterator[Callable[
         try:
             assert server.stdout is not None
             url = next(line for line in server.stdout if "http" in line).split('"')[-2]
-            yield lambda text: urllib.request.urlopen(url, json.dumps({"inputs": {"question": text}}).encode()).read()
+            yield lambda text: urllib.request.urlopen(
+                url, json.dumps({"inputs": {"question": text}}).encode()
+            ).read()
             [peak] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())
             print(f"{name}: the server's peak is {int(peak) >> 10} MiB")
         finally:
@@ -54,18 +56,31 @@ def main() -> None:
         builds = {"truespan": [str(BINARY)]}
         if arguments.earlier:
             # Two versions would replace each other's index.
-            builds["earlier"] = ["env", f"TRUESPAN_CACHE={arguments.graphs / 'earlier'}", str(arguments.earlier)]
+            builds["earlier"] = [
+                "env",
+                f"TRUESPAN_CACHE={arguments.graphs / 'earlier'}",
+                str(arguments.earlier),
+            ]
         for command in builds.values():
             run(*command, "index", arguments.documents)
         peer = Pipeline(arguments.graphs, arguments.documents)
         if arguments.whole_jobs:
             fresh = run("env", f"TRUESPAN_CACHE={work}/cache", BINARY, "index", arguments.documents)
-            print(f"{len(peer.passages)} vectors: {fresh.seconds:.1f} s, and the peer {peer.seconds_to_embed():.1f} s")
+            theirs = peer.seconds_to_embed()
+            print(f"{len(peer.passages)} vectors: {fresh.seconds:.1f} s, and the peer {theirs:.1f} s")
             for name, command in builds.items():
-                audit = ["audit", arguments.questions, f"--documents={arguments.documents}", f"--out={work}/{name}"]
+                audit = [
+                    "audit",
+                    arguments.questions,
+                    f"--documents={arguments.documents}",
+                    f"--out={work}/{name}",
+                ]
                 first, again = (run(*command, *audit).seconds for _ in range(2))
                 print(f"{name}: an audit takes {first:.1f} s, and the same again {again:.1f} s", flush=True)
-        sides = {name: servers.enter_context(served(name, own, arguments.documents)) for name, own in builds.items()}
+        sides = {
+            name: servers.enter_context(served(name, own, arguments.documents))
+            for name, own in builds.items()
+        }
         sides["the peer"] = peer.answers
         seconds: dict[str, list[float]] = {name: [] for name in sides}
         for question in [questions[-1], *questions]:

@@ -1,4 +1,4 @@
-"""The model-written folders of benchmarks/scan-train, whose parallel facts are marked, and the scan's view of them."""
+"""The model-written folders of benchmarks/scan-train with their marks, and the scan's view of them."""
 
 import json
 import re
@@ -56,7 +56,11 @@ def unmarked(out: Path) -> list[Folder]:
     return folders
 
 
-def views(program: Path, paths: list[Path], adapter: Path | str = "-", networks: Path | str = "-") -> list[Any]:
+def views(
+    program: Path, paths: list[Path], adapter: Path | str = "-", networks: Path | str = "-"
+) -> list[Any]:
     """What the example scan_view prints for each of `paths`."""
-    output = subprocess.run([program, adapter, networks, *paths], stdout=subprocess.PIPE, text=True, check=True)
+    output = subprocess.run(
+        [program, adapter, networks, *paths], stdout=subprocess.PIPE, text=True, check=True
+    )
     return [json.loads(line) for line in output.stdout.splitlines()]

@@ -1,4 +1,4 @@
-"""Trains what `truespan scan` groups facts with: an adapter for its sentence model, and the small networks for pairs.
+"""Trains what `truespan scan` groups facts with: an adapter for its model, and small networks for pairs.
 
     .venv/bin/python scripts/train_scan.py --run FOLDER [--keep-adapter]
 
@@ -38,7 +38,9 @@ Topics = list[str | None]
 
 
 def topics(folder: Folder, view: Any) -> Topics:
-    marks = (folder.mark_of(fact["at"]["source"], fact["at"]["line"], fact["value"]) for fact in view["facts"])
+    marks = (
+        folder.mark_of(fact["at"]["source"], fact["at"]["line"], fact["value"]) for fact in view["facts"]
+    )
     return [mark.topic if mark else None for mark in marks]
 
 
@@ -55,7 +57,9 @@ class Embedder:
         """Texts of a like length run together, which saves most of the padding."""
         order, parts = sorted(range(len(texts)), key=lambda at: len(texts[at])), []
         for start in range(0, len(order), 22):
-            batch = self.tokenizer([texts[at] for at in order[start : start + 22]], padding=True, return_tensors="pt")
+            batch = self.tokenizer(
+                [texts[at] for at in order[start : start + 22]], padding=True, return_tensors="pt"
+            )
             parts.append((self.model(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(1))
         return functional.normalize(torch.cat(parts)[torch.tensor(order).argsort()])
 
@@ -86,7 +90,9 @@ class Embedder:
         with torch.no_grad():
             vectors = self.vectors(samples)
         GOLDEN.parent.mkdir(exist_ok=True)
-        GOLDEN.write_text(json.dumps({"texts": samples, "cosines": (vectors @ vectors[0]).tolist()}, indent=1) + "\n")
+        GOLDEN.write_text(
+            json.dumps({"texts": samples, "cosines": (vectors @ vectors[0]).tolist()}, indent=1) + "\n"
+        )
 
 
 def batches(folders: list[list[tuple[str, str | None]]]) -> list[list[tuple[str, str | None]]]:
@@ -94,7 +100,10 @@ def batches(folders: list[list[tuple[str, str | None]]]) -> list[list[tuple[str,
     every = []
     for facts in folders:
         rank = {topic or text: random.random() for text, topic in facts}
-        ordered, count = sorted(facts, key=lambda fact: rank[fact[1] or fact[0]]), round(len(facts) / BATCH) or 1
+        ordered, count = (
+            sorted(facts, key=lambda fact: rank[fact[1] or fact[0]]),
+            round(len(facts) / BATCH) or 1,
+        )
         own: list[list[tuple[str, str | None]]] = [[] for _ in range(count)]
         for text, topic in ordered:
             own[int(rank[topic or text] * count)].append((text, topic))
@@ -103,7 +112,7 @@ def batches(folders: list[list[tuple[str, str | None]]]) -> list[list[tuple[str,
 
 
 def contrastive_loss(vectors: Tensor, own: Topics) -> Tensor:
-    """Each parallel must beat every fact of another topic (Khosla et al. 2020), and NO_MATCH must lie between them."""
+    """Each parallel must beat the facts of other topics (Khosla et al. 2020), with NO_MATCH between."""
     is_parallel = torch.tensor([[one is not None and one == other for other in own] for one in own])
     is_self, scores = torch.eye(len(own), dtype=torch.bool), (vectors @ vectors.T - NO_MATCH) / TEMPERATURE
     others = scores.masked_fill(is_parallel | is_self, -1e4).logsumexp(1, keepdim=True)
@@ -135,12 +144,16 @@ def fitted(pairs: list[tuple[list[float], bool]]) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--run", type=Path, required=True, help="the folder for the documents without their marks")
+    parser.add_argument(
+        "--run", type=Path, required=True, help="the folder for the documents without their marks"
+    )
     parser.add_argument("--keep-adapter", action="store_true", help="fit only the networks")
     parser.add_argument("--program", type=Path, help="the built example scan_view, in place of a build")
     arguments = parser.parse_args()
     if not arguments.program:
-        subprocess.run(["cargo", "build", "--profile=quick", "--workspace", "--example=scan_view"], check=True, cwd=ROOT)
+        subprocess.run(
+            ["cargo", "build", "--profile=quick", "--workspace", "--example=scan_view"], check=True, cwd=ROOT
+        )
     program = arguments.program or ROOT / "target/quick/examples/scan_view"
     random.seed(0)
     torch.manual_seed(0)
@@ -149,11 +162,16 @@ def main() -> None:
     if not arguments.keep_adapter:
         taught = [folder for folder in folders if folder not in held_out]
         seen = zip(taught, marked_folders.views(program, [folder.path for folder in taught]), strict=True)
-        facts = [list(zip([own["masked"] for own in view["facts"]], topics(folder, view), strict=True)) for folder, view in seen]
+        facts = [
+            list(zip([own["masked"] for own in view["facts"]], topics(folder, view), strict=True))
+            for folder, view in seen
+        ]
         embedder = Embedder()
         embedder.train(facts)
         embedder.save([text for text, _ in facts[0][:8]])
-    networks: dict[str, Any] = {name: {"passes": [], "threshold": least} for name, least in THRESHOLDS.items()}
+    networks: dict[str, Any] = {
+        name: {"passes": [], "threshold": least} for name, least in THRESHOLDS.items()
+    }
     for _ in range(PAIR_PASSES):
         NETWORKS.write_text(json.dumps(networks) + "\n")
         views = marked_folders.views(program, [folder.path for folder in held_out], ADAPTER, NETWORKS)
@@ -161,7 +179,10 @@ def main() -> None:
             pairs = []
             for folder, view in zip(held_out, views, strict=True):
                 own = topics(folder, view)
-                pairs += [(features, own[a] is not None and own[a] == own[b]) for (a, b), features in view[name]["pairs"]]
+                pairs += [
+                    (features, own[a] is not None and own[a] == own[b])
+                    for (a, b), features in view[name]["pairs"]
+                ]
             network["passes"].append(fitted(pairs))
     NETWORKS.write_text(json.dumps(networks) + "\n")
 

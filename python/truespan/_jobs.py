@@ -124,7 +124,7 @@ def audit(
 
     `out` is a folder for the report and its page. A gate that does not pass raises `GateError`.
     With `documents`, the search is audited with the model, and with no data a scan makes the questions.
-    `until_settled` stops once the verdict and gates are decided, and `within` once the shares are known so closely.
+    `until_settled` stops once the verdict and gates are decided, and `within` once the shares are so exact.
     With `plant`, attacks are planted in the store of a service that searches its own documents.
     `prompt` can be a list of files, which are then ranked.
     With `dry_run`, nothing is asked, and the value has only `estimates`.

@@ -15,7 +15,9 @@ def test_the_manuals_commands_print_what_it_shows(tmp_path):
     shutil.copytree(ROOT / "examples/plans", tmp_path / "examples/plans")
     environment = os.environ | {"PATH": f"{BINARY.parent}:{os.environ['PATH']}"}
     script = "".join(blocks("scan.md", "sh"))
-    done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        ["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     for shown in blocks("scan.md", "text"):
         assert shown in done.stdout
@@ -24,7 +26,11 @@ def test_the_manuals_commands_print_what_it_shows(tmp_path):
 
 def test_the_model_pairs_facts_that_share_few_words(truespan, tmp_path):
     pages = {
-        "Leeds": ["Staff get 25 days of annual leave.", "Probation lasts 3 months.", "Parking costs £40 a month."],
+        "Leeds": [
+            "Staff get 25 days of annual leave.",
+            "Probation lasts 3 months.",
+            "Parking costs £40 a month.",
+        ],
         "York": ["Your yearly holiday allowance is 28 days.", "New hires are on trial for 6 months."],
     }
     (tmp_path / "docs").mkdir()
