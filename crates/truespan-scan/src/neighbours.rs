@@ -9,7 +9,7 @@ use truespan_kernels::gemm::{Factor, Matrix, Plus, product};
 use crate::similarity::WIDTH;
 
 /// So many are kept for each fact.
-const KEPT: usize = 20;
+pub(crate) const KEPT: usize = 20;
 /// Within a part of at most so many facts, each is compared with every other.
 const MOST_IN_A_PART: usize = 3000;
 const TREES: usize = 4;

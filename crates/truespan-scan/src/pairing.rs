@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::corpus::{Corpus, Place};
 use crate::grouping::Chances;
-use crate::neighbours::{Neighbour, nearest};
+use crate::neighbours::{KEPT, Neighbour, nearest};
 use crate::surroundings::Surroundings;
 use crate::terms::{SAME_WORDS, Terms, overlap, terms};
 use crate::value::Sort;
@@ -146,7 +146,10 @@ impl<'a> Candidates<'a> {
         let (list, places) = (&self.neighbours[fact], self.corpus.places([fact, other]));
         let rival =
             list.iter().find(|own| own.fact != other && self.corpus.places([fact, own.fact]) == places);
-        [rival.or(list.last()), list.first()].map(|own| score - own.map_or(score, |own| own.score))
+        // In a folder of a few facts, the last neighbour can be `other` itself.
+        let floor = list.get(KEPT - 1).map_or(SAME_SORT, |last| last.score);
+        [rival.map_or(floor, |own| own.score), list.first().map_or(score, |own| own.score)]
+            .map(|own| score - own)
     }
 
     fn features(&self, pair: [usize; 2], score: f32) -> Vec<f32> {
