@@ -113,9 +113,8 @@ impl Plan {
     pub fn leave_out_scarce_siblings(&mut self, events: &Events) {
         let questions = self.set.originals().count();
         let reach = self.set.originals().filter(|row| self.real_siblings.contains_key(&row.id)).count();
-        if reach >= ENOUGH_QUESTIONS || 2 * reach >= questions || self.steps.len() == 1 {
-            return;
-        } else if self.steps.extract_if(.., |step| step.asks_siblings()).count() > 0 {
+        let is_scarce = reach < ENOUGH_QUESTIONS && 2 * reach < questions && self.steps.len() > 1;
+        if is_scarce && self.steps.extract_if(.., |step| step.asks_siblings()).count() > 0 {
             events.note(message!(
                 "left out " {Step::SIBLINGS} ", since only {reach} of the {questions} questions of " {self.set.name}
                 " ask for a fact that has one. An audit with " [documents] " and no data asks for each such fact"
