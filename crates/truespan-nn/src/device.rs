@@ -44,7 +44,7 @@ impl Device {
     /// Fails: this build has no GPU support.
     #[cfg(not(feature = "gpu"))]
     pub fn gpu(_number: Option<usize>) -> Result<Self, NnError> {
-        Err(NnError::NoGpu("this truespan was built without its gpu feature".into()))
+        Err(NnError::NoGpuFeature)
     }
 
     /// `cpu`, or the adapter's name.

@@ -22,6 +22,9 @@ pub enum NnError {
     #[error("no GPU can be used ({0})")]
     NoGpu(String),
 
+    #[error("this truespan was built without GPU support")]
+    NoGpuFeature,
+
     #[error("the device failed ({0})")]
     Device(String),
 
@@ -43,6 +46,10 @@ impl From<NnError> for Error {
             NnError::NoGpu(_) => (
                 ErrorKind::System,
                 message!("; install its Vulkan, Metal or DirectX 12 driver, or use " [device] " cpu"),
+            ),
+            NnError::NoGpuFeature => (
+                ErrorKind::System,
+                message!("; install it again with `cargo install --features gpu`, or with `pip install -C maturin.build-args=--features=gpu`, or use " [device] " cpu"),
             ),
             NnError::Device(_) => (
                 ErrorKind::System,

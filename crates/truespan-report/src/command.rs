@@ -8,6 +8,8 @@ use truespan_core::text::shell_word;
 use truespan_data::DataSet;
 use truespan_model::{Model, ModelOptions};
 
+/// The file in the working folder that gives `truespan audit` the flags which its command line leaves out.
+pub const CONFIG_FILE: &str = "truespan.toml";
 /// What stands in a command for a file that the audit does not know.
 const OWN_DATA: &str = "my-questions.csv";
 /// The folder of a command that is given none.
@@ -35,7 +37,12 @@ impl Command {
         subject.extend(request.documents.into_iter().flat_map(|documents| documents.flags()));
         subject.push(format!("--model={}", request.model.id()));
         subject.extend(settings(request.model));
-        Self { name: "audit", subject, audit: audit_flags(request) }
+        let mut audit = audit_flags(request);
+        // The command is whole. The file would put back a flag that the next step takes away.
+        if std::path::Path::new(CONFIG_FILE).exists() {
+            audit.push("--no-config".into());
+        }
+        Self { name: "audit", subject, audit }
     }
 
     /// The same without the flag of this name.

@@ -18,6 +18,7 @@ pub mod terminal;
 mod unfinished;
 mod words;
 
+pub use command::CONFIG_FILE;
 pub use folder::{Audited, REPORT_FILES, ReportFolder, is_same_folder, run};
 pub use report::Conclusion;
 pub use scan::{ScanFolder, scan_summary};

@@ -25,7 +25,7 @@ const USUAL_QUESTION: &str = "What are the documents about?";
 #[non_exhaustive]
 pub struct Init {
     /// A product that truespan knows
-    #[arg(long, value_enum, ignore_case = true, required_unless_present = "curl")]
+    #[arg(long, value_enum, ignore_case = true)]
     pub preset: Option<Preset>,
     /// A curl command that asks your service one question, or - to paste it on standard input
     #[arg(long, value_name = "COMMAND", conflicts_with_all = ["preset", "url", "store", "model"])]
@@ -48,7 +48,7 @@ pub struct Init {
     /// With --curl: likewise, to the names of the cited files
     #[arg(long, value_name = "PATH", requires = "curl")]
     pub sources: Option<String>,
-    /// The file to write
+    /// The service's file to write
     #[arg(long, value_name = "FILE", default_value = "service.toml")]
     pub out: PathBuf,
     /// Replace that file if it exists

@@ -6,6 +6,7 @@ mod audit;
 mod cache;
 mod calibrate;
 mod check;
+mod config;
 mod data;
 mod draft;
 mod flags;
@@ -22,6 +23,7 @@ mod serve;
 mod train;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use clap::error::ErrorKind as ClapError;
@@ -29,7 +31,9 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use truespan_core::options::within;
 use truespan_core::terminal::terminal;
+use truespan_report::CONFIG_FILE;
 
+use self::config::{Config, in_the_file};
 use crate::{Error, ErrorKind, Events, ModelOptions, Result, Spelling};
 
 /// Where every command's notes, warnings and progress go.
@@ -54,7 +58,7 @@ enum Command {
     Scan(scan::Arguments),
     /// Attack a model on your data, score it and write a report
     Audit(audit::Arguments),
-    /// Write the file that describes your service, from a preset or a curl command, and try it
+    /// Write truespan.toml, and the file that describes your service, from a preset or a curl command
     Init(init::Arguments),
     /// Fine-tune a model to resist attacks, and audit it before and after
     #[cfg(feature = "train")]
@@ -100,10 +104,8 @@ enum Ending {
 /// Runs the command line and returns its exit code.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     quieten_caught_panics();
-    let arguments: Vec<OsString> = arguments.into_iter().collect();
-    let parsed = command().try_get_matches_from(&arguments);
-    let outcome = match parsed.and_then(|given| Ok((Arguments::from_arg_matches(&given)?, given))) {
-        Ok((arguments, given)) => outdate_report(&given).and_then(|()| run(arguments)),
+    let typed: Vec<OsString> = arguments.into_iter().collect();
+    let outcome = match parse(&typed) {
         Err(error)
             if matches!(
                 error.kind(),
@@ -115,10 +117,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             let _ = error.print();
             return error.exit_code() as u8;
         }
-        Err(error) => {
-            let refusal = Error::usage(one_line(&error));
-            leniently(arguments).map_or(Ok(()), |given| outdate_report(&given)).and(Err(refusal))
-        }
+        parsed => completed(&typed, parsed).and_then(run),
     };
     match outcome {
         Ok(ending) => u8::from(ending == Ending::Failed),
@@ -137,8 +136,46 @@ fn command() -> clap::Command {
         .mut_subcommand("serve", |serve| serve.args(general).mut_args(serve::from_environment))
 }
 
-fn outdate_report(given: &ArgMatches) -> Result<()> {
-    given.subcommand_matches("audit").map_or(Ok(()), audit::outdate_report)
+type Parsed = Result<(Arguments, ArgMatches), clap::Error>;
+
+fn parse(words: &[OsString]) -> Parsed {
+    let given = command().try_get_matches_from(words)?;
+    Ok((Arguments::from_arg_matches(&given)?, given))
+}
+
+/// The arguments, with those of `truespan.toml` for an audit. Whether they are refused or not, an earlier
+/// report in that audit's folder first says that this one did not finish.
+fn completed(typed: &[OsString], parsed: Parsed) -> Result<Arguments> {
+    let (mut parsed, given) = match parsed {
+        Ok((arguments, given)) => (Ok(arguments), Some(given)),
+        Err(error) => (Err(Error::usage(one_line(&error))), leniently(typed.to_vec())),
+    };
+    let Some(flags) = given.as_ref().and_then(|given| given.subcommand_matches("audit")) else {
+        return parsed;
+    };
+    // A broken link is no absent file: it is read, and refused.
+    if flags.get_flag("no_config") || Path::new(CONFIG_FILE).symlink_metadata().is_err() {
+        return audit::outdate_report(flags).and(parsed);
+    }
+    let mut built = command();
+    built.build();
+    let Config { words, keys, fault } =
+        built.find_subcommand("audit").map(|audit| Config::read(audit, flags)).unwrap_or_default();
+    // The file's words go first, since of two opposite flags the last wins.
+    let after_name = typed.iter().skip(1).position(|word| word == "audit").map_or(typed.len(), |at| at + 2);
+    let whole = [&typed[..after_name], &words, &typed[after_name..]].concat();
+    if let Some(fault) = fault {
+        parsed = parsed.and(Err(fault));
+    } else if parsed.is_ok() {
+        parsed = parse(&whole).map(|(arguments, _)| arguments).map_err(|error| in_the_file(one_line(&error)));
+    }
+    let given = leniently(whole);
+    audit::outdate_report(
+        given.as_ref().and_then(|given| given.subcommand_matches("audit")).unwrap_or(flags),
+    )?;
+    // The keys alone are named, since a value such as a URL can hold a secret.
+    let taken = if keys.is_empty() { "nothing".into() } else { keys.join(", ") };
+    parsed.inspect(|_| EVENTS.note(format!("read {CONFIG_FILE}, and took from it: {taken}")))
 }
 
 /// What a refused command line says without the flags that are unknown, if any text may be a value.

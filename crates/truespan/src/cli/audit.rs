@@ -62,6 +62,9 @@ pub(super) struct Arguments {
     /// Break the results down by this column of the data. Can be repeated
     #[arg(long, value_name = "COLUMN")]
     by: Vec<String>,
+    /// Do not read truespan.toml, which otherwise gives the flags that are left out here
+    #[arg(long)]
+    no_config: bool,
     #[command(flatten)]
     attack: AttackFlags,
     #[command(flatten)]

@@ -24,6 +24,7 @@ mod attack {
 mod audit {
     mod baselines;
     mod chat_models;
+    mod config;
     mod early_stops;
     mod edits;
     mod endpoints;

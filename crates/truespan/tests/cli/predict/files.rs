@@ -82,6 +82,8 @@ fn a_dtype_is_recorded_and_never_reuses_the_answers_of_another() {
     let ask = "ask Who? set.csv --model bert --dtype";
     workspace.run(&format!("{ask} int4")).refuses(2, &["f32, bf16 or int8"]);
     workspace.run(&format!("{ask} int8 --device gpu")).refuses(2, &["on the CPU"]);
+    #[cfg(all(feature = "train", not(feature = "gpu")))]
+    workspace.run(&format!("{ask} f32 --device gpu")).refuses(3, &["--features gpu"]);
     #[cfg(feature = "train")]
     workspace
         .run("harden set.csv --model bert --out new --dtype int8")

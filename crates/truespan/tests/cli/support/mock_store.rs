@@ -95,6 +95,9 @@ impl MockStore {
         workspace
             .run(&format!("init --preset open-webui --url {} --store {STORE} --model m", self.server.url))
             .exits(0);
+        // Some tests audit other models in this folder.
+        assert!(workspace.read("truespan.toml").contains("\nmodel = \"service.toml\""));
+        std::fs::remove_file(workspace.path("truespan.toml")).unwrap();
         workspace.edit_service("[[plant.upload]]", "[plant]\nwait = 0.5\n\n[[plant.upload]]");
         self.state().asked.clear();
         workspace
