@@ -11,7 +11,8 @@ from playwright.sync_api import Error, sync_playwright
 from pypdf import PdfReader
 
 ROOT = Path(__file__).resolve().parents[2]
-BINARY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "quick/truespan"
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
+BINARY = TARGET / os.environ.get("TRUESPAN_TEST_PROFILE", "quick") / "truespan"
 
 
 def pytest_addoption(parser):

@@ -279,7 +279,7 @@ impl Calibrate {
                 return Err(Error::new(
                     ErrorKind::Data,
                     message!(
-                        "a precision of {asked:.1}% cannot be reached with certainty: the most that these questions vouch for is {reached:.1}%, "
+                        "a precision of {asked:.1}% cannot be reached with certainty: the most that so few questions can show is {reached:.1}%, "
                         "answering {answered:.1}% of them; give more questions, lower " [target_precision] ", or improve the model"
                     ),
                 ));
