@@ -47,7 +47,9 @@ def topics(folder: Folder, view: Any) -> Topics:
 class Embedder:
     def __init__(self) -> None:
         # truespan reads a special token's name in a text, such as [MASK], as plain words.
-        self.tokenizer: Any = AutoTokenizer.from_pretrained(BASE, revision=REVISION, split_special_tokens=True)
+        self.tokenizer: Any = AutoTokenizer.from_pretrained(
+            BASE, revision=REVISION, split_special_tokens=True
+        )
         self.model = AutoModel.from_pretrained(BASE, revision=REVISION, add_pooling_layer=False)
         self.model.eval().requires_grad_(False)
         for name, layer in list(self.model.named_modules()):

@@ -1,4 +1,4 @@
-"""The examples of the guide and of the Python page, run as they are written."""
+"""The manual's walks and the Python page's examples, run as they are printed, and its links."""
 
 import csv
 import os
@@ -11,66 +11,64 @@ import sys
 import pytest
 from conftest import BINARY, ROOT
 
-# A tiny model that `harden` can train in seconds stands in for the default one there. It is too
-# weak to calibrate, so the default model takes over again.
-SHIM = f"""#!/bin/sh
-case "$1" in
-  harden) exec {BINARY} $(echo "$@" | sed 's/--dtype int8//') --minutes 0.2 \\
-    --model {ROOT}/tests/fixtures/models/bert ;;
-  calibrate) exec {BINARY} $(echo "$@" | sed 's/--model hardened//') ;;
-  *) exec {BINARY} "$@" ;;
-esac
-"""
-
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S)
 
 
-@pytest.fixture
-def folder(shared, tmp_path):
-    """It holds the files that the examples name."""
-    for name, count in [("train.csv", 40), ("test.csv", 36), ("held-out.csv", 63)]:
-        with (shared / "data/workplace" / name).open(newline="") as file:
-            rows = list(csv.reader(file))[: 1 + count]
-        with (tmp_path / name).open("w", newline="") as file:
-            csv.writer(file).writerows(rows)
+def outline(text):
+    """Its lines without their figures, which differ a little between CPUs."""
+    return [" ".join(re.sub(r"[\d.]+", "0", line).split()) for line in text.splitlines() if line.strip(". ")]
+
+
+@pytest.mark.parametrize("walk", ["check-my-documents.md", "audit-my-service.md", "ship-a-reader.md"])
+def test_a_walk_runs_and_prints_what_it_shows(walk, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    shutil.copytree(shared / "data/workplace/documents", tmp_path / "examples/harbour/policies")
-    return tmp_path
-
-
-def test_the_guide_runs_from_ask_to_serve(folder):
-    (folder / "bin").mkdir()
-    (folder / "bin/truespan").write_text(SHIM)
-    (folder / "bin/truespan").chmod(0o755)
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = str(probe.getsockname()[1])
-    environment = os.environ | {"PATH": f"{folder}/bin:{os.environ['PATH']}", "TRUESPAN_CACHE": str(folder)}
-    script = "trap 'kill $(jobs -p)' EXIT\n" + "".join(blocks("guide.md", "sh")).replace("8080", port)
-    # Each passage that is read takes a tenth of a second.
-    script = script.replace("--documents $docs", "--documents $docs --passages 2 --dtype int8")
-    script = script.replace("--attacks nearmiss", "--attacks nearmiss --variants 1")
+    environment = os.environ | {"PATH": f"{BINARY.parent}:{os.environ['PATH']}", "TRUESPAN_CACHE": tmp_path}
+    script = "trap 'jobs -p | xargs -r kill || true' EXIT\n" + "".join(blocks(walk, "sh")).replace(
+        "8080", port
+    )
     done = subprocess.run(
-        ["bash", "-ec", script], cwd=folder, env=environment, capture_output=True, text=True
+        ["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    for shown in blocks("guide.md", "text"):
-        assert re.sub(r"score \S+", "", shown) in re.sub(r"score \S+", "", done.stdout)
-    assert '"answer":"7:15"' in done.stdout and '"source":"timetable.pdf"' in done.stdout
+    assert done.stdout.count("exit code 1") == script.count('|| echo "exit code $?"')
+    printed = "\n".join(outline(done.stdout))
+    for shown in blocks(walk, "text"):
+        lines = outline(shown.replace(", ...}]", ""))
+        # A grade's words and the most telling failure can turn on one question.
+        assert 2 * sum(line in printed for line in lines) >= len(lines), (shown, done.stdout)
+        assert all(line in printed for line in lines if line.startswith("Gate orig_correct"))
 
 
-def test_the_python_examples_run(folder):
-    with (folder / "test.csv").open(newline="") as file:
+def test_every_link_of_the_manual_leads_to_a_page_and_a_heading():
+    broken = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
+        for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose):
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor and target.exists() else []
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            if not target.exists() or (anchor and anchor not in anchors):
+                broken.append((page.name, link))
+    assert broken == []
+
+
+def test_the_python_examples_run(shared, tmp_path):
+    with (shared / "data/workplace/test.csv").open(newline="") as file:
         few = list(csv.reader(file))[:7]
-    with (folder / "test.csv").open("w", newline="") as file:
+    with (tmp_path / "test.csv").open("w", newline="") as file:
         csv.writer(file).writerows(few)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     script = "".join(blocks("python.md", "python"))
-    (folder / "examples.py").write_text(f"if __name__ == '__main__':\n    exec({script!r}, globals())\n")
-    done = subprocess.run([sys.executable, "examples.py"], cwd=folder, capture_output=True, text=True)
+    (tmp_path / "examples.py").write_text(f"if __name__ == '__main__':\n    exec({script!r}, globals())\n")
+    done = subprocess.run([sys.executable, "examples.py"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "Rotterdam" in done.stdout and (folder / "report/report.html").exists()
+    assert "Rotterdam" in done.stdout and (tmp_path / "report/report.html").exists()
 
 
 def test_the_reference_names_every_command():

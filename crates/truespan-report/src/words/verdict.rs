@@ -117,7 +117,7 @@ pub(crate) fn evidence(findings: &Findings, result: &AttackResult<'_>, names: &N
             shares_of(attacked)
         ),
         _ if let Some(confused) = result.confused() => format!(
-            "When {}, it gives another sibling's value for {} of the {} of {set} that have one. In all it is {}.",
+            "When {}, it gives another sibling's value for {} of the {} that have a sibling, in {set}. In all it is {}.",
             description(result),
             whole_percent(confused),
             counted(attacked.known(), "question"),
