@@ -32,6 +32,10 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       run: |
         read -r -d '' -a arguments <<<"$ARGUMENTS" || true
+        if [ ! -e truespan.toml ] && [ ${#arguments[@]} = 0 ]; then
+          echo "::error::there is nothing to audit; set working-directory to the folder of your truespan.toml, or give arguments"
+          exit 2
+        fi
         code=0
         truespan audit "--out=$OUT" "${arguments[@]}" || code=$?
         echo "exit-code=$code" >>"$GITHUB_OUTPUT"

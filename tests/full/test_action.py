@@ -114,3 +114,7 @@ def test_a_damaged_archive_is_not_run(github, folder):
     github.files[min(github.files)] += b"more"
     assert run_action(github, folder) == 3
     assert not (folder / "report").exists() and "did not finish" in github.comments[1]["body"]
+
+
+def test_a_folder_with_nothing_to_audit_does_not_pass(github, tmp_path):
+    assert run_action(github, tmp_path) == 2

@@ -13,7 +13,7 @@ YES_OR_NO = ["ask", "Do contractors get paid leave?", "--context", POLICY]
 
 def test_it_has_the_logits_that_transformers_gives_and_tells_siblings_apart(truespan):
     for row in GOLDEN:
-        found = truespan("ask", row["question"], "--context", row["passage"], "--top-k", 50)
+        found = truespan("ask", row["question"], "--context", row["passage"], "--top-k", 50, "--dtype=f32")
         scores = {own["answer"]: own["score"] for own in found}
         assert math.log(scores["$45"] / scores[""]) == pytest.approx(row["$45"] - row["null"], abs=1e-2)
         assert found[0]["answer"] == ("$45" if row["passage"].startswith("Heron Lake") else "")

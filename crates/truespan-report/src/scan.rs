@@ -129,7 +129,7 @@ fn counts(scanned: &Scanned) -> String {
         format!("It compared {} in {}.", counted(scanned.facts, "fact"), counted(scanned.files, "file"));
     if title + heading + sentence > 0 {
         text += &format!(
-            " What tells a group's facts apart is only the title in {title}, a heading in {heading}, and a word of the sentence in {sentence}."
+            " Groups told apart only by their documents' titles: {title}. By a heading: {heading}. By a word of the sentence: {sentence}."
         );
     }
     text

@@ -154,7 +154,14 @@ fn completed(typed: &[OsString], parsed: Parsed) -> Result<Arguments> {
         return parsed;
     };
     // A broken link is no absent file: it is read, and refused.
-    if flags.get_flag("no_config") || Path::new(CONFIG_FILE).symlink_metadata().is_err() {
+    let is_absent = Path::new(CONFIG_FILE).symlink_metadata().is_err();
+    if flags.get_flag("no_config") || is_absent {
+        if let Some(file) = config::in_a_parent().filter(|_| !flags.get_flag("no_config")) {
+            EVENTS.warn(format!(
+                "{} and its gates do not apply here; run the audit in its folder",
+                file.display()
+            ));
+        }
         return audit::outdate_report(flags).and(parsed);
     }
     let mut built = command();

@@ -30,7 +30,7 @@ pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let has_config = Path::new(CONFIG_FILE).symlink_metadata().is_ok();
     if has_config && !(data.is_empty() && documents.is_empty()) {
         return Err(Error::usage(format!(
-            "{CONFIG_FILE} exists; put the data and the documents in it yourself"
+            "{CONFIG_FILE} exists, and init never changes it; leave out --data and --documents, and edit it yourself"
         )));
     } else if job.out.file_name().is_some_and(|name| name == CONFIG_FILE) {
         return Err(Error::usage(format!("{CONFIG_FILE} holds an audit's flags; give --out another name")));

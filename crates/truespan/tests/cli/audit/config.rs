@@ -25,7 +25,7 @@ fn gates(report: &Value) -> Vec<(&str, f64)> {
 fn the_file_gives_the_audit_that_its_flags_give() {
     let workspace = with_version_1();
     let stored = workspace.run("audit --json").exits(1).says("read truespan.toml").json();
-    let flags = "set.csv --model bert --attacks typo,case --out checked --guard --seed 7 \
+    let flags = "set.csv --model bert --attacks typo,case --guard --seed 7 \
         --fail-over adv_wrong=100 --fail-under adv_correct=0.5%,orig_correct=100";
     let typed =
         workspace.run(&format!("audit {flags} --no-config --json")).never_says("read truespan.toml").json();
@@ -51,24 +51,47 @@ fn a_flag_wins_and_a_typed_gate_keeps_the_other_gates() {
 #[test]
 fn a_fault_names_the_file_and_leaves_no_earlier_report_passing() {
     let workspace = Workspace::new();
-    let good = "\u{feff}Data = ['set.csv']\r\nmodel = 'bert'\r\nattacks = 'none'\r\nout = 'checked'\r\n";
+    let good = "\u{feff}Data = ['set.csv']\r\nmodel = 'bert'\r\nattacks = 'none'\r\n";
     for (more, why) in [
-        ("fail_ovr = { adv_wrong = 5 }", "fail_ovr"),
+        ("fail_ovr = { adv_wrong = 5 }", "did you mean fail_over?"),
+        ("[audit]\nlimit = 5", "no [header]"),
+        ("out = 'qa'", "give --out"),
+        ("limit = 99%", "line 4"),
         ("limit = 'many'", "--limit"),
         ("fail_if_worse = 'yes'", "true or false"),
         ("plant = true", "give --plant"),
         ("schema_version = 2", "upgrade"),
-        ("[fail_over]\nadv_wrong = 5\nfail_if_worse = true", "above the tables"),
+        ("[fail_over]\nadv_wrong = 5\nfail_if_worse = true", "fail_if_worse stands under"),
         ("[fail_over]\nadv_wrong = 5\nbaseline = 'old'", "baseline"),
     ] {
         workspace.write("truespan.toml", good);
         workspace.run("audit").exits(0);
         workspace.write("truespan.toml", format!("{good}{more}"));
         workspace.run("audit").refuses(2, &["truespan.toml", why]);
-        assert_eq!(workspace.read_json("checked/report.json")["verdict"]["grade"], "unfinished");
+        assert_eq!(workspace.read_json("report/report.json")["verdict"]["grade"], "unfinished");
     }
-    workspace.write("truespan.toml", "\nmodel = bert");
-    workspace.run("audit").refuses(2, &["truespan.toml: line 2"]);
+}
+
+#[test]
+fn the_baseline_of_a_gate_is_neither_replaced_nor_written_over() {
+    let workspace = Workspace::new();
+    let first = "data = 'set.csv'\nmodel = 'bert'\nattacks = 'none'\n";
+    workspace.write("truespan.toml", first);
+    workspace.run("audit --out old").exits(0);
+    let stored = workspace.files("old");
+    workspace.write("truespan.toml", format!("{first}baseline = 'old'\nfail_if_worse = true"));
+    let report = workspace.run("audit --baseline roberta --json").json();
+    assert_eq!(
+        (&report["baseline"]["id"], &report["further_baselines"][0]["id"]),
+        (&json!("old"), &json!("roberta"))
+    );
+    workspace.run("audit --out old").refuses(2, &["old"]);
+    assert_eq!(workspace.files("old"), stored);
+
+    let mut below = workspace.command("audit ../set.csv --model . --attacks none", &[]);
+    let warned =
+        below.current_dir(workspace.path("bert")).args(["--out", "../below"]).output().unwrap().stderr;
+    assert!(String::from_utf8_lossy(&warned).contains("its gates do not apply here"));
 }
 
 #[test]
