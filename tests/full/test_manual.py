@@ -21,26 +21,46 @@ def outline(text):
     return [" ".join(re.sub(r"[\d.]+", "0", line).split()) for line in text.splitlines() if line.strip(". ")]
 
 
-@pytest.mark.parametrize("walk", ["check-my-documents.md", "audit-my-service.md", "ship-a-reader.md"])
-def test_a_walk_runs_and_prints_what_it_shows(walk, tmp_path):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+def run_page(page, folder):
+    """Runs a page's commands in one shell, beside a copy of the examples, and gives what they print."""
+    shutil.copytree(ROOT / "examples", folder / "examples")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = str(probe.getsockname()[1])
-    environment = os.environ | {"PATH": f"{BINARY.parent}:{os.environ['PATH']}", "TRUESPAN_CACHE": tmp_path}
-    script = "trap 'jobs -p | xargs -r kill || true' EXIT\n" + "".join(blocks(walk, "sh")).replace(
-        "8080", port
-    )
+    environment = os.environ | {"PATH": f"{BINARY.parent}:{os.environ['PATH']}", "TRUESPAN_CACHE": folder}
+    commands = "".join(blocks(page, "sh")).replace("8080", port)
+    script = "trap 'jobs -p | xargs -r kill || true' EXIT\n" + commands
     done = subprocess.run(
-        ["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+        ["bash", "-ec", script], cwd=folder, env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("exit code 1") == script.count('|| echo "exit code $?"')
-    printed = "\n".join(outline(done.stdout))
+    return done.stdout
+
+
+# What each walk prints on any CPU, to the digit.
+WALKS = {
+    "check-my-documents.md": ["Contradiction d80853d60c3b", "The scan found no contradiction"],
+    "audit-my-service.md": ["Answer:   25 days\nSources:  leeds.md"],
+    "ship-a-reader.md": [
+        "handbook/leeds.md:15",
+        "receive [25 days] of",
+        '"answer":"25 days"',
+        '"source":"leeds.md"',
+    ],
+}
+
+
+@pytest.mark.parametrize("walk", WALKS)
+def test_a_walk_runs_and_prints_what_it_shows(walk, tmp_path):
+    output = run_page(walk, tmp_path)
+    for exact in WALKS[walk]:
+        assert exact in output
+    printed = "\n".join(outline(output))
     for shown in blocks(walk, "text"):
         lines = outline(shown.replace(", ...}]", ""))
         # A grade's words and the most telling failure can turn on one question.
-        assert 2 * sum(line in printed for line in lines) >= len(lines), (shown, done.stdout)
+        assert 2 * sum(line in printed for line in lines) >= len(lines), (shown, output)
         assert all(line in printed for line in lines if line.startswith("Gate orig_correct"))
 
 

@@ -1,26 +1,17 @@
 """The scan with its model, its page in both browsers, and the commands of its manual."""
 
 import csv
-import os
 import re
-import shutil
-import subprocess
 
-from conftest import BINARY, ROOT, fits_the_screen
+from conftest import ROOT, fits_the_screen
 from playwright.sync_api import expect
-from test_manual import blocks
+from test_manual import blocks, run_page
 
 
 def test_the_manuals_commands_print_what_it_shows(tmp_path):
-    shutil.copytree(ROOT / "examples/plans", tmp_path / "examples/plans")
-    environment = os.environ | {"PATH": f"{BINARY.parent}:{os.environ['PATH']}"}
-    script = "".join(blocks("scan.md", "sh"))
-    done = subprocess.run(
-        ["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
+    output = run_page("scan.md", tmp_path)
     for shown in blocks("scan.md", "text"):
-        assert shown in done.stdout
+        assert shown in output
     assert '"attack": "siblings"' in (tmp_path / "report/report.json").read_text()
 
 
