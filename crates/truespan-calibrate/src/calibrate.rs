@@ -133,8 +133,8 @@ impl Calibrate {
             warnings: Vec::new(),
         };
         self.review(&summary, &fitted, &model)?;
-        if curve.span_weight == 0.0 && curve.null_weight == 0.0 {
-            model.events().warn("on this data the model's surer spans are no more often right, so its confidence says little; give more data, or use another model");
+        if curve.span_weight == 0.0 {
+            model.events().warn("on this data the model's surer spans are no more often right, so its confidence rests on its odds of no answer alone; give more data, or use another model");
         }
         summary.warnings = warnings.list().iter().map(|warning| warning.spelled(Spelling::Flags)).collect();
 
