@@ -6,7 +6,8 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from measure import BINARY, describe_cpu, read_log, run, spread
+from measure import BINARY, describe_cpu, run, spread
+from training import read_log
 
 DTYPES = ["f32", "bf16"]
 RECIPE = Path(__file__).resolve().parent.parent / "crates/truespan-train/assets/harden.toml"

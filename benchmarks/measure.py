@@ -8,7 +8,6 @@ import re
 import statistics
 import subprocess
 import time
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,37 +43,6 @@ def read_squad(path: Path) -> Any:
     return json.loads(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())
 
 
-def is_trained(model: Path) -> bool:
-    return (model / "README.md").exists()
-
-
-def train_once(recipe: Path, model: Path, *flags: object, threads: int = 1) -> None:
-    """Trains from where an earlier run stopped. A finished model of this recipe is kept."""
-    if not is_trained(model):
-        run(BINARY, "train", recipe, *flags, "--out", model, f"--threads={threads}", "--resume")
-    asked, used = tomllib.loads(recipe.read_text()), read_recipe(model)
-    del asked["schema_version"]
-    # --data replaces them.
-    del asked["data"]["files"]
-    for name, table in asked.items():
-        for key, value in table.items():
-            if used.get(name, {}).get(key) != value:
-                raise SystemExit(f"{model} was trained with another {name}.{key}: give a new folder")
-
-
-def records(model: Path) -> Path:
-    """Where `truespan train` leaves its recipe and its log."""
-    return model.with_name(f"{model.name}-run") / "training"
-
-
-def read_recipe(model: Path) -> Any:
-    return tomllib.loads((records(model) / "recipe.toml").read_text())
-
-
-def read_log(model: Path) -> list[Any]:
-    return [json.loads(line) for line in (records(model) / "metrics.jsonl").read_text().splitlines()]
-
-
 def describe_cpu() -> str:
     info = Path("/proc/cpuinfo").read_text()
     name = re.search(r"model name\s*: (.*)", info)
@@ -84,14 +52,6 @@ def describe_cpu() -> str:
 
 def spread(values: Sequence[float], digits: int = 2) -> str:
     return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
-
-
-def change(result: Any, score: str) -> str:
-    """An audit's difference from its baseline in service, with its interval. Empty without a baseline."""
-    difference = result.get("baseline", {}).get("deployed_difference")
-    if not difference:
-        return ""
-    return "{:+.1f} ({:+.1f} to {:+.1f})".format(difference[score], *difference[f"{score}_ci"])
 
 
 def print_row(*cells: str) -> None:

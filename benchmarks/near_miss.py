@@ -23,14 +23,19 @@ def rows(name: str, item: dict[str, Any]) -> Iterator[dict[str, Any]]:
     yield {"id": f"{variant}-without", "context": clean, "answers": []} | twin
 
 
+def write(parts: Path, out: Path) -> Path:
+    items = map(json.loads, parts.read_text().splitlines())
+    made = [row for number, item in enumerate(items) for row in rows(f"item{number}", item)]
+    out.write_text("".join(json.dumps(row) + "\n" for row in made))
+    return out
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", type=Path)
     parser.add_argument("out", type=Path, help="a .jsonl file")
     arguments = parser.parse_args()
-    items = map(json.loads, arguments.parts.read_text().splitlines())
-    made = [row for number, item in enumerate(items) for row in rows(f"item{number}", item)]
-    arguments.out.write_text("".join(json.dumps(row) + "\n" for row in made))
+    write(arguments.parts, arguments.out)
 
 
 if __name__ == "__main__":

@@ -12,9 +12,10 @@ from typing import Any
 
 import torch
 import transformers
-from measure import BASE_MODEL, BINARY, CORES, describe_cpu, print_header, print_row, read_log, run, spread
+from measure import BASE_MODEL, BINARY, CORES, describe_cpu, print_header, print_row, run, spread
 from torch.nn import functional
 from torch_words import DROPOUT, POOL, VECTOR, WIDTH, Bidaf, Qanet, WithDecoder
+from training import read_log
 
 QUESTION = "What is in the old mill?"
 TURNS = 3

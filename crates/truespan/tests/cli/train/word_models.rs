@@ -123,8 +123,8 @@ fn tables_that_do_not_go_together_are_refused() {
 fn the_shipped_recipes_run() {
     let (workspace, recipes) = (workspace(), format!("{}/../../recipes", env!("CARGO_MANIFEST_DIR")));
     let table = fs::read_dir(format!("{recipes}/table-2")).unwrap().map(|file| file.unwrap().path());
-    let own = ["bidaf-cpu", "bidaf-dd-cpu", "bidaf-dd-4-cpu", "qanet-dd-cpu"]
-        .map(|name| format!("{recipes}/{name}.toml").into());
+    let own = ["bidaf", "bidaf-dd", "bidaf-dd-4", "bidaf-dd-robust", "qanet-dd", "qanet-dd-robust"]
+        .map(|name| format!("{recipes}/{name}-cpu.toml").into());
     for recipe in table.chain(own) {
         // One short step of each is enough.
         let shortened =
