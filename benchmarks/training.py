@@ -58,13 +58,10 @@ def minutes(model: Path) -> int:
 
 def audit(model: Path, name: str, *flags: object) -> list[Any]:
     """A result for each set and attack. A second call with this `name` takes the answers of the first."""
-    own = ["--model", model, "--out", report(model, name), "--threads=1", "--json"]
+    report = model.with_name(f"{model.name}-{name}")
+    own = ["--model", model, "--out", report, "--threads=1", "--json"]
     results: list[Any] = json.loads(run(BINARY, "audit", *flags, *own).output)["results"]
     return results
-
-
-def report(model: Path, name: str) -> Path:
-    return model.with_name(f"{model.name}-{name}")
 
 
 def hold_out(files: list[Path], every: int) -> tuple[list[Any], list[Any]]:
