@@ -1,8 +1,8 @@
 """The ESC paper's tables 1 to 3, from recipes/esc-minilm.toml: three passes over 8,000 questions.
 
 `run` trains and scores the runs that the ledger lacks. A run that is cut off goes on where it stopped.
-`tables` prints the ledger's figures, which are forced F1. Choose settings by the two held-out columns alone.
-They are on training articles that no run saw, as they are and with truespan's addonesent.
+`tables` prints the ledger's figures, which are forced F1. Choose settings by the last table alone.
+It is on training articles that no run saw, as they are and with truespan's addonesent.
 """
 
 import argparse
@@ -31,10 +31,10 @@ MODELS = [
     variant("+Semantic", {"constraints": "semantic"}, 2),
     variant("+Context", {"constraints": "context"}, 2),
 ]
-TABLES = [
-    ["Original", "AddSent", "AddOneSent", "Held out", "Held out, attacked"],
-    ["Para-Orig", "Para-Q", "Adv-Orig", "Adv-Q"],
-]
+# Weights of the context loss below the recipe's. They are there to be chosen among, so they see no test set.
+LOWER_WEIGHTS = [variant(f"ESC, λ = {weight}", {"lambda": float(weight)}, 1) for weight in [1, 3]]
+TEST_TABLES = [["Original", "AddSent", "AddOneSent"], ["Para-Orig", "Para-Q", "Adv-Orig", "Adv-Q"]]
+HELD_OUT = ["Held out", "Held out, attacked"]
 
 
 def gains(first: str, second: str, paper: dict[str, float]) -> list[Claim]:
@@ -53,6 +53,8 @@ CLAIMS = [
     *gains("ESC-P", "ESC-Q", {"AddSent": 0.8}),
     *gains("+Semantic", PLAIN, {"Para-Q": 0.6}),
     *gains("+Context", PLAIN, {"AddSent": 1.5, "AddOneSent": 1.5}),
+    *gains("+Semantic", "+Context", {"Para-Q": 0.2}),
+    *gains("+Context", "+Semantic", {"AddSent": 1.4}),
     *gains(ESC, "+Semantic", {"AddSent": 4.0}),
     *gains(ESC, "+Context", {"AddSent": 2.6}),
 ]
@@ -71,13 +73,14 @@ def complete(ledger: Ledger, arguments: argparse.Namespace) -> None:
         "Adv-Q": arguments.adv_q,
     }
 
-    def score(_: Model, folder: Path) -> dict[str, float]:
+    def score(model: Model, folder: Path) -> dict[str, float]:
         [own] = audit(folder, "held-out", held_out, "--attacks=addonesent", "--position=random")
+        scores = {"Held out": own["forced"]["orig_f1"], "Held out, attacked": own["forced"]["adv_f1"]}
+        if model in LOWER_WEIGHTS:
+            return scores
         published = [arguments.addsent, arguments.addonesent, "--attacks=published"]
         addsent, addonesent = audit(folder, "distractors", *published)
-        scores = {
-            "Held out": own["forced"]["orig_f1"],
-            "Held out, attacked": own["forced"]["adv_f1"],
+        scores |= {
             "Original": addsent["forced"]["orig_f1"],
             "AddSent": addsent["forced"]["adv_f1"],
             "AddOneSent": addonesent["forced"]["adv_f1"],
@@ -91,10 +94,15 @@ def complete(ledger: Ledger, arguments: argparse.Namespace) -> None:
 
 
 def print_tables(ledger: Ledger, _: argparse.Namespace) -> None:
-    for columns in TABLES:
-        rows = {model.label: [(model.label, name) for name in columns] for model in MODELS}
+    def print_scores(models: list[Model], columns: list[str]) -> None:
+        rows = {model.label: [(model.label, name) for name in columns] for model in models}
         ledger.print_scores("Forced F1", columns, rows)
+
+    for columns in TEST_TABLES:
+        print_scores(MODELS, columns)
     ledger.print_claims(CLAIMS)
+    plain, full = (model for model in MODELS if model.label in [PLAIN, ESC])
+    print_scores([plain, *LOWER_WEIGHTS, full], HELD_OUT)
 
 
 def main() -> None:
@@ -110,7 +118,7 @@ def main() -> None:
     running.add_argument("--only", nargs="+", metavar="MODEL:SEED")
     stages.add_parser("tables").set_defaults(stage=print_tables)
     arguments = parser.parse_args()
-    arguments.stage(Ledger(arguments.ledger, MODELS), arguments)
+    arguments.stage(Ledger(arguments.ledger, MODELS + LOWER_WEIGHTS), arguments)
 
 
 if __name__ == "__main__":

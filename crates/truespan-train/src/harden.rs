@@ -16,7 +16,7 @@ use truespan_data::formats::LoadOptions;
 use truespan_data::{DataSet, catalog, fetch};
 use truespan_documents::{Documents, Retriever};
 use truespan_engine::{Config, ModelKind};
-use truespan_judge::metrics::Language;
+use truespan_english::language::is_foreign;
 use truespan_model::{Abstain, Abstention, DEFAULT_MODEL, records_folder};
 use truespan_nn::Guide;
 use truespan_report::json::Report;
@@ -24,7 +24,7 @@ use truespan_report::json::Report;
 use crate::card::card;
 use crate::folder::{Existing, unfinished_recipe};
 use crate::job::train;
-use crate::mix::Mix;
+use crate::mix::{Mix, USE_A_WRITER};
 use crate::recipe::Recipe;
 use crate::session::{Training, TrainingOptions, TrainingSummary};
 use crate::split;
@@ -47,7 +47,7 @@ const EVALUATION_QUESTIONS_A_MINUTE: f64 = 2.0;
 pub enum Method {
     /// Train on generated near misses and other distractors
     Distractors,
-    /// Constrain the word embeddings, as Xu et al. do
+    /// Constrain the word embeddings, as Xu et al. do. It has gained nothing in our measurements
     Esc,
 }
 
@@ -136,6 +136,11 @@ impl Harden {
             .transpose()?;
 
         let mut training = Training::new(self.recipe(sets, documents.is_some())?, &self.options, sets)?;
+        if self.methods.contains(&Method::Esc) {
+            training.options.events.warn(format!(
+                "ESC has made no model more robust at any weight that we measured, while distractors have; {USE_A_WRITER}"
+            ));
+        }
         if let Some(documents) = documents {
             (training.sets, training.negatives) =
                 documents::retrieved(&Retriever::new(documents)?, &training.sets, &training.options.events)?;
@@ -230,9 +235,8 @@ impl Harden {
         if self.test.is_some() {
             recipe.data.untouched = 0.0;
         }
-        let is_english = sets.iter().all(|set| set.language == Language::En);
-        let needs_more = questions < AMPLE_QUESTIONS && !has_documents;
-        if self.general.is_none() && needs_more && is_english && recipe.near_misses.is_some() {
+        let needs_more = questions < AMPLE_QUESTIONS && !has_documents && recipe.near_misses.is_some();
+        if self.general.is_none() && needs_more && sets.iter().all(is_english) {
             recipe.data.general = self.general_sets();
         }
         Ok(recipe)
@@ -251,6 +255,11 @@ impl Harden {
         }
         GENERAL_SETS.map(PathBuf::from).into()
     }
+}
+
+/// Whether most rows are. A set's `language` only chooses the rules of F1, and is `En` for much German or Dutch.
+fn is_english(set: &DataSet) -> bool {
+    2 * set.examples.iter().filter(|row| is_foreign(&row.question, &row.passage)).count() < set.examples.len()
 }
 
 fn built_in_recipe() -> Result<Recipe> {

@@ -14,7 +14,7 @@ use truespan_attack::{
     reword_question, without_answer,
 };
 use truespan_core::random::{Random, stream};
-use truespan_core::{Error, ErrorKind, Events, Result, message};
+use truespan_core::{Error, ErrorKind, Events, Result};
 use truespan_data::dataset::{DataSet, Example};
 use truespan_nn::Guide;
 
@@ -32,6 +32,10 @@ const PROBED_QUESTIONS: usize = 200;
 /// so that the few that a small set has do not come again and again.
 const MOST_SOUGHT: usize = 150;
 const QUESTIONS_FOR_ONE_SOUGHT: usize = 200;
+
+/// The way to distractors where the rules make none.
+pub(crate) const USE_A_WRITER: &str = "a chat model can write them in any language: run `truespan attack DATA \
+     --kind nearmiss --writer openai:NAME --out near.json`, and train on near.json";
 
 /// By question: the passages that the search finds for it and that do not answer it, best match first.
 pub(crate) type Negatives = HashMap<String, Vec<Arc<str>>>;
@@ -145,15 +149,15 @@ impl<'a> Mix<'a> {
             _ if share.is_none_or(|share| share == 0.0) || train.has_variants() => Ok(()),
             0 => Err(Error::new(
                 ErrorKind::Data,
-                message!(
-                    {train.name} ": no distractor can be made, since they need questions in English; "
-                    "use ESC in their place (harden's " [method] " esc, or a recipe's [esc])"
+                format!(
+                    "{}: no distractor can be made, since truespan's rules need questions in English; {USE_A_WRITER}",
+                    train.name
                 ),
             )),
             covered => {
                 if 2 * covered < count {
                     events.warn(format!(
-                        "distractors can be made for only about {}% of the questions",
+                        "distractors can be made for only about {}% of the questions; {USE_A_WRITER}",
                         100 * covered / count
                     ));
                 }

@@ -56,12 +56,14 @@ fn harden_trains_on_written_near_misses() {
         "attack urlaub.csv --kind nearmiss --variants 5 --out near.json --writer openai:w --base-url {}",
         writer.url()
     );
+    workspace.run("harden urlaub.csv --model bert --out hardened").refuses(2, &["English", "--writer"]);
     workspace.run(&line).exits(0).says("the checks kept 8 of 40");
     assert!(
         workspace.read("near.json").contains("Praktikanten im Werk haben")
             && workspace.path("near.written.jsonl").exists()
     );
-    workspace.run("harden near.json --model bert --general none --out hardened").exits(0);
+    // SQuAD cannot be had here, so a run that wanted it beside German would warn.
+    workspace.run("harden near.json --model bert --out hardened").exits(0).never_says("general questions");
     workspace.run(&line.replace("nearmiss", "typo")).refuses(2, &["--writer goes with --kind nearmiss"]);
 }
 

@@ -33,10 +33,11 @@ fn data_that_cannot_harden_a_model_is_refused() {
     let workspace = Workspace::new();
     let row = |at| format!("磨坊是哪一年建的？,第{at}座磨坊建于一八七四年。,一八七四年\n");
     workspace.write("zh.csv", format!("question,context,answer\n{}", (0..20).map(row).collect::<String>()));
-    workspace.run("harden zh.csv --model bert --out out").refuses(2, &["no distractor", "--method esc"]);
+    workspace.run("harden zh.csv --model bert --out out").refuses(2, &["no distractor", "--writer"]);
     workspace
         .run("harden zh.csv --model bert --out out --method esc")
         .exits(0)
+        .says("ESC has made no model more robust")
         .says("robustness was not measured");
     workspace
         .run("harden set.csv --model bert --out small --limit 1")
