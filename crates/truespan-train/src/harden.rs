@@ -5,6 +5,7 @@ mod documents;
 mod findings;
 mod measure;
 mod part;
+mod written;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -17,14 +18,14 @@ use truespan_data::{DataSet, catalog, fetch};
 use truespan_documents::{Documents, Retriever};
 use truespan_engine::{Config, ModelKind};
 use truespan_english::language::is_foreign;
-use truespan_model::{Abstain, Abstention, DEFAULT_MODEL, records_folder};
+use truespan_model::{Abstain, Abstention, DEFAULT_MODEL, Writer, records_folder};
 use truespan_nn::Guide;
 use truespan_report::json::Report;
 
 use crate::card::card;
-use crate::folder::{Existing, unfinished_recipe};
+use crate::folder::{AUDIT, Existing, unfinished_recipe};
 use crate::job::train;
-use crate::mix::{Mix, USE_A_WRITER};
+use crate::mix::{Mix, use_a_writer};
 use crate::recipe::Recipe;
 use crate::session::{Training, TrainingOptions, TrainingSummary};
 use crate::split;
@@ -66,6 +67,8 @@ pub struct Harden {
     pub test: Option<DataSet>,
     /// The Hub id or folder of a model to learn from, in place of the original.
     pub teacher: Option<String>,
+    /// A chat model, as `openai:NAME`, that writes near misses in the data's language. It is sent the passages.
+    pub writer: Option<String>,
     /// The model to start from, and where the new one goes.
     pub options: TrainingOptions,
 }
@@ -97,6 +100,7 @@ impl Harden {
             general: None,
             test: None,
             teacher: None,
+            writer: None,
             options,
         }
     }
@@ -123,6 +127,7 @@ impl Harden {
                 "hardening trains a model's weights, and a chat model or a service gives none; change its prompt, and compare two audits",
             ));
         }
+        let writer = self.open_writer(sets)?;
         let open = |name: &&str| {
             DataSet::open_with(name.as_ref(), &LoadOptions::default(), &self.options.model.events)
         };
@@ -136,14 +141,16 @@ impl Harden {
             .transpose()?;
 
         let mut training = Training::new(self.recipe(sets, documents.is_some())?, &self.options, sets)?;
+        let events = training.options.events.clone();
         if self.methods.contains(&Method::Esc) {
-            training.options.events.warn(format!(
-                "ESC has made no model more robust at any weight that we measured, while distractors have; {USE_A_WRITER}"
+            events.warn(message!(
+                "ESC has made no model more robust at any weight that we measured; distractors have, and "
+                [writer] " gives them in any language"
             ));
         }
         if let Some(documents) = documents {
             (training.sets, training.negatives) =
-                documents::retrieved(&Retriever::new(documents)?, &training.sets, &training.options.events)?;
+                documents::retrieved(&Retriever::new(documents)?, &training.sets, &events)?;
         }
         training.files.reads(test.iter().flat_map(|test| &test.file))?;
         let tested: HashSet<&str> =
@@ -156,11 +163,28 @@ impl Harden {
             *set = set.of_groups(&groups.collect::<Vec<_>>());
         }
         suit_model(&mut training)?;
+        if let Some(writer) = &writer {
+            let folder = records_folder(&self.options.out, self.options.records.as_deref())?.join(AUDIT);
+            written::add_near_misses(&mut training.sets, writer, &folder, self.options.seed, &events)?;
+        } else if let Some(test) = test.as_ref().filter(|test| !test.has_variants() && !is_english(test)) {
+            events.warn(message!(
+                {test.name} " is not in English, so the closing audit will have no distractors; " (use_a_writer())
+            ));
+        }
         let options = training.options.clone();
         let trained = train(training)?;
         let seconds = self.minutes.map(|minutes| 60.0 * minutes * AUDIT_SHARE);
-        let test = test.as_ref().unwrap_or(&trained.untouched);
-        let (report, findings) = closing_audit::run(&trained, test, documents, &options, seconds)?;
+        let test = test.unwrap_or_else(|| {
+            let held_out = &trained.untouched;
+            // The data's own attacked rows can be of any kind, so they serve only where no near miss can be made.
+            if writer.is_some() || is_english(held_out) {
+                held_out.with_examples(held_out.originals().cloned().collect())
+            } else {
+                held_out.clone()
+            }
+        });
+        let (report, findings) =
+            closing_audit::run(&trained, &test, documents, writer.as_ref(), &options, seconds)?;
         trained.folder.write_card(&card(&trained, &findings.markdown()))?;
         trained.folder.close()?;
         Ok(Hardened {
@@ -171,6 +195,18 @@ impl Harden {
             verdict: findings.verdict,
             audit: report,
         })
+    }
+
+    fn open_writer(&self, sets: &[DataSet]) -> Result<Option<Writer>> {
+        let Some(name) = &self.writer else { return Ok(None) };
+        if sets.is_empty() {
+            return Err(Error::usage(
+                message!([writer] " writes for your own questions; give a file of them"),
+            ));
+        } else if !self.methods.contains(&Method::Distractors) {
+            return Err(Error::usage(message!([writer] " goes with " [method] " distractors")));
+        }
+        Writer::open(name, &self.options.model).map(Some)
     }
 
     /// The recipe before the model is known.
@@ -235,8 +271,13 @@ impl Harden {
         if self.test.is_some() {
             recipe.data.untouched = 0.0;
         }
-        let needs_more = questions < AMPLE_QUESTIONS && !has_documents && recipe.near_misses.is_some();
-        if self.general.is_none() && needs_more && sets.iter().all(is_english) {
+        // The built-in near misses are in English, and so is SQuAD.
+        let is_english = sets.iter().all(is_english);
+        if !is_english && let Some(table) = &mut recipe.near_misses {
+            table.written = 0.0;
+        }
+        let needs_more = questions < AMPLE_QUESTIONS && !has_documents;
+        if self.general.is_none() && needs_more && is_english && recipe.near_misses.is_some() {
             recipe.data.general = self.general_sets();
         }
         Ok(recipe)
@@ -259,7 +300,11 @@ impl Harden {
 
 /// Whether most rows are. A set's `language` only chooses the rules of F1, and is `En` for much German or Dutch.
 fn is_english(set: &DataSet) -> bool {
-    2 * set.examples.iter().filter(|row| is_foreign(&row.question, &row.passage)).count() < set.examples.len()
+    // A question about documents comes with no passage.
+    let is_foreign = |Example { question, passage, .. }: &&Example| {
+        is_foreign(question, if passage.is_empty() { question } else { passage })
+    };
+    2 * set.examples.iter().filter(is_foreign).count() < set.examples.len()
 }
 
 fn built_in_recipe() -> Result<Recipe> {

@@ -2,7 +2,7 @@
 //!
 //! Each follows from the seed and its position alone, so one number says where a run stands.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use truespan_attack::{
     reword_question, without_answer,
 };
 use truespan_core::random::{Random, stream};
-use truespan_core::{Error, ErrorKind, Events, Result};
+use truespan_core::{Error, ErrorKind, Events, Message, Result, message};
 use truespan_data::dataset::{DataSet, Example};
 use truespan_nn::Guide;
 
@@ -32,10 +32,6 @@ const PROBED_QUESTIONS: usize = 200;
 /// so that the few that a small set has do not come again and again.
 const MOST_SOUGHT: usize = 150;
 const QUESTIONS_FOR_ONE_SOUGHT: usize = 200;
-
-/// The way to distractors where the rules make none.
-pub(crate) const USE_A_WRITER: &str = "a chat model can write them in any language: run `truespan attack DATA \
-     --kind nearmiss --writer openai:NAME --out near.json`, and train on near.json";
 
 /// By question: the passages that the search finds for it and that do not answer it, best match first.
 pub(crate) type Negatives = HashMap<String, Vec<Arc<str>>>;
@@ -57,6 +53,11 @@ struct Source<'a> {
 
 /// A question as it is trained on.
 pub(super) type TrainingRow = (Example, Guide);
+
+/// The way to distractors where the rules make none.
+pub(crate) fn use_a_writer() -> Message {
+    message!("to have a chat model write them in any language, give " [writer] " openai:NAME to harden or attack")
+}
 
 impl<'a> Mix<'a> {
     /// Each set has at least one question.
@@ -140,30 +141,32 @@ impl<'a> Mix<'a> {
     pub fn probe(&self, events: &Events) -> Result<()> {
         let (train, Recipe { near_misses, distractors, .. }) = (self.sources[0].set, self.recipe);
         let share = near_misses.as_ref().map(|table| table.share).or(distractors.map(|table| table.share));
-        let probed: Vec<_> =
-            train.originals().step_by(train.examples.len().div_ceil(PROBED_QUESTIONS)).cloned().collect();
-        let count = probed.len();
-        let attacked = self.attacked(train.with_examples(probed))?;
-        match attacked.examples.iter().filter(|row| row.variant.is_some() && !row.is_control()).count() {
-            // Rows that the set brings, such as a writer's, serve in any language.
-            _ if share.is_none_or(|share| share == 0.0) || train.has_variants() => Ok(()),
-            0 => Err(Error::new(
-                ErrorKind::Data,
-                format!(
-                    "{}: no distractor can be made, since truespan's rules need questions in English; {USE_A_WRITER}",
-                    train.name
-                ),
-            )),
-            covered => {
-                if 2 * covered < count {
-                    events.warn(format!(
-                        "distractors can be made for only about {}% of the questions; {USE_A_WRITER}",
-                        100 * covered / count
-                    ));
-                }
-                Ok(())
-            }
+        if share.is_none_or(|share| share == 0.0) {
+            return Ok(());
         }
+        let stride = train.originals().count().div_ceil(PROBED_QUESTIONS).max(1);
+        let probed = train.with_examples(train.originals().step_by(stride).cloned().collect());
+        let attacked = self.attacked(probed.clone())?;
+        // Rows that the set brings, such as a writer's, serve in any language.
+        let rows = attacked.examples.iter().chain(&train.examples).filter(|row| !row.is_control());
+        let reached: HashSet<&str> = rows.filter_map(|row| Some(row.variant.as_ref()?.of.as_str())).collect();
+        if reached.is_empty() {
+            return Err(Error::new(
+                ErrorKind::Data,
+                message!(
+                    {train.name} ": no distractor can be made, since truespan's rules need questions in English; "
+                    (use_a_writer())
+                ),
+            ));
+        }
+        let (covered, count) =
+            (probed.ids().filter(|id| reached.contains(id)).count(), probed.examples.len());
+        if 2 * covered < count {
+            events.warn(message!(
+                "only about " {100 * covered / count} "% of the questions have a distractor; " (use_a_writer())
+            ));
+        }
+        Ok(())
     }
 
     fn vary(&self, source: &Source<'_>, example: &Example, position: usize) -> Result<Vec<TrainingRow>> {

@@ -49,6 +49,7 @@ impl Questions {
         }
         let (train, [mut held_out, untouched]) =
             split::split(&all, [recipe.data.held_out, recipe.data.untouched], seed, events)?;
+        held_out.examples.retain(|row| row.variant.is_none());
         held_out.examples.truncate(recipe.run.evaluation_questions);
         if let Some(longest) = recipe.data.crop.iter().max() {
             let mut random = stream(seed, &["held out"]);

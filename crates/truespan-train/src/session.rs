@@ -111,7 +111,7 @@ pub(crate) struct Trained {
     pub kind: ModelKind,
     pub recipe: Recipe,
     pub summary: TrainingSummary,
-    /// The questions that neither training nor its evaluations saw.
+    /// The questions that neither training nor its evaluations saw, with any attacked rows that the data has of them.
     pub untouched: DataSet,
 }
 
@@ -285,15 +285,17 @@ impl Training {
         let text = recipe.stored()?;
         folder.record(RECIPE)?.write(|out| out.write_all(text.as_bytes()))?;
         let limit = recipe.run.minutes.map(|minutes| format!(" or {minutes:.1} minutes")).unwrap_or_default();
+        let trained_on = train.originals().count();
         events.note(format!(
-            "training on {}{} for up to {}{limit}; {} held out",
-            counted(train.examples.len(), "question"),
+            "training on {}{}{} for up to {}{limit}; {} held out",
+            counted(trained_on, "question"),
+            if train.has_variants() { " with their attacked rows" } else { "" },
             general
                 .as_ref()
                 .map(|set| format!(" and {} general ones", set.examples.len()))
                 .unwrap_or_default(),
             counted(steps, "step"),
-            all.examples.len() - train.examples.len()
+            all.originals().count() - trained_on
         ));
         let cut = Once::new();
         let trained = run.train(

@@ -10,7 +10,7 @@ use truespan_data::dataset::{DataSet, Example, Group};
 use truespan_documents::{Documents, Retriever};
 use truespan_judge::decision::Decision;
 use truespan_judge::metrics::Rules;
-use truespan_model::{Abstain, Model, ModelOptions};
+use truespan_model::{Abstain, Model, ModelOptions, Writer};
 use truespan_report::json::Report;
 
 use super::findings::Gains;
@@ -50,6 +50,7 @@ pub(super) fn run(
     trained: &Trained,
     test: &DataSet,
     documents: Option<&Documents>,
+    writer: Option<&Writer>,
     options: &ModelOptions,
     seconds: Option<f64>,
 ) -> Result<(Report, Gains)> {
@@ -88,6 +89,7 @@ pub(super) fn run(
     let request = AuditRequest {
         baselines: vec![Baseline::Model(&before)],
         documents,
+        writer: writer.filter(|_| !test.has_variants()),
         attacks: vec![attack.into()],
         options: AttackOptions { seed: summary.seed, variants: 1, ..AttackOptions::default() },
         out: Some(folder.records.join(AUDIT)),

@@ -63,8 +63,11 @@ fn f1_measures(
         if (abstaining == Abstaining::Never && !abstains) || (is_attacked && result.reach() == 0) {
             continue;
         }
-        let f1 = |question: &GradedQuestion| {
-            (if is_attacked { question.worst() } else { &question.clean }.score.f1, 1)
+        let f1 = |question: &GradedQuestion| match is_attacked {
+            // A question that got no distractor says nothing of robustness.
+            true if question.variants.is_empty() => (0.0, 0),
+            true => (question.worst().score.f1, 1),
+            false => (question.clean.score.f1, 1),
         };
         measures.extend(
             Change::in_score(pairs, result.run.scoring, abstaining, f1)
@@ -117,7 +120,7 @@ impl Gains {
             }
             if matches!(result.run.step, Step::Published) {
                 gaps.push(
-                    "The distractors are the test file's own attacked rows, whatever those change.".into(),
+                    "The distractors are the attacked rows that came with the questions, and can be of any kind.".into(),
                 );
             }
             if result.cases.len() < ROUGH {
@@ -178,12 +181,15 @@ fn is_declined(measures: &[&Measure]) -> bool {
     measures.iter().all(|measure| measure.questions < FEW)
 }
 
-/// A loss is named before a gain.
+/// A loss is named before a gain, and a gain only on enough questions.
 fn headline(measures: &[&Measure]) -> String {
+    if is_declined(measures) {
+        return "Too few questions were held out to say what hardening changed.".into();
+    }
     let with = |trend| {
         let phrases: Vec<_> = measures
             .iter()
-            .filter(|measure| measure.trend() == trend)
+            .filter(|measure| measure.trend() == trend && (trend == Trend::Worse || measure.questions >= FEW))
             .map(|measure| measure.phrase())
             .collect();
         match &phrases[..] {
@@ -192,11 +198,15 @@ fn headline(measures: &[&Measure]) -> String {
             [others @ .., last] => Some(format!("{} and {last}", others.join(", "))),
         }
     };
-    match (with(Trend::Worse), with(Trend::Better)) {
-        _ if is_declined(measures) => "Too few questions were held out to say what hardening changed.".into(),
+    let changed = match (with(Trend::Worse), with(Trend::Better)) {
         (Some(worse), Some(better)) => format!("Hardening worsened {worse}, and improved {better}."),
         (Some(worse), None) => format!("Hardening worsened {worse}, and clearly improved nothing."),
         (None, Some(better)) => format!("Hardening improved {better}."),
         (None, None) => "Hardening changed nothing clearly.".into(),
+    };
+    if measures.iter().any(|measure| measure.name == "adv_f1" && measure.questions >= FEW) {
+        changed
+    } else {
+        format!("Too few questions had a distractor to judge robustness. {changed}")
     }
 }

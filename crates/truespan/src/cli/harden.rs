@@ -1,12 +1,11 @@
 use std::path::PathBuf;
 
-use super::flags::{Common, DocumentFlags, hide_endpoint_flags, open};
+use super::flags::{Common, DocumentFlags, open};
 use super::train::TrainingFlags;
 use super::{EVENTS, Ending, print};
 use crate::{Harden, Measure, Method, Result};
 
 #[derive(clap::Args)]
-#[command(mut_args(hide_endpoint_flags))]
 pub(super) struct Arguments {
     /// Files, published sets' names, or - for standard input [default: squad-train squad2-train]
     data: Vec<PathBuf>,
@@ -25,6 +24,9 @@ pub(super) struct Arguments {
     /// A stronger model with the same vocabulary, to learn from in place of the original
     #[arg(long, value_name = "M")]
     teacher: Option<String>,
+    /// A chat model that writes the near misses, in any language. It is sent your passages
+    #[arg(long, value_name = "openai:NAME")]
+    writer: Option<String>,
     #[command(flatten)]
     documents: DocumentFlags,
     #[command(flatten)]
@@ -34,7 +36,7 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments, common: &Common) -> Result<Ending> {
     let mut job = Harden::new(arguments.training.options(common)?);
     (job.methods, job.minutes) = (arguments.method.clone(), arguments.minutes);
-    job.teacher.clone_from(&arguments.teacher);
+    (job.teacher, job.writer) = (arguments.teacher.clone(), arguments.writer.clone());
     let general = arguments
         .general
         .iter()

@@ -17,6 +17,10 @@ fn german_writer() -> MockChat {
 }
 
 fn workspace() -> Workspace {
+    with_questions(8)
+}
+
+fn with_questions(count: usize) -> Workspace {
     let workspace = Workspace::new();
     let row = |days| {
         format!(
@@ -24,8 +28,10 @@ fn workspace() -> Workspace {
             100 + days
         )
     };
-    workspace
-        .write("urlaub.csv", format!("question;context;answer\n{}", (1..=8).map(row).collect::<String>()));
+    workspace.write(
+        "urlaub.csv",
+        format!("question;context;answer\n{}", (1..=count).map(row).collect::<String>()),
+    );
     workspace
 }
 
@@ -63,8 +69,76 @@ fn harden_trains_on_written_near_misses() {
             && workspace.path("near.written.jsonl").exists()
     );
     // SQuAD cannot be had here, so a run that wanted it beside German would warn.
-    workspace.run("harden near.json --model bert --out hardened").exits(0).never_says("general questions");
+    let run = workspace.run("harden near.json --model bert --out hardened --json");
+    let found = run.exits(0).never_says("general questions").json();
+    // The held-out questions are audited with the sentences that were written for them.
+    assert_eq!(found["measures"][0]["name"], "adv_f1");
     workspace.run(&line.replace("nearmiss", "typo")).refuses(2, &["--writer goes with --kind nearmiss"]);
+}
+
+#[cfg(feature = "train")]
+#[test]
+fn hardening_asks_a_writer_once_for_both_training_and_the_closing_audit() {
+    let workspace = with_questions(20);
+    let writer = MockChat::start(|_| {
+        says(
+            "Question: Wie viele Urlaubstage haben die Praktikanten im Werk?\nAnswer: 555\n\
+             Sentence: Die Praktikanten im Werk haben 555 Urlaubstage.",
+        )
+    });
+    let harden = |flags: &str| {
+        workspace.run(&format!("harden --model bert --json --writer openai:w@{} {flags}", writer.url()))
+    };
+    let found = harden("urlaub.csv --out out").exits(0).says("kept 20 of 40").json();
+    assert_eq!((&found["measures"][0]["name"], writer.seen().len()), (&"adv_f1".into(), 40));
+    assert_eq!(found["audit"]["results"][0]["written"]["kept"], found["measures"][0]["questions"]);
+    assert!(workspace.read("out-run/training/recipe.toml").contains("written = 0.0"));
+    assert!(!workspace.mentions("out", "Praktikanten"));
+    harden("urlaub.csv --out out --overwrite").exits(0);
+    assert_eq!(writer.seen().len(), 40);
+
+    // Over documents, the search gives each question the passage that the writer is sent.
+    let mut table = String::from("question;answer\n");
+    for (number, row) in workspace.read("urlaub.csv").lines().skip(1).enumerate() {
+        let cells: Vec<&str> = row.split(';').collect();
+        workspace.write(&format!("werke/{number}.txt"), cells[1]);
+        table += &format!("{};{}\n", cells[0], cells[2]);
+    }
+    workspace.write("fragen.csv", table);
+    let found = harden("fragen.csv --documents werke --search words --out over").exits(0).json();
+    assert_eq!(found["measures"][0]["name"], "adv_f1");
+
+    harden("--out new").refuses(2, &["your own questions"]);
+    harden("urlaub.csv --out new --method esc").refuses(2, &["--writer goes with --method distractors"]);
+}
+
+#[cfg(feature = "train")]
+#[test]
+fn a_writer_that_gives_no_near_miss_hardens_nothing() {
+    let (workspace, writer) = (workspace(), MockChat::start(|_| says("Das kann ich nicht.")));
+    workspace
+        .run(&format!("harden urlaub.csv --model bert --out out --writer openai:w@{}", writer.url()))
+        .refuses(2, &["kept 0 of 16", "stronger --writer"]);
+}
+
+#[cfg(feature = "train")]
+#[test]
+fn questions_without_a_distractor_are_no_evidence_of_robustness() {
+    let workspace = with_questions(35);
+    workspace.write_mills("mills.tsv", 23);
+    let mills = workspace.read("mills.tsv");
+    let lines: Vec<&str> = mills.lines().collect();
+    workspace.write("own.tsv", lines[..=20].join("\n"));
+    let german = workspace.read("urlaub.csv").replace(';', "\t");
+    let english = lines[21..].join("\n");
+    workspace.write("test.tsv", format!("{german}{english}"));
+
+    let run = workspace.run("harden own.tsv --test test.tsv --general none --model bert --out out --json");
+    let found = run.exits(0).says("test.tsv is not in English").json();
+    let questions: Vec<_> =
+        found["measures"].as_array().unwrap().iter().map(|own| &own["questions"]).collect();
+    assert_eq!(questions, [3, 38]);
+    assert!(found["headline"].as_str().unwrap().starts_with("Too few questions had a distractor"));
 }
 
 #[test]
