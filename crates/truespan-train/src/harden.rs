@@ -184,7 +184,14 @@ impl Harden {
             }
         });
         let (report, findings) =
-            closing_audit::run(&trained, &test, documents, writer.as_ref(), &options, seconds)?;
+            closing_audit::run(&trained, &test, documents, writer.as_ref(), &options, seconds).map_err(
+                |cause| {
+                    cause.between(
+                        "",
+                        message!("; the model is trained, and " [resume] " goes on with its audit"),
+                    )
+                },
+            )?;
         trained.folder.write_card(&card(&trained, &findings.markdown()))?;
         trained.folder.close()?;
         Ok(Hardened {
@@ -205,6 +212,10 @@ impl Harden {
             ));
         } else if !self.methods.contains(&Method::Distractors) {
             return Err(Error::usage(message!([writer] " goes with " [method] " distractors")));
+        } else if self.options.from.is_none() && !sets.iter().all(is_english) {
+            return Err(Error::usage(message!(
+                "the built-in reader knows only English; give " [model] " one that reads the data's language"
+            )));
         }
         Writer::open(name, &self.options.model).map(Some)
     }

@@ -162,9 +162,8 @@ impl<'a> Mix<'a> {
         let (covered, count) =
             (probed.ids().filter(|id| reached.contains(id)).count(), probed.examples.len());
         if 2 * covered < count {
-            events.warn(message!(
-                "only about " {100 * covered / count} "% of the questions have a distractor; " (use_a_writer())
-            ));
+            let thin = message!("only about " {100 * covered / count} "% of the questions have a distractor");
+            events.warn(if train.has_variants() { thin } else { message!((thin) "; " (use_a_writer())) });
         }
         Ok(())
     }

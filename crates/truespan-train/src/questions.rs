@@ -86,8 +86,8 @@ fn settle_abstention(set: &mut DataSet, recipe: &mut Recipe, abstained: bool, ev
         }
         return Abstain::Allow;
     }
-    if unanswerable > 0 {
-        let questions = counted(unanswerable, "unanswerable question");
+    if let count @ 1.. = set.originals().filter(|example| example.answers.is_empty()).count() {
+        let questions = counted(count, "unanswerable question");
         events.note(message!("left out {questions}, because the model never abstains; " [abstain] " allow keeps them"));
     }
     set.examples.retain(|example| !example.answers.is_empty());

@@ -113,6 +113,7 @@ impl Gains {
                 wrong_answers.extend(change.map(|change| Measure::of_harm(names, change)));
             }
             twins = twins_in_words(result, &pairs);
+            gaps.extend(result.run.written.iter().map(|written| format!("For this audit, {written}.")));
             if result.reach() == 0 {
                 gaps.push(
                     "No distractor could be made for these questions, so robustness was not measured.".into(),

@@ -25,7 +25,8 @@ pub(super) fn add_near_misses(
     let mut attack = Attack::named("nearmiss")?;
     (attack.options.seed, attack.options.variants) = (seed, SENTENCES_A_QUESTION);
     (attack.writer, attack.events) = (Some(writer), events.clone());
-    attack.store = Store { file: Some(folder.join(AuditRequest::WRITTEN_FILE)), earlier: Vec::new() };
+    let file = folder.join(AuditRequest::WRITTEN_FILE);
+    attack.store = Store { file: Some(file.clone()), earlier: Vec::new() };
     for set in sets {
         let name = &set.name;
         if set.has_variants() {
@@ -34,10 +35,18 @@ pub(super) fn add_near_misses(
         }
         let attacked = attack.run(set)?;
         let Some(written) = attacked.summary.written else { continue };
-        if written.asked > 0 && written.kept == 0 {
-            return Err(Error::new(ErrorKind::Data, message!("{name}: {written}; try a stronger "[writer])));
+        // At least half of the questions that it was asked about should get a near miss.
+        if 2 * attacked.summary.covered * SENTENCES_A_QUESTION >= written.asked {
+            events.note(format!("{name}: {written}"));
+        } else {
+            let thin = message!(
+                "{name}: {written}; try a stronger " [writer] ", or delete " {file.display()} " to ask this one again"
+            );
+            if written.kept == 0 {
+                return Err(Error::new(ErrorKind::Data, thin));
+            }
+            events.warn(thin);
         }
-        events.note(format!("{name}: {written}"));
         set.examples = attacked.set.examples;
     }
     Ok(())

@@ -108,6 +108,14 @@ fn hardening_asks_a_writer_once_for_both_training_and_the_closing_audit() {
     let found = harden("fragen.csv --documents werke --search words --out over").exits(0).json();
     assert_eq!(found["measures"][0]["name"], "adv_f1");
 
+    // A stop in the closing audit loses neither the training nor a reply.
+    workspace.write("test.csv", workspace.read("urlaub.csv").replace("Azubis", "Meister"));
+    let before = writer.seen().len();
+    harden("urlaub.csv --test test.csv --out cut --max-requests 45").says("--resume goes on");
+    harden("urlaub.csv --test test.csv --out cut --resume").exits(0).says("For this audit, openai:w");
+    assert_eq!(writer.seen().len() - before, 40 + 20);
+
+    workspace.run("harden urlaub.csv --out new --writer openai:w").refuses(2, &["only English", "--model"]);
     harden("--out new").refuses(2, &["your own questions"]);
     harden("urlaub.csv --out new --method esc").refuses(2, &["--writer goes with --method distractors"]);
 }
@@ -118,7 +126,7 @@ fn a_writer_that_gives_no_near_miss_hardens_nothing() {
     let (workspace, writer) = (workspace(), MockChat::start(|_| says("Das kann ich nicht.")));
     workspace
         .run(&format!("harden urlaub.csv --model bert --out out --writer openai:w@{}", writer.url()))
-        .refuses(2, &["kept 0 of 16", "stronger --writer"]);
+        .refuses(2, &["kept 0 of 16", "stronger --writer", "written.jsonl"]);
 }
 
 #[cfg(feature = "train")]
