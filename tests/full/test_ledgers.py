@@ -72,11 +72,11 @@ def test_the_runs_of_a_changed_recipe_are_made_again(ledger, tmp_path):
     assert [seed for _, seed in opened(ledger, file, scores, {"run": {"epochs": 1}}).lacking()] == [0, 1, 2]
 
 
-@pytest.mark.parametrize("script", ["table2.py"])
+@pytest.mark.parametrize("script", ["table2.py", "esc.py"])
 def test_the_manual_has_the_tables_that_a_ledger_gives(script):
     printed = subprocess.check_output([sys.executable, BENCHMARKS / script, "tables"], text=True)
     manual = (ROOT / "docs/results.md").read_text()
     tables = printed.strip().split("\n\n")
-    assert len(tables) == 3
+    assert len(tables) >= 3
     for table in tables:
         assert f"\n{table}\n\n" in manual

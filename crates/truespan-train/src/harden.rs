@@ -48,7 +48,7 @@ const EVALUATION_QUESTIONS_A_MINUTE: f64 = 2.0;
 pub enum Method {
     /// Train on generated near misses and other distractors
     Distractors,
-    /// Constrain the word embeddings, as Xu et al. do. It has gained nothing in our measurements
+    /// Constrain the word embeddings, as Xu et al. do. It has shown no clear gain in our measurements
     Esc,
 }
 
@@ -144,7 +144,7 @@ impl Harden {
         let events = training.options.events.clone();
         if self.methods.contains(&Method::Esc) {
             events.warn(message!(
-                "ESC has made no model more robust at any weight that we measured; distractors have, and "
+                "ESC has shown no clear gain at any weight that we measured; distractors have, and "
                 [writer] " gives them in any language"
             ));
         }

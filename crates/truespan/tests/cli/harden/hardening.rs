@@ -37,7 +37,7 @@ fn data_that_cannot_harden_a_model_is_refused() {
     workspace
         .run("harden zh.csv --model bert --out out --method esc")
         .exits(0)
-        .says("ESC has made no model more robust")
+        .says("ESC has shown no clear gain")
         .says("robustness was not measured");
     workspace
         .run("harden set.csv --model bert --out small --limit 1")
