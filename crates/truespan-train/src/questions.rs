@@ -21,6 +21,7 @@ pub(super) struct Questions {
     pub general: Option<DataSet>,
     /// Those that evaluations read.
     pub held_out: DataSet,
+    /// Those for a closing audit, and then their variants.
     pub untouched: DataSet,
     /// Never `Auto`.
     pub abstain: Abstain,
@@ -47,9 +48,12 @@ impl Questions {
                 ));
             }
         }
-        let (train, [mut held_out, untouched]) =
+        let (train, [mut held_out, mut untouched]) =
             split::split(&all, [recipe.data.held_out, recipe.data.untouched], seed, events)?;
-        held_out.examples.retain(|row| row.variant.is_none());
+        let ids: HashSet<String> = untouched.ids().map(String::from).collect();
+        let is_its_variant =
+            |row: &&Example| row.variant.as_ref().is_some_and(|variant| ids.contains(&variant.of));
+        untouched.examples.extend(all.examples.iter().filter(is_its_variant).cloned());
         held_out.examples.truncate(recipe.run.evaluation_questions);
         if let Some(longest) = recipe.data.crop.iter().max() {
             let mut random = stream(seed, &["held out"]);

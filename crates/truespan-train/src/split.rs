@@ -84,7 +84,7 @@ pub(crate) fn join(sets: &[DataSet], events: &Events) -> Result<DataSet> {
     })
 }
 
-/// Sets aside about each of `shares` of the questions, shuffled, and then their variants. Gives the rest
+/// Sets aside about each of `shares` of the questions, shuffled and without variants. Gives the rest
 /// and those parts.
 pub(crate) fn split<const N: usize>(
     set: &DataSet,
@@ -116,11 +116,15 @@ pub(crate) fn split<const N: usize>(
                 count += if fits { unit.len() } else { 0 };
                 fits
             };
-            part.extend(units.extract_if(..spare, takes).flatten().cloned());
+            part.extend(
+                units
+                    .extract_if(..spare, takes)
+                    .flatten()
+                    .filter(|example| example.variant.is_none())
+                    .cloned(),
+            );
         }
-        let (mut part, variants): (Vec<_>, Vec<_>) = part.into_iter().partition(|row| row.variant.is_none());
         part.shuffle(&mut random);
-        part.extend(variants);
         set.with_examples(part)
     });
     if parts.iter().zip(shares).any(|(part, share)| share > 0.0 && part.examples.is_empty()) {
@@ -221,7 +225,7 @@ mod tests {
         };
         let attacked = clean.iter().cloned().chain(clean.iter().map(attack)).collect();
         let [rest, _, held_out] = parts(vec![clean, attacked]);
-        assert_eq!((rest.len(), held_out.len()), (70, 20));
+        assert_eq!((rest.len(), held_out.len()), (70, 10));
         assert!(held_out.iter().all(|held| rest.iter().all(|seen| seen.question != held.question)));
     }
 }
