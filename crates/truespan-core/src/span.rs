@@ -70,7 +70,7 @@ impl Span {
                     && after.starts_with(|c: char| c.is_ascii_digit())
             };
             (before.ends_with(cased) && after.starts_with(cased))
-                || in_number(before.strip_suffix(['.', ',']).unwrap_or(before), after)
+                || in_number(before.trim_suffix(['.', ',']), after)
                 || after.strip_prefix(['.', ',']).is_some_and(|after| in_number(before, after))
         })
     }

@@ -42,7 +42,7 @@ impl Body {
         let (mut events, mut is_done) = (Vec::new(), false);
         for event in text.split("\n\n") {
             let data = event.lines().filter_map(|line| line.strip_prefix("data:"));
-            let data: Vec<&str> = data.map(|line| line.strip_prefix(' ').unwrap_or(line)).collect();
+            let data: Vec<&str> = data.map(|line| line.trim_prefix(' ')).collect();
             if event
                 .lines()
                 .any(|line| line.strip_prefix("event:").is_some_and(|name| name.trim() == "error"))

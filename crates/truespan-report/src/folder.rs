@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use minijinja::value::Serde;
 use minijinja::{Value, context};
 use truespan_audit::review::REVIEW_FILE;
 use truespan_audit::stored::{REPLIES_FILE, write_replies};
@@ -167,12 +168,12 @@ impl<'a> ReportFolder<'a> {
     /// The summaries come last, so that a pass is never posted beside files that could not be written.
     fn finish(&self, audit: &Audit<'_>, report: &Report, overview: &Overview) -> Result<()> {
         let values: Value = context! {
-            report,
-            overview,
+            report => Serde(report),
+            overview => Serde(overview),
             passes => report.passes(),
-            names => audit.names.models,
-            subject => audit.names.subject,
-            rivalry => words::rivalry(audit.findings, &report.ranking, &audit.names),
+            names => Serde(&audit.names.models),
+            subject => Serde(&audit.names.subject),
+            rivalry => Serde(words::rivalry(audit.findings, &report.ranking, &audit.names)),
             began => self.began.strftime("%FT%T").to_string(),
             seconds => Timestamp::now().duration_since(self.began).as_secs_f64().max(0.0),
         };

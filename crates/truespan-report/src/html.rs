@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 
 use indexmap::IndexMap;
+use minijinja::value::Serde;
 use minijinja::{Value, context};
 use serde::Serialize;
 use truespan_audit::compare::{CasePair, Comparison, Paired};
@@ -46,22 +47,22 @@ pub(crate) fn write(
         figures::breakdown(result, "question type", breakdown::by_type(&result.cases))
     };
     let values = context! {
-        models => report.models().collect::<Vec<_>>(),
-        sets => audit.results.iter().map(|result| &audit.names.sets[result.set_number]).collect::<Vec<_>>(),
-        findings => audit.findings_by_result(report),
+        models => Serde(report.models().collect::<Vec<_>>()),
+        sets => Serde(audit.results.iter().map(|result| &audit.names.sets[result.set_number]).collect::<Vec<_>>()),
+        findings => Serde(audit.findings_by_result(report)),
         failure_counts => report.results.iter().map(|result| result.failures.to_string()).collect::<Vec<_>>(),
-        comparisons => report.results.iter().map(|result| result.comparisons().collect::<Vec<_>>()).collect::<Vec<_>>(),
-        telling => audit.failures.first().map(|failure| FailureLine::shortened(failure, QUOTED_BYTES)),
-        types => audit.results.iter().filter(|_| is_labelled).map(by_type).collect::<Vec<_>>(),
-        unreached => audit.results.iter().map(unreached).collect::<Vec<_>>(),
-        changed => audit.findings.comparisons.iter().map(|own| changed(audit, own)).collect::<Vec<_>>(),
+        comparisons => Serde(report.results.iter().map(|result| result.comparisons().collect::<Vec<_>>()).collect::<Vec<_>>()),
+        telling => Serde(audit.failures.first().map(|failure| FailureLine::shortened(failure, QUOTED_BYTES))),
+        types => Serde(audit.results.iter().filter(|_| is_labelled).map(by_type).collect::<Vec<_>>()),
+        unreached => Serde(audit.results.iter().map(unreached).collect::<Vec<_>>()),
+        changed => Serde(audit.findings.comparisons.iter().map(|own| changed(audit, own)).collect::<Vec<_>>()),
         // Inside a script element only "<" can end the data, and in JSON it stands only in strings.
         failures => Value::from_safe_string(listing::listed(&audit.failures)?.replace('<', "\\u003c")),
         style => Value::from_safe_string(include_str!("../assets/report.css").into()),
         script => Value::from_safe_string(include_str!("../assets/report.js").into()),
         ..shared.clone()
     };
-    let mut environment = summaries::environment();
+    let mut environment = summaries::environment()?;
     environment.add_filter("interval", |value: f64, count: usize| Share::at(value, count).interval.to_vec());
     environment.add_template("parts.html", include_str!("../assets/parts.html")).map_err(io::Error::other)?;
     let page = environment.render_named_str("report.html", include_str!("../assets/report.html"), values);

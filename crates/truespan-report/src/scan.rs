@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use minijinja::value::Serde;
 use minijinja::{Value, context};
 use serde_json::json;
 use truespan_core::hash::sha256_of;
@@ -85,10 +86,9 @@ impl ScanFolder {
 
 fn write_page(scanned: &Scanned, roots: &str, out: &mut dyn Write) -> io::Result<()> {
     let shown = scanned.groups.iter().take(scanned.contradictions().count() + MOST_ON_THE_PAGE);
-    let fact =
-        |fact: &Fact| context! { place => place(fact), heading => fact.marked[0], text => fact.marked[1] };
+    let fact = |fact: &Fact| context! { place => place(fact), heading => Serde(&fact.marked[0]), text => Serde(&fact.marked[1]) };
     let group = |group: &Group| {
-        context! { id => group.id, kind => group.kind, accepted => group.accepted, facts => group.facts.iter().map(fact).collect::<Vec<_>>() }
+        context! { id => &group.id, kind => Serde(group.kind), accepted => group.accepted, facts => group.facts.iter().map(fact).collect::<Vec<_>>() }
     };
     let values = context! {
         roots,
@@ -96,13 +96,13 @@ fn write_page(scanned: &Scanned, roots: &str, out: &mut dyn Write) -> io::Result
         counts => counts(scanned),
         groups => shown.map(group).collect::<Vec<_>>(),
         total => scanned.groups.len(),
-        copies => scanned.copies,
-        warnings => scanned.warnings,
-        unread_files => scanned.unread_files,
+        copies => Serde(&scanned.copies),
+        warnings => Serde(&scanned.warnings),
+        unread_files => Serde(&scanned.unread_files),
         style => Value::from_safe_string([include_str!("../assets/report.css"), include_str!("../assets/scan.css")].concat()),
     };
     let page =
-        summaries::environment().render_named_str("scan.html", include_str!("../assets/scan.html"), values);
+        summaries::environment()?.render_named_str("scan.html", include_str!("../assets/scan.html"), values);
     out.write_all(page.map_err(io::Error::other)?.as_bytes())
 }
 

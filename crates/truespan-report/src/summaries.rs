@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, Value};
 use truespan_core::text::printable;
 
@@ -19,10 +20,11 @@ pub(crate) fn write_junit(values: &Value, out: &mut dyn Write) -> io::Result<()>
     render(include_str!("../assets/junit.xml"), as_xml, values, out)
 }
 
-/// The filters that every template has.
-pub(crate) fn environment() -> Environment<'static> {
+/// The syntax and the filters that every template has.
+pub(crate) fn environment() -> io::Result<Environment<'static>> {
     let mut environment = Environment::new();
-    environment.set_trim_blocks(true);
+    let syntax = SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build();
+    environment.set_syntax(syntax.map_err(io::Error::other)?);
     environment.add_filter("fixed", |value: f64| format!("{value:.1}"));
     // Jinja's own `round` takes 62.5 up, and the sentences beside it take it down.
     environment.add_filter("whole", |value: f64| format!("{value:.0}"));
@@ -31,13 +33,12 @@ pub(crate) fn environment() -> Environment<'static> {
     });
     environment.add_filter("counted", |count: usize, noun: &str| truespan_core::text::counted(count, noun));
     environment.add_filter("short", |text: &str, most: Option<usize>| start_of(text, most.unwrap_or(300)));
-    environment
+    Ok(environment)
 }
 
 /// Every value goes through `escape`, unless the template calls it safe.
 fn render(template: &str, escape: fn(&str) -> String, values: &Value, out: &mut dyn Write) -> io::Result<()> {
-    let mut environment = environment();
-    environment.set_keep_trailing_newline(true);
+    let mut environment = environment()?;
     environment.set_auto_escape_callback(|_| AutoEscape::None);
     environment.set_formatter(move |out, _, value| {
         let text = printable(&value.to_string());

@@ -20,7 +20,7 @@ pub(crate) fn originals(corpus: &Corpus) -> Vec<usize> {
     let (mut originals, mut holders) = (Vec::new(), HashMap::<_, Vec<usize>>::new());
     for (number, (document, own)) in corpus.documents.iter().zip(&hashes).enumerate() {
         // A file with no title is called by its name, and a copy has another.
-        let title = Some(&document.title_terms).filter(|_| !document.outline.title.is_empty());
+        let title = (!document.outline.title.is_empty()).then_some(&document.title_terms);
         let keys = || own.iter().take(SMALLEST_HASHES).map(|&hash| (title, hash));
         let is_copy_of = |&other: &usize| {
             let shared = own.intersection(&hashes[other]).count();

@@ -148,7 +148,7 @@ fn uses_in(outline: &Outline) -> HashMap<String, Uses> {
 
 /// "The north gate" in "The assembly point is the north gate."
 fn complement(text: &str) -> Option<Span> {
-    let (subject, rest) = text.strip_prefix("The ")?.strip_suffix('.')?.split_once(" is ")?;
+    let (subject, rest) = text.strip_circumfix("The ", '.')?.split_once(" is ")?;
     let (words, opening) = (rest.split(' ').count(), rest.split(' ').next()?);
     // "Is posted on Fridays" and "is at Tanners Field" say more than what the subject is.
     let is_thing = ["a", "an", "the"].contains(&opening)

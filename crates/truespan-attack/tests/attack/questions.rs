@@ -25,7 +25,7 @@ fn case_changes_nothing_else() {
 fn a_typo_is_in_one_word_that_is_no_name_or_number() {
     for (before, after) in changed("typo") {
         let slips: Vec<_> = before.split(' ').zip(after.split(' ')).filter(|(a, b)| a != b).collect();
-        assert!(matches!(slips[..], [(word, _)] if word.starts_with(char::is_lowercase)), "{after}");
+        std::assert_matches!(slips[..], [(word, _)] if word.starts_with(char::is_lowercase), "{after}");
     }
 }
 

@@ -14,7 +14,7 @@ use super::table::{self, Table};
 use crate::error::{DataError, Limit};
 
 /// What can part the cells of a row.
-pub const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
+pub const SEPARATORS: [u8; 4] = *b",;\t|";
 
 pub(super) fn read(source: &Source, builder: &mut Builder<'_>) -> Result<(), DataError> {
     let options = builder.options;
@@ -101,15 +101,14 @@ fn find_header(source: &Source, builder: &Builder<'_>) -> Result<(Option<usize>,
         SEPARATORS.iter().filter_map(|&separator| Some((header_row(separator, false)?, separator))).min();
     // In a list of questions, a comma is text.
     let alone = || {
-        [b'\t']
-            .into_iter()
+        std::iter::once(b'\t')
             .chain(SEPARATORS)
             .find_map(|separator| Some((header_row(separator, true)?, separator)))
     };
     let lines = || {
         opening.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
     };
-    let is_asked = |line: &[u8]| line.strip_suffix(b"\"").unwrap_or(line).ends_with(b"?");
+    let is_asked = |line: &[u8]| line.trim_suffix(b"\"").ends_with(b"?");
     let is_list = options.has_documents
         && options.columns.is_empty()
         && lines().next().is_some_and(is_asked)

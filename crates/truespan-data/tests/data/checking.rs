@@ -102,7 +102,7 @@ fn a_doubtful_place_is_no_repair() {
         [("It cost 18745.", "1874", 9), ("Rooms 1 2 and 3.", "12", 0), ("They sang la la la.", "la la", 400)]
     {
         let found = problems(json!([labelled("q1", passage, answer, stated)]));
-        assert!(matches!(&found[..], [problem] if !problem.fixable), "{found:?}");
+        std::assert_matches!(&found[..], [problem] if !problem.fixable);
     }
 }
 

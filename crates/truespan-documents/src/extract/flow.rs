@@ -214,7 +214,8 @@ impl Flow {
             self.space();
         }
         let Passage { text, runs, .. } = &mut self.passage;
-        let gap = Some(std::mem::take(&mut self.gap)).filter(|_| !text.is_empty()).unwrap_or("");
+        let gap = std::mem::take(&mut self.gap);
+        let gap = if text.is_empty() { "" } else { gap };
         let is_in_step = gap != PARAGRAPH && self.follows.is_some_and(|end| end + gap.len() == from.offset);
         text.push_str(gap);
         let span = Span::at(text.len(), word);

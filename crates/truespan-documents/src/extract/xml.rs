@@ -132,7 +132,7 @@ impl<'a> Node<'a> {
     pub fn text(self) -> Cow<'a, str> {
         let Element { content, content_end, next, .. } = self.xml.elements[self.position];
         let text = self.xml.source.get(content as usize..content_end as usize).unwrap_or("");
-        match text.strip_prefix("<![CDATA[").and_then(|rest| rest.strip_suffix("]]>")) {
+        match text.strip_circumfix("<![CDATA[", "]]>") {
             _ if next as usize > self.position + 1 => "".into(),
             Some(plain) => plain.into(),
             None => unescaped(text),

@@ -130,8 +130,7 @@ fn request_of(
         request.url.insert_str(0, &origin(asked_url).unwrap_or_default());
     }
     let is_same_server = origin(&request.expanded(&Headers::new(), variables)?.0.url) == origin(asked_url);
-    let mut inherited =
-        shared.or(Some(asked_headers).filter(|_| is_same_server)).cloned().unwrap_or_default();
+    let mut inherited = shared.or(is_same_server.then_some(asked_headers)).cloned().unwrap_or_default();
     inherited
         .retain(|name, value| !name.eq_ignore_ascii_case("content-type") && !has_place(value, CONVERSATION));
     request.expanded(&inherited, variables)

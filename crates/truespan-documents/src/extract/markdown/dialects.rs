@@ -117,7 +117,7 @@ impl<'a> Converter<'a> {
     /// A line of ordinary Markdown, which can end with the end of a component.
     fn prose(&mut self, line: Line<'a>) {
         let marks = line.text.len() - line.text.trim_start_matches(['`', '~']).len();
-        self.fence = Some(&line.text[..marks]).filter(|_| marks >= 3 && !line.text[marks..].contains('`'));
+        self.fence = (marks >= 3 && !line.text[marks..].contains('`')).then_some(&line.text[..marks]);
         let end = self.open.last().and_then(|own| own.end.as_deref()).filter(|end| end.starts_with('<'));
         if let Some(before) = end.and_then(|end| line.text.strip_suffix(end)) {
             self.push(line.part(0..before.len()));

@@ -37,7 +37,7 @@ pub(super) fn apply(page: &page::Page<'_>, marks: &mut Marks) -> Vec<Field> {
         let numbers = |key: &[u8]| own.get::<Vec<f32>>(key).unwrap_or_default();
         let around = |numbers: &[f32]| {
             let mut points =
-                numbers.chunks_exact(2).map(|own| transform * Point::new(own[0].into(), own[1].into()));
+                numbers.as_chunks().0.iter().map(|&[x, y]| transform * Point::new(x.into(), y.into()));
             let first = points.next()?;
             Some(points.fold(Rect::from_points(first, first), |all, point| all.union_pt(point)))
                 .filter(Rect::is_finite)
@@ -52,7 +52,12 @@ pub(super) fn apply(page: &page::Page<'_>, marks: &mut Marks) -> Vec<Field> {
                 fields.push(Field { bounds, name: String::new(), value, is_box: false });
             }
             "StrikeOut" | "Redact" => {
-                let lines: Vec<Rect> = numbers(b"QuadPoints").chunks_exact(8).filter_map(around).collect();
+                let lines: Vec<Rect> = numbers(b"QuadPoints")
+                    .as_chunks::<8>()
+                    .0
+                    .iter()
+                    .filter_map(|quad| around(quad))
+                    .collect();
                 for line in if lines.is_empty() { vec![bounds] } else { lines } {
                     let y = line.y0 + 0.52 * line.height();
                     marks.rules.push(Rect::new(line.x0, y - 0.1, line.x1, y + 0.1));

@@ -84,9 +84,9 @@ fn keys(page: &Page, line: &[usize]) -> Vec<Key> {
     let text = pieces.iter().map(|piece| &*piece.text).collect::<Vec<_>>().join(" ");
     let height = (pieces[0].y / 6.0).round() as i64;
     let counted = |digits: &str| {
-        let at = digits.as_ptr().addr() - text.as_ptr().addr();
+        let at = text.substr_range(digits)?;
         let shift = digits.parse::<i32>().ok()?.checked_sub(page.number as i32)?;
-        Some((height, format!("{}<{shift}>{}", &text[..at], &text[at + digits.len()..])))
+        Some((height, format!("{}<{shift}>{}", &text[..at.start], &text[at.end..])))
     };
     let numbers = text.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty());
     numbers.rev().take(8).filter_map(counted).chain([(height, text.clone())]).collect()

@@ -76,7 +76,7 @@ impl<'a> Survey<'a> {
         let (mut work, mut operand) = (Work { bytes: content.len() as u64, ..Work::default() }, &b""[..]);
         for piece in content.split_inclusive(|byte| byte.is_ascii_whitespace() || b"\0/[]()<>".contains(byte))
         {
-            let token = piece.strip_suffix(b"/").unwrap_or(piece).trim_ascii_end();
+            let token = piece.trim_suffix(b"/").trim_ascii_end();
             let word = token.split(|byte| b"\0[]()<>".contains(byte)).next().unwrap_or_default();
             work.tokens += u64::from(!word.is_empty() || piece.ends_with(b"/") || token.len() > word.len());
             work.commands += u64::from(word.last().is_some_and(u8::is_ascii_alphabetic));

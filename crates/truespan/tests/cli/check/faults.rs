@@ -13,8 +13,9 @@ fn check_lists_faults_and_fix_repairs_a_copy() {
     workspace.run("check bad.json --fix fixed.json").exits(1).says("1 repaired, 1 left");
     let left = workspace.run("check fixed.json --json").exits(1).json();
     assert_eq!(left["questions"], 2);
-    assert!(
-        matches!(&left["problems"].as_array().unwrap()[..], [one] if one["id"] == "absent" && one["kind"] == "absent_answer")
+    std::assert_matches!(
+        &left["problems"].as_array().unwrap()[..],
+        [one] if one["id"] == "absent" && one["kind"] == "absent_answer"
     );
     workspace.run("check bad.json --fix ./bad.json").refuses(2, &["would overwrite"]);
     assert_eq!(workspace.read("bad.json"), input);
